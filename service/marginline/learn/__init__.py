@@ -1,0 +1,1 @@
+"""Matrix to model: the solvers, their certificate, metrics and tuning."""

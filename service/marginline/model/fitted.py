@@ -1,0 +1,132 @@
+"""The model, and the one scoring path behind predictions, metrics and geometry."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from marginline.arrays import Floats, Ints, Matrix
+from marginline.kernels import Expansion, Kernel
+from marginline.model.parts import Extent, History, Rows, Separator
+from marginline.tables import Encoder, Label, Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Every method takes rows over the encoder's terms, in the user's units."""
+
+    kind: Literal["svm", "perceptron"]
+    label: str
+    classes: tuple[Label, ...]
+    encoder: Encoder
+    scaling: Scaling | None
+    separators: tuple[Separator, ...]
+    weights: Floats | None  # (separators, terms), in the user's units; None with a kernel
+    biases: Floats  # (separators,)
+    kernel: Kernel | None  # None for a linear model
+    support: Rows | None  # every separator's support vectors; None for a perceptron
+    sample: Rows  # bounded and stratified; all the rows of a small dataset
+    extent: Extent
+    history: History | None
+
+    def separator_scores(self, X: Matrix) -> Floats:
+        """(rows, separators): 0 on a boundary, and ±1 on an SVM's margins."""
+        if self.weights is not None:
+            scores: Floats = X @ self.weights.T
+            return scores + self.biases
+        return self.expansion.scores(self._scaled(X)) + self.biases
+
+    def scores(self, X: Matrix) -> Floats:
+        """(rows,) for two classes, else (rows, classes)."""
+        return self.class_scores(self.separator_scores(X))
+
+    def class_scores(self, separator_scores: Floats) -> Floats:
+        if len(self.classes) == 2:
+            return separator_scores[:, 0]
+        if self.kind == "perceptron":
+            return separator_scores
+        return vote(separator_scores, len(self.classes))
+
+    @staticmethod
+    def decide(scores: Floats) -> Ints:
+        """The class index for each row of `scores`. Exact ties go to the earlier class."""
+        return (scores > 0).astype(np.int64) if scores.ndim == 1 else scores.argmax(axis=1)
+
+    @staticmethod
+    def probabilities(scores: Floats) -> Floats:
+        """A perceptron's outputs: the sigmoid, normalised if there are more than two classes."""
+        log_outputs: Floats = -np.logaddexp(0, -scores)
+        if scores.ndim == 1:
+            return np.exp(log_outputs)
+        outputs: Floats = np.exp(log_outputs - log_outputs.max(axis=1, keepdims=True))
+        return outputs / outputs.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def margins(self) -> tuple[float | None, ...]:
+        """For each separator, the distance from its boundary to its margin lines, if it has one."""
+        if self.history is not None:
+            return tuple(float(margin) or None for margin in self.history.margins[-1])
+        if self.weights is None:
+            return (None,) * len(self.separators)
+        return tuple(1 / float(norm) if norm else None for norm in lengths(self.weights))
+
+    def at_epoch(self, epoch: int) -> "Model":
+        """A perceptron as it stood after `epoch` epochs."""
+        assert self.history is not None
+        run = self.history
+        weights, biases = in_user_units(run.weights[epoch], self.scaling)
+        history = History(
+            run.weights[: epoch + 1],
+            run.margins[: epoch + 1],
+            run.train_error[:epoch],
+            run.validation_error[:epoch],
+        )
+        return replace(self, weights=weights, biases=biases, history=history)
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        assert self.kernel is not None
+        assert self.support is not None
+        codes = self.support.codes
+        signed = [
+            np.where(codes[each.members] == each.positive, each.alpha, -each.alpha)
+            for each in self.separators
+        ]
+        members = [each.members for each in self.separators]
+        starts = np.cumsum([0, *map(len, members)])
+        coefficients = csc_array(
+            (np.concatenate(signed), np.concatenate(members), starts),
+            shape=(len(codes), len(members)),
+        )
+        return Expansion(self.kernel, self._scaled(self.support.X), coefficients)
+
+    def _scaled(self, X: Matrix) -> Matrix:
+        return self.scaling.apply(X) if self.scaling else X
+
+
+def vote(pair_scores: Floats, classes: int) -> Floats:
+    """One against one: a class's votes, plus less than a third of a vote from its summed scores."""
+    negative, positive = np.triu_indices(classes, 1)
+    identity = np.eye(classes)
+    sides = identity[positive] - identity[negative]
+    votes = (pair_scores > 0) @ sides + np.bincount(negative, minlength=classes)
+    sums = pair_scores @ sides
+    scores: Floats = votes + sums / (3 * (np.abs(sums) + 1))
+    return scores
+
+
+def in_user_units(scaled: Floats, scaling: Scaling | None) -> tuple[Floats, Floats]:
+    """The weights and biases that score raw rows as `scaled` (bias last) scores scaled ones."""
+    weights, biases = scaled[..., :-1], scaled[..., -1]
+    if scaling is None:
+        return np.ascontiguousarray(weights), np.ascontiguousarray(biases)
+    weights = weights / scaling.scale
+    return weights, biases - weights @ scaling.center
+
+
+def lengths(weights: Floats) -> Floats:
+    """Euclidean lengths along the last axis, safe from underflow in extreme units."""
+    result: Floats = np.hypot.reduce(weights, axis=-1, initial=0.0)
+    return result
