@@ -8,7 +8,7 @@ import math
 import struct
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import orjson
@@ -74,6 +74,13 @@ Flags: TypeAlias = Annotated[
 Matrix: TypeAlias = Annotated[
     Any, _schema(_matrix, _matrix_tree), WithJsonSchema({"type": ["array", "object"]})
 ]
+
+
+class Packed(NamedTuple):
+    """A dataset or a model, ready to store: what clients are told of it, and the thing itself."""
+
+    document: dict[str, Any]
+    blob: Buffer
 
 
 def is_sparse(X: Matrix) -> bool:
