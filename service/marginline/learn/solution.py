@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from marginline.arrays import Floats
+from marginline.arrays import Floats, Ints
 
 # Takes the fraction done and the fields of a progress event. Cheap: the receiver throttles.
 Report: TypeAlias = Callable[[float, dict[str, Any]], None]
@@ -28,5 +28,24 @@ class Solution:
     alpha: Floats  # (rows,); exactly 0 off the support, and exactly the row's cost at its bound
     weights: Floats | None  # (terms,); exactly 0 with no boundary; None for a non-linear kernel
     bias: float
+    scores: Floats  # (rows,), bias included, as used for the certificate
     certificate: Certificate
     iterations: int
+
+
+@dataclass(frozen=True)
+class SolvedPair:
+    """What a model keeps of one pair's solution: small enough to send between machines."""
+
+    negative: int
+    positive: int
+    n_support: int
+    rows: Ints  # indexes into the training rows, those on the margin first
+    alpha: Floats
+    roles: Ints
+    weights: Floats | None
+    bias: float
+    certificate: Certificate
+    iterations: int
+    seconds: float
+    errors: tuple[int, int]  # misclassified rows of the negative class, and of the positive

@@ -1,16 +1,20 @@
 """The model, and the one scoring path behind predictions, metrics and geometry."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from scipy.sparse import csc_array
 
+from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix
 from marginline.kernels import Expansion, Kernel
 from marginline.model.parts import Extent, History, Rows, Separator
+from marginline.model.record import Record
 from marginline.tables import Encoder, Label, Scaling
+
+_PAIR_SCORES_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,7 @@ class Model:
     sample: Rows  # bounded and stratified; all the rows of a small dataset
     extent: Extent
     history: History | None
+    record: Record = field(default_factory=Record)
 
     def separator_scores(self, X: Matrix) -> Floats:
         """(rows, separators): 0 on a boundary, and ±1 on an SVM's margins."""
@@ -40,7 +45,11 @@ class Model:
 
     def scores(self, X: Matrix) -> Floats:
         """(rows,) for two classes, else (rows, classes)."""
-        return self.class_scores(self.separator_scores(X))
+        piece = max(_PAIR_SCORES_AT_ONCE // len(self.separators), 1)
+        if X.shape[0] <= piece:
+            return self.class_scores(self.separator_scores(X))
+        pieces = parallel.slices(X.shape[0], piece)
+        return np.concatenate(parallel.each(lambda rows: self.scores(X[rows]), pieces))
 
     def class_scores(self, separator_scores: Floats) -> Floats:
         if len(self.classes) == 2:
@@ -62,6 +71,15 @@ class Model:
             return np.exp(log_outputs)
         outputs: Floats = np.exp(log_outputs - log_outputs.max(axis=1, keepdims=True))
         return outputs / outputs.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def work_per_row(self) -> int:
+        """About how many multiplications one row's scores take."""
+        terms, separators = len(self.encoder.terms), len(self.separators)
+        votes = separators * len(self.classes)
+        if self.kernel is None or self.support is None:
+            return terms * separators + votes
+        return len(self.support.codes) * (terms + len(self.classes) + 10) + votes
 
     @cached_property
     def margins(self) -> tuple[float | None, ...]:

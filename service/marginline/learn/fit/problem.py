@@ -1,0 +1,146 @@
+"""From a table and a request to the matrix that a learner is given."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from marginline.arrays import Flags, Floats, Ints, Matrix
+from marginline.errors import InvalidInput, listing
+from marginline.learn.fit import split
+from marginline.learn.labelled import encoded, labelled, rows_to_test
+from marginline.learn.params import Params
+from marginline.limits import Limits
+from marginline.model import Rows
+from marginline.tables import (
+    Encoder,
+    Label,
+    Scaling,
+    Table,
+    choose_features,
+    complete_rows,
+    match_class,
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a table's rows and columns take part."""
+
+    label: str
+    classes: tuple[Label, ...]
+    features: list[str]
+    numbers: Ints  # rows of the table
+    codes: Ints  # their classes
+    held_out: Flags
+    warnings: list[str]
+
+    def training_part(self) -> "Selection":
+        kept = ~self.held_out
+        numbers, codes, held_out = self.numbers[kept], self.codes[kept], self.held_out[kept]
+        return replace(self, numbers=numbers, codes=codes, held_out=held_out)
+
+
+@dataclass(frozen=True)
+class Problem:
+    label: str
+    classes: tuple[Label, ...]
+    encoder: Encoder
+    scaling: Scaling | None
+    train: Rows
+    validation: Rows | None
+    class_weights: Floats | None
+    warnings: list[str]
+
+    def scaled(self, X: Matrix) -> Matrix:
+        return self.scaling.apply(X) if self.scaling else X
+
+    @cached_property
+    def X(self) -> Matrix:
+        """The training rows as the learner sees them."""
+        return self.scaled(self.train.X)
+
+
+def prepare(table: Table, params: Params, limits: Limits, validation: Table | None) -> Problem:
+    selection = select(table, params, limits, split_off=validation is None)
+    problem = encode(table, selection, params, limits)
+    if validation is None:
+        return problem
+    rows, warnings = rows_to_test(
+        validation, problem.label, problem.classes, problem.encoder, limits
+    )
+    return replace(problem, validation=rows, warnings=problem.warnings + _of_validation(warnings))
+
+
+def select(table: Table, params: Params, limits: Limits, *, split_off: bool = True) -> Selection:
+    labels = table.labels(params.label, limits)
+    features, unused = choose_features(table, labels.name, params.features, params.exclude)
+    usable, unlabelled = labelled(labels.codes)
+    warnings = [*unused, *unlabelled]
+    if params.missing == "drop":
+        complete = complete_rows(table, features)
+        if dropped := np.count_nonzero(usable & ~complete):
+            warnings.append(f"Rows with a missing value were left out: {dropped:,}.")
+        usable &= complete
+
+    numbers = np.flatnonzero(usable)
+    codes = labels.codes if len(numbers) == table.rows else labels.codes[numbers]
+    present = np.bincount(codes, minlength=len(labels.classes)) > 0
+    classes = tuple(label for label, kept in zip(labels.classes, present, strict=True) if kept)
+    if len(classes) < 2:
+        cause = f"Training needs two classes, but in the usable rows {labels.name!r} has"
+        raise InvalidInput(" ".join([f"{cause} {listing(classes)}.", *warnings]))
+    codes = (np.cumsum(present) - 1)[codes]
+
+    fraction = params.held_out if split_off else 0.0
+    held_out = split.hold_out(codes, fraction, params.seed)
+    if fraction and not held_out.any():
+        warnings.append("There are too few rows to hold any out, so all were used for training.")
+    return Selection(labels.name, classes, list(features), numbers, codes, held_out, warnings)
+
+
+def encode(table: Table, selection: Selection, params: Params, limits: Limits) -> Problem:
+    """Learn categories, medians and scaling from the selection's training rows alone."""
+    held_out = selection.held_out
+    training = selection.training_part() if held_out.any() else selection
+    learnt_from = None if len(training.numbers) == table.rows else training.numbers
+    encoder = Encoder.fit(table, selection.features, learnt_from, params.missing, limits)
+    train, warnings = encoded(
+        table, training.numbers, training.codes, encoder, limits, held_out=False
+    )
+    validation = None
+    if held_out.any():
+        numbers, codes = selection.numbers[held_out], selection.codes[held_out]
+        validation, more = encoded(table, numbers, codes, encoder, limits, held_out=True)
+        warnings += _of_validation(more)
+    method = params.scaling
+    return Problem(
+        selection.label,
+        selection.classes,
+        encoder,
+        None if method == "none" else Scaling.fit(train.X, method),
+        train,
+        validation,
+        _class_weights(params, selection.classes, train.codes),
+        selection.warnings + warnings,
+    )
+
+
+def _class_weights(params: Params, classes: tuple[Label, ...], codes: Ints) -> Floats | None:
+    if not params.class_weight:
+        return None
+    if params.class_weight == "balanced":
+        return len(codes) / (len(classes) * np.bincount(codes))
+    weights = np.ones(len(classes))
+    for text, weight in params.class_weight.items():
+        code = match_class(classes, text)
+        if code is None:
+            raise InvalidInput.at(
+                "/class_weight", f"There is no class {text!r}. The classes are {listing(classes)}."
+            )
+        weights[code] = weight
+    return weights
+
+
+def _of_validation(warnings: list[str]) -> list[str]:
+    return [f"In the validation rows: {warning}" for warning in warnings]

@@ -1,0 +1,232 @@
+"""An SVM of any kernel and any number of classes: one solution for each pair, then one model."""
+
+import time
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from marginline.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.errors import InvalidInput, listing
+from marginline.kernels import Kernel
+from marginline.learn import metrics
+from marginline.learn.fit import keep, split
+from marginline.learn.fit.problem import Problem
+from marginline.learn.kernel import solve_kernel
+from marginline.learn.libsvm import solve_libsvm
+from marginline.learn.linear import solve_linear
+from marginline.learn.params import SvmParams
+from marginline.learn.solution import Report, Solution, SolvedPair, silent
+from marginline.model import MAX_LISTED_SUPPORT, ROLES, Model, Separator
+from marginline.model.fitted import in_user_units
+from marginline.model.record import Accuracy, Solver
+
+
+def fit_svm(problem: Problem, params: SvmParams, report: Report = silent) -> Model:
+    return assemble(problem, params, solve_pairs(problem, params, slice(None), report))
+
+
+def solve_pairs(
+    problem: Problem, params: SvmParams, share: slice, report: Report = silent
+) -> list[SolvedPair]:
+    """Solve a share of the pairs of classes, so that several workers can divide them."""
+    pairs = list(combinations(range(len(problem.classes)), 2))[share]
+    kernel = _kernel(problem, params)
+    members = split.by_class(problem.train.codes) if len(problem.classes) > 2 else None
+    solved: list[SolvedPair] = []
+
+    def report_overall(fraction: float, fields: dict[str, Any]) -> None:
+        report((len(solved) + fraction) / len(pairs), fields)
+
+    for negative, positive in pairs:
+        rows = np.sort(np.concatenate([members[negative], members[positive]])) if members else None
+        try:
+            pair = _solve_pair(problem, params, kernel, (negative, positive), rows, report_overall)
+        except InvalidInput as error:
+            if rows is None:
+                raise
+            names = f"{problem.classes[negative]!r} and {problem.classes[positive]!r}"
+            raise InvalidInput(f"Classes {names}: {error.detail}", error.errors) from None
+        solved.append(pair)
+    return solved
+
+
+def assemble(problem: Problem, params: SvmParams, pairs: Sequence[SolvedPair]) -> Model:
+    pairs = sorted(pairs, key=lambda pair: (pair.negative, pair.positive))
+    kernel = _kernel(problem, params)
+    model = bare_model(problem, params, pairs)
+    solver = Solver(
+        name=_solver_name(params),
+        converged=all(pair.certificate.converged for pair in pairs),
+        objective=sum(pair.certificate.objective for pair in pairs),
+        duality_gap=max(pair.certificate.duality_gap for pair in pairs),
+        iterations=sum(pair.iterations for pair in pairs),
+        seconds=sum(pair.seconds for pair in pairs),
+    )
+    resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
+    if kernel and kernel.name == "poly":
+        resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
+    train = _training_accuracy(model, problem, pairs)
+    return keep.recorded(model, problem, params, resolved, solver, train, _warnings(model, solver))
+
+
+def bare_model(problem: Problem, params: SvmParams, pairs: Sequence[SolvedPair]) -> Model:
+    """A model that predicts, but has no record of how well."""
+    kernel = _kernel(problem, params)
+    support = np.unique(np.concatenate([pair.rows for pair in pairs]))
+    separators = tuple(
+        Separator(
+            pair.negative,
+            pair.positive,
+            pair.n_support,
+            np.searchsorted(support, pair.rows),
+            pair.alpha,
+            pair.roles,
+        )
+        for pair in pairs
+    )
+    weights, biases = None, np.array([pair.bias for pair in pairs])
+    if kernel is None:
+        scaled = np.column_stack([np.array([pair.weights for pair in pairs]), biases])
+        weights, biases = in_user_units(scaled, problem.scaling)
+    return keep.model_of(
+        problem,
+        params.seed,
+        kind="svm",
+        separators=separators,
+        weights=weights,
+        biases=biases,
+        kernel=kernel,
+        support=keep.take(problem.train, support),
+        history=None,
+    )
+
+
+def scale_gamma(X: Matrix) -> float:
+    """scikit-learn's `gamma="scale"`: 1 / (terms × the variance of all the cells)."""
+    with np.errstate(all="ignore"):
+        variance = X.multiply(X).mean() - X.mean() ** 2 if is_sparse(X) else X.var()
+        gamma = 1.0 if variance <= 0 else float(1 / (X.shape[1] * variance))
+    if not 0 < gamma < np.inf:
+        raise InvalidInput('The features are too large or too small. Set scale to "standard".')
+    return gamma
+
+
+def _kernel(problem: Problem, params: SvmParams) -> Kernel | None:
+    if params.kernel == "linear":
+        return None
+    gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(problem.X)
+    return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
+
+
+def _solve_pair(
+    problem: Problem,
+    params: SvmParams,
+    kernel: Kernel | None,
+    pair: tuple[int, int],
+    rows: Ints | None,
+    report: Report,
+) -> SolvedPair:
+    X, codes = problem.X, problem.train.codes
+    if rows is not None:
+        X, codes = X[rows], codes[rows]
+    signs = 2.0 * (codes == pair[1]) - 1
+    started = time.perf_counter()
+    solution = _solve(X, signs, _costs(problem, params, codes), kernel, params, report)
+    seconds = time.perf_counter() - started
+
+    support = np.flatnonzero(solution.alpha)
+    exact = kernel is None and params.solver == "auto"
+    roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
+    kept = np.argsort(roles != 0, kind="stable")[: None if kernel else MAX_LISTED_SUPPORT]
+    wrong = signs[(solution.scores > 0) != (signs > 0)]
+    return SolvedPair(
+        *pair,
+        n_support=len(support),
+        rows=support[kept] if rows is None else rows[support[kept]],
+        alpha=solution.alpha[support[kept]],
+        roles=roles[kept],
+        weights=solution.weights,
+        bias=solution.bias,
+        certificate=solution.certificate,
+        iterations=solution.iterations,
+        seconds=seconds,
+        errors=(int(np.count_nonzero(wrong < 0)), int(np.count_nonzero(wrong > 0))),
+    )
+
+
+def _costs(problem: Problem, params: SvmParams, codes: Ints) -> Floats | None:
+    if params.C == "hard":
+        return None
+    if problem.class_weights is None:
+        return np.full(len(codes), params.C)
+    costs = [params.C * weight for weight in problem.class_weights.tolist()]
+    if not 0 < min(costs) <= max(costs) < np.inf:
+        raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
+    return np.array(costs)[codes]
+
+
+def _solve(
+    X: Matrix,
+    signs: Floats,
+    costs: Floats | None,
+    kernel: Kernel | None,
+    params: SvmParams,
+    report: Report,
+) -> Solution:
+    if costs is not None and params.solver == "libsvm":
+        return solve_libsvm(X, signs, costs, kernel, report)
+    if costs is not None and kernel is not None:
+        return solve_kernel(X, signs, costs, kernel, report)
+    return solve_linear(X, signs, costs, report)
+
+
+def _solver_name(params: SvmParams) -> str:
+    if params.solver == "libsvm":
+        return "libsvm"
+    return "interior_point" if params.kernel == "linear" else "block_smo"
+
+
+def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
+    roles = np.full(len(signs), ROLES.index("inside"))
+    roles[signs * scores >= 1 - tolerance] = ROLES.index("on_margin")
+    roles[(scores > 0) != (signs > 0)] = ROLES.index("misclassified")
+    return roles
+
+
+def _training_accuracy(model: Model, problem: Problem, pairs: Sequence[SolvedPair]) -> Accuracy:
+    if model.kernel is None or len(pairs) > 1:
+        return metrics.measure(model, problem.train)
+    # The certificate has just scored every row, and with a kernel that is dear to do again.
+    negatives, positives = np.bincount(problem.train.codes)
+    false_positives, false_negatives = pairs[0].errors
+    return metrics.summarise(
+        np.array(
+            [
+                [negatives - false_positives, false_positives],
+                [false_negatives, positives - false_negatives],
+            ]
+        )
+    )
+
+
+def _warnings(model: Model, solver: Solver) -> list[str]:
+    warnings = []
+    if not solver.converged:
+        advice = 'Use solver "auto".' if solver.name == "libsvm" else "Scale, or lower C."
+        warnings.append(
+            f"The fit is not certified as optimal: its relative duality gap is "
+            f"{solver.duality_gap:.2g}, so the margins may be off. {advice}"
+        )
+    flat = [
+        (model.classes[each.negative or 0], model.classes[each.positive])
+        for each, margin in zip(model.separators, model.margins, strict=True)
+        if margin is None
+    ]
+    if model.kernel is None and flat:
+        warnings.append(
+            f"There is no boundary between {listing(flat)}: the optimum is w = 0, as no line does "
+            'better than a constant, so the margin is null. Try kernel "rbf" or class weights.'
+        )
+    return warnings

@@ -1,0 +1,90 @@
+"""Choosing C and gamma by cross-validation, in steps that can run on different workers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from marginline.learn import metrics
+from marginline.learn.fit import split, svm
+from marginline.learn.fit.problem import Problem, encode, select
+from marginline.learn.params import SvmParams, TuneParams
+from marginline.learn.solution import Report
+from marginline.limits import Limits
+from marginline.model import Model
+from marginline.model.record import Candidate, Tuning
+from marginline.tables import Table
+
+LINEAR_COSTS = [0.001, 0.01, 0.1, 1.0, 10.0, 100.0]
+KERNEL_COSTS = [0.1, 1.0, 10.0, 100.0]
+GAMMA_FACTORS = [1 / 16, 1 / 4, 1, 4, 16]
+
+
+def candidates(problem: Problem, params: TuneParams, limits: Limits) -> list[SvmParams]:
+    costs = _listed(params.C) or (LINEAR_COSTS if params.kernel == "linear" else KERNEL_COSTS)
+    gammas = _listed(params.gamma) or _default_gammas(problem, params)
+    limits.check("max_candidates", len(costs) * len(gammas), "tuning candidates")
+    return [params.candidate(C, gamma) for C, gamma in product(costs, gammas)]
+
+
+def score_fold(
+    table: Table,
+    params: TuneParams,
+    limits: Limits,
+    fold: int,
+    tried: Sequence[SvmParams],
+    report: Report,
+) -> list[float]:
+    """Each candidate's score on one fold, with imputation and scaling learnt without it."""
+    rows = select(table, params, limits).training_part()
+    held_out = split.folds(rows.codes, params.folds, params.seed) == fold
+    problem = encode(table, replace(rows, held_out=held_out), params, limits)
+    assert problem.validation is not None
+    scores: list[float] = []
+
+    def report_overall(fraction: float, fields: dict[str, Any]) -> None:
+        report((len(scores) + fraction) / len(tried), fields)
+
+    for candidate in tried:
+        pairs = svm.solve_pairs(problem, candidate, slice(None), report_overall)
+        model = svm.bare_model(problem, candidate, pairs)
+        scores.append(getattr(metrics.measure(model, problem.validation), params.metric))
+    return scores
+
+
+def refit(
+    problem: Problem,
+    params: TuneParams,
+    tried: Sequence[SvmParams],
+    scores: Sequence[list[float]],
+    report: Report,
+) -> Model:
+    """The best candidate, fitted on all the training rows. `scores` is [candidate][fold]."""
+    results = [
+        Candidate(C=float(each.C), gamma=each.gamma, scores=folds, mean=sum(folds) / len(folds))
+        for each, folds in zip(tried, scores, strict=True)
+    ]
+    best = min(results, key=_rank)
+    model = svm.fit_svm(problem, params.candidate(best.C, best.gamma), report)
+    tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=results)
+    return replace(model, record=model.record.model_copy(update={"tuning": tuning}))
+
+
+def _rank(result: Candidate) -> tuple[float, float, float]:
+    """Ties, which rounding must not break, go to the smoother model."""
+    gamma = result.gamma if isinstance(result.gamma, float) else 0.0
+    return -round(result.mean, 12), result.C, gamma
+
+
+def _default_gammas(problem: Problem, params: TuneParams) -> list[Any]:
+    if params.kernel == "rbf":
+        gamma = svm.scale_gamma(problem.X)
+        return [gamma * factor for factor in GAMMA_FACTORS]
+    # A polynomial's gamma does much the same as C.
+    return ["scale" if params.kernel == "poly" else None]
+
+
+def _listed(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return list(dict.fromkeys(values)) if isinstance(values, list) else [values]

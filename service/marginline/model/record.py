@@ -1,0 +1,65 @@
+"""How a model was made and how well it did. None of this affects a prediction."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Accuracy(_Part):
+    rows: int
+    accuracy: float
+    balanced_accuracy: float = Field(description="The mean recall of the classes that have rows")
+    confusion_matrix: list[list[int]] = Field(description="[true][predicted], as in `classes`")
+
+
+class Metrics(_Part):
+    train: Accuracy | None = None
+    validation: Accuracy | None = None
+
+
+class Solver(_Part):
+    name: str = ""
+    converged: bool | None = Field(
+        default=None, description="Whether the duality gap is met; null for a perceptron"
+    )
+    objective: float | None = Field(
+        default=None,
+        description="Of the scaled problem, summed over the pairs; a perceptron's training error",
+    )
+    duality_gap: float | None = Field(default=None, description="Relative; the worst pair's")
+    iterations: int = 0
+    seconds: float = 0
+
+
+class Candidate(_Part):
+    C: float
+    gamma: float | Literal["scale"] | None
+    scores: list[float] = Field(description="One a fold")
+    mean: float
+
+
+class Tuning(_Part):
+    metric: str
+    folds: int
+    best: Candidate
+    candidates: list[Candidate]
+
+
+class Record(_Part):
+    dataset_id: str | None = None
+    params: dict[str, JsonValue] = Field(
+        default_factory=dict, description="Every setting, with defaults and gamma resolved"
+    )
+    metrics: Metrics = Metrics()
+    solver: Solver = Solver()
+    tuning: Tuning | None = None
+    warnings: list[str] = Field(default_factory=list)
