@@ -1,0 +1,73 @@
+// Datasets, and the user's edits to them. A stored dataset never changes, so edits travel inline.
+
+import { get, json, pathOf } from "./api.js";
+
+/** The most rows that a preview takes, unless the server says otherwise. */
+export const MOST_EDITABLE_ROWS = 5000;
+
+const BLANK = { id: null, name: "drawing", rows: 0, label: "class", columns: [] };
+
+export const isStored = (data) => data.startsWith("ds_");
+export const isGenerated = (data) => !isStored(data) && data !== "drawn";
+
+/** Keep the latest answer of `load`, to be reused for as long as its arguments stay the same. */
+export function remembered(load) {
+  let latest = {};
+  return async (...args) => {
+    const signature = JSON.stringify(args);
+    if (latest.signature !== signature) latest = { signature, answer: load(...args) };
+    try {
+      return await latest.answer;
+    } catch (error) {
+      latest = {};
+      throw error;
+    }
+  };
+}
+
+export const datasetOf = ({ data, rows, noise }) => findDataset(data, rows, noise);
+
+const findDataset = remembered((data, rows, noise) => {
+  if (isGenerated(data)) return generated(data, rows, noise);
+  return isStored(data) ? get(pathOf("datasets", data)) : BLANK;
+});
+
+/** The name says how the rows were made, so every visit shares one stored copy of them. */
+async function generated(kind, rows, noise) {
+  const name = [kind, rows !== null && `${rows} rows`, noise !== null && `noise ${noise}`]
+    .filter(Boolean)
+    .join(", ");
+  let cursor = null;
+  do {
+    const page = await get("datasets", { limit: 100, cursor });
+    const found = page.items.find((dataset) => dataset.name === name);
+    if (found) return found;
+    cursor = page.next;
+  } while (cursor);
+  const body = withoutNulls({ kind, rows, noise, name });
+  return json({ method: "POST", path: "datasets/generate", body });
+}
+
+export function upload(file) {
+  const body = new FormData();
+  body.append("file", file);
+  return json({ method: "POST", path: "datasets", query: { name: file.name }, body });
+}
+
+const storedRecords = remembered(async (id) =>
+  id ? (await get(pathOf("datasets", id, "rows"), { limit: MOST_EDITABLE_ROWS })).items : [],
+);
+
+/** The dataset's records with the edits applied, in a Map by row number. */
+export async function editedRecords(dataset, edits) {
+  const records = new Map((await storedRecords(dataset.id)).entries());
+  for (const [key, cells] of Object.entries(edits ?? {})) {
+    const row = Number(key);
+    if (cells === null) records.delete(row);
+    else records.set(row, { ...records.get(row), ...cells });
+  }
+  return records;
+}
+
+export const withoutNulls = (fields) =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));

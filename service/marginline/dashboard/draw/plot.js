@@ -1,0 +1,96 @@
+// The picture: surface, points, boundaries, margins and support vectors.
+
+import { $, svg } from "../dom.js";
+import { Frame } from "./frame.js";
+import { showLegend } from "./legend.js";
+import { circle, colourOf, marker } from "./marks.js";
+import { paintSurface, regionPath } from "./surface.js";
+
+// Every pair of five classes. More lines than that would hide the data.
+const MOST_SEPARATORS = 10;
+
+/** The frame on the screen, or null while there is nothing to show. */
+export let frame = null;
+
+let shown;
+
+export function showPlot(scene) {
+  shown = scene;
+  const { view, surface, features } = scene;
+  const separators = scene.separators.length > MOST_SEPARATORS ? [] : scene.separators;
+  const flat = view?.plane === "features" && !features.includes(view.y.name);
+  const { clientWidth: width, clientHeight: height } = $("plot");
+  frame = view && new Frame(view, { width, height, flat });
+
+  showLegend({ ...scene, separators });
+  showSurface(scene);
+  if (!frame) return $("drawing").replaceChildren();
+  const radius = markerRadius(scene.points.length);
+  $("drawing").replaceChildren(
+    svg("clipPath", { id: "window" }, svg("rect", frame.box)),
+    svg(
+      "g",
+      { "clip-path": "url(#window)" },
+      ...points(scene, radius),
+      rings(separators, radius + 2.6),
+      ...separators.map((each, i) => lines(each, separators.length > 1 && surface, `region-${i}`)),
+    ),
+    frame.axes(),
+  );
+}
+
+function showSurface({ surface, model, state }) {
+  const holder = $("surface").firstElementChild;
+  $("surface").classList.toggle("blank", !surface);
+  if (!surface) return;
+  for (const [name, value] of Object.entries(frame.box)) holder.setAttribute(name, value);
+  paintSurface(holder.firstElementChild, surface, model?.kind ?? state.learner);
+}
+
+/** Smaller as the plot gets more crowded. */
+const markerRadius = (count) =>
+  Math.min(Math.max(0.135 * Math.sqrt((frame.width * frame.height) / count), 2), 5.5);
+
+/** One path for each class, however many rows there are. Validation rows are hollow. */
+function points({ points, classes }, radius) {
+  return classes.flatMap((label, index) => {
+    const members = points.filter((each) => each.label === label);
+    const markers = (held) =>
+      members
+        .filter(({ split }) => (split === "validation") === held)
+        .map(({ point }) => marker(index, frame.toPixel(point), radius))
+        .join("");
+    return [
+      svg("path", { class: "points", d: markers(false), fill: colourOf(index) }),
+      svg("path", { class: "points held-out", d: markers(true), stroke: colourOf(index) }),
+    ];
+  });
+}
+
+function rings(separators, radius) {
+  const vectors = separators.flatMap((separator) => separator.support_vectors ?? []);
+  const circles = new Set(vectors.map(({ point }) => circle(frame.toPixel(point), radius)));
+  const crowded = circles.size > 250 ? "crowded" : "";
+  return svg("path", { class: `support ${crowded}`, d: [...circles].join("") });
+}
+
+/** Among several separators, each is drawn only where one of its own classes wins. */
+function lines(separator, surface, id) {
+  const { negative, positive, boundary, margin_negative, margin_positive } = separator;
+  const group = svg(
+    "g",
+    {},
+    svg("path", { class: "margin", d: frame.path([...margin_negative, ...margin_positive]) }),
+    svg("path", { class: "boundary", d: frame.path(boundary) }),
+  );
+  if (surface && negative === null) {
+    group.setAttribute("color", colourOf(surface.classes.indexOf(positive)));
+  } else if (surface) {
+    const region = svg("path", { d: regionPath(surface, [negative, positive], frame) });
+    group.append(svg("clipPath", { id }, region));
+    group.setAttribute("clip-path", `url(#${id})`);
+  }
+  return group;
+}
+
+new ResizeObserver(() => shown && showPlot(shown)).observe($("plot"));

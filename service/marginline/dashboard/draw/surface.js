@@ -1,0 +1,45 @@
+// The decision surface: one canvas pixel for each grid point, which the browser smooths.
+
+import { rgbOf } from "./marks.js";
+
+const FAINTEST = 0.04;
+const STRONGEST = 0.36;
+const REGION = 0.2;
+
+/** The values at the two ends of the colour bar. The boundary is midway. */
+export const SHADED_RANGE = { svm: [-3, 3], perceptron: [0, 1] };
+
+/** The opacity of a class's colour at a distance from the boundary, from 0 to 1. */
+export const opacityAt = (distance) => FAINTEST + (STRONGEST - FAINTEST) * Math.min(distance, 1);
+
+export function paintSurface(canvas, { values, regions, classes }, learner) {
+  const [low, high] = SHADED_RANGE[learner];
+  const distance = (value) => Math.abs((2 * (value - low)) / (high - low) - 1);
+  const image = new ImageData(regions[0].length, regions.length);
+  regions.forEach((row, y) => {
+    const start = (image.height - 1 - y) * image.width; // the grid runs upward, a canvas downward
+    row.forEach((region, x) => {
+      const opacity = classes.length > 2 ? REGION : opacityAt(distance(values[y][x]));
+      image.data.set(rgbOf(region), 4 * (start + x));
+      image.data[4 * (start + x) + 3] = 255 * opacity;
+    });
+  });
+  canvas.width = image.width;
+  canvas.height = image.height;
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}
+
+/** A path around the grid cells where one of these classes wins. */
+export function regionPath({ regions, classes }, winners, frame) {
+  const wanted = winners.map((label) => classes.indexOf(label));
+  const width = frame.width / (regions[0].length - 1);
+  const height = frame.height / (regions.length - 1);
+  const strips = regions.flatMap((row, y) => {
+    const cells = row.map((region) => (wanted.includes(region) ? "#" : " ")).join("");
+    return [...cells.matchAll(/#+/g)].map(({ index, 0: run }) => {
+      const corner = [frame.left + (index - 0.5) * width, frame.bottom - (y + 0.5) * height];
+      return `M${corner}h${run.length * width}v${height + 0.5}h${-run.length * width}Z`;
+    });
+  });
+  return strips.join("");
+}

@@ -1,0 +1,19 @@
+// Numbers and names as people read them.
+
+export function number(value, digits = 4) {
+  const size = Math.abs(value);
+  const rounded = Number(value.toPrecision(digits));
+  const text = size && (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);
+  return text.replace("e+", "e").replaceAll("-", "−");
+}
+
+export const count = (value) => value.toLocaleString("en");
+
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial" };
+
+export const learnerName = (kind, kernel) =>
+  kind === "svm" ? `${KERNELS[kernel]} SVM` : "Perceptron";

@@ -1,0 +1,89 @@
+// Saved models: the list, and what can be done with the one on the screen.
+
+import { get, pathOf, send } from "../api.js";
+import { $, html } from "../dom.js";
+import { learnerName, percent } from "../format.js";
+import { stateOf, viewQuery } from "../requests.js";
+import { modelOf, scene } from "../scene.js";
+import { navigate, revise, state } from "../state.js";
+
+let olderPage = null;
+let listed = false;
+
+export async function showModels({ model }) {
+  const known = !model || $(model.id);
+  if (!listed || !known) {
+    listed = true;
+    await listModels(null);
+    // An old model that was opened by its URL may lie beyond the first page.
+    if (model && !$(model.id)) $("models").prepend(entry(model));
+  }
+  for (const button of $("models").querySelectorAll("button")) {
+    button.ariaCurrent = button.id === scene.model?.id;
+  }
+}
+
+async function listModels(cursor) {
+  const page = await get("models", { limit: 20, cursor });
+  if (!cursor) $("models").replaceChildren();
+  $("models").append(...page.items.filter(({ id }) => !$(id)).map(entry));
+  olderPage = page.next;
+  $("more-models").hidden = !olderPage;
+}
+
+function entry({ id, name, kind, params, metrics, created_at }) {
+  const when = new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const button = html(
+    "button",
+    { id },
+    html("b", {}, name ?? id),
+    html("span", {}, percent((metrics.validation ?? metrics.train).accuracy)),
+    html("small", {}, `${learnerName(kind, params.kernel)} · ${when}`),
+  );
+  button.onclick = async () => navigate(stateOf(await modelOf(id)));
+  return html("li", {}, button);
+}
+
+$("more-models").onclick = () => listModels(olderPage);
+
+$("delete").onclick = async () => {
+  const { id, name } = scene.model;
+  if (!confirm(`Delete the model “${name ?? id}” for good?`)) return;
+  await send({ method: "DELETE", path: pathOf("models", id) });
+  $(id)?.parentElement.remove();
+  revise({});
+};
+
+/** A link or a video element cannot send the key, so files are fetched and held as blobs. */
+async function fetchFile(button, route, query) {
+  button.ariaBusy = "true";
+  try {
+    const response = await send({ path: pathOf("models", scene.model.id, route), query });
+    return URL.createObjectURL(await response.blob());
+  } finally {
+    button.ariaBusy = "false";
+  }
+}
+
+async function download(button, route, query, ending = route) {
+  const filename = `${scene.model.name ?? scene.model.id} ${ending}`;
+  const href = await fetchFile(button, route, query);
+  html("a", { href, download: filename }).click();
+  URL.revokeObjectURL(href);
+}
+
+const wholeRun = () => viewQuery({ ...state, epoch: null });
+
+for (const button of document.querySelectorAll("[data-download]")) {
+  const route = button.dataset.download;
+  button.onclick = () => download(button, route, route.startsWith("plot") ? viewQuery(state) : wholeRun());
+}
+
+$("export").onclick = () => download($("export"), "export", {}, "export.json");
+
+$("watch").onclick = async () => {
+  const film = await fetchFile($("watch"), "animation.mp4", wholeRun());
+  URL.revokeObjectURL($("video").src);
+  $("video").src = film;
+  $("video-dialog").showModal();
+};

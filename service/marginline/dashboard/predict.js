@@ -1,0 +1,45 @@
+// What the model on the screen says about one spot in the view.
+
+import { json, pathOf } from "./api.js";
+
+/** Resolves with the label, and whichever of score, output and probability apply. */
+export function predictAt(scene, point) {
+  const { model, state, view } = scene;
+  const isRow = view.plane === "features";
+  return model && state.epoch === null && isRow ? askModel(scene, point) : askSurface(scene, point);
+}
+
+async function askModel({ model, view }, [x, y]) {
+  const record = { ...view.fixed, [view.y.name]: y, [view.x.name]: x };
+  const { classes, labels, scores, probabilities } = await json({
+    method: "POST",
+    path: pathOf("models", model.id, "predict"),
+    body: { records: [record] },
+  });
+  const [label] = labels;
+  const winner = classes.indexOf(label);
+  if (classes.length > 2) {
+    return { label, score: scores[0][winner], probability: probabilities?.[0][winner] };
+  }
+  return { label, score: scores[0], output: probabilities?.[0] };
+}
+
+/**
+ * A preview has no model to call, an earlier epoch has no `predict`, and a spot in the normal plane
+ * may be a blend of categories. The corner of a surface that starts at the spot is just as exact.
+ */
+async function askSurface({ model, call, view }, [x, y]) {
+  const query = {
+    ...call.query,
+    x_min: x,
+    x_max: x + (view.x.max - view.x.min),
+    y_min: y,
+    y_max: y + (view.y.max - view.y.min),
+    resolution: 2,
+  };
+  const { classes, regions, values } = model
+    ? await json({ path: pathOf("models", model.id, "surface"), query })
+    : (await json({ ...call, query: { ...query, surface: true } })).surface;
+  const measure = model?.kind === "perceptron" ? "output" : "score";
+  return { label: classes[regions[0][0]], [measure]: values[0][0] };
+}

@@ -1,0 +1,116 @@
+// A scene is everything that the page shows for one state. It is fetched here, and drawn elsewhere.
+
+import { ApiError, get, json, pathOf } from "./api.js";
+import { datasetOf, remembered } from "./data.js";
+import { perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
+
+const NO_FIT = { separators: [], surface: null, metrics: null, solver: null };
+const EMPTY = { ...NO_FIT, view: null, points: [], classes: [], features: [], warnings: [] };
+
+export const DRAWING_CLASSES = ["A", "B", "C", "D"];
+const DRAWING_BOUNDS = [0, 10, 0, 10];
+
+/** The scene on the screen. */
+export let scene = EMPTY;
+
+export async function loadScene(state) {
+  // The loaders fill this in as they go, so a refusal keeps whatever was known before it.
+  const next = { ...EMPTY, state };
+  try {
+    await (state.model ? loadSaved : loadPreview)(next);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    next.refusal = error.message;
+    if (!state.model && scene.dataset === next.dataset && scene.label === next.label) {
+      const { view, points, classes, features } = next.view ? next : scene;
+      Object.assign(next, { view, points, classes, features });
+    }
+  }
+  if (next.records && next.view?.plane === "features") next.points = pointsOf(next);
+  scene = next;
+}
+
+export const modelOf = remembered((id) => get(pathOf("models", id)));
+const historyOf = remembered((id) => get(pathOf("models", id, "history")));
+
+async function loadSaved(next) {
+  const model = await modelOf(next.state.model);
+  const { classes, features, label, metrics, solver } = model;
+  Object.assign(next, { model, classes, features, label, metrics, solver });
+  // A model outlives its dataset, and the read key cannot reach datasets at all.
+  next.dataset = await optionalDataset(next.state.data, next.state.rows, next.state.noise);
+
+  const query = viewQuery(next.state);
+  const route = (name) => pathOf("models", model.id, name);
+  next.call = { path: route("margins"), query };
+  const [margins, surface, { points }, history] = await Promise.all([
+    json(next.call),
+    get(route("surface"), { ...query, resolution: resolutionFor(classes) }),
+    get(route("points"), query),
+    model.kind === "perceptron" ? historyOf(model.id) : null,
+  ]);
+  const warnings = [...model.warnings, ...margins.warnings];
+  Object.assign(next, margins, { surface, points, history, warnings });
+}
+
+const optionalDataset = remembered((data, rows, noise) =>
+  datasetOf({ data, rows, noise }).catch(() => null),
+);
+
+async function loadPreview(next) {
+  const { state } = next;
+  const { fields, ...data } = await trainingData(state);
+  Object.assign(next, data);
+  let query = viewQuery(state);
+  if (!data.dataset.id) {
+    Object.assign(next, blankPage(state, data.records));
+    query = viewQuery({ ...state, bounds: state.bounds ?? DRAWING_BOUNDS });
+    if (next.classes.length < 2) return;
+  }
+
+  const preview = { method: "POST", path: "svm/preview", query };
+  if (state.learner === "svm") {
+    next.call = { ...preview, body: { ...fields, ...svmFields(state) } };
+    const resolution = resolutionFor(data.dataset.classes ?? next.classes);
+    const extras = { surface: true, points: true, resolution };
+    Object.assign(next, await json({ ...next.call, query: { ...query, ...extras } }));
+  } else {
+    // An untrained perceptron has no geometry, so a preview lends its axes and its points.
+    const body = { ...fields, ...perceptronFields(state) };
+    next.call = { method: "POST", path: "perceptron/train", body };
+    const slice = { ...query, plane: "features", class: null, points: true };
+    const lent = await json({ ...preview, query: slice, body: fields });
+    Object.assign(next, lent, NO_FIT, { warnings: [] });
+  }
+  next.warnings = [...(data.dataset.warnings ?? []), ...next.warnings];
+}
+
+/** Two classes shade smoothly. More have hard edges between them, which need a finer grid. */
+const resolutionFor = (classes) => (classes.length > 2 ? 200 : 100);
+
+function blankPage({ bounds }, records) {
+  const [left, right, bottom, top] = bounds ?? DRAWING_BOUNDS;
+  const used = new Set([...records.values()].map((record) => record.class));
+  return {
+    features: ["x", "y"],
+    classes: DRAWING_CLASSES.filter((name) => used.has(name)),
+    view: {
+      plane: "features",
+      x: { name: "x", min: left, max: right },
+      y: { name: "y", min: bottom, max: top },
+      fixed: {},
+    },
+  };
+}
+
+/** Edited rows are drawn from the page's own copy: they show even when the fit is refused. */
+function pointsOf({ records, label, view, features, classes }) {
+  const height = (record) => (features.includes(view.y.name) ? record[view.y.name] : 0);
+  return [...records]
+    .map(([row, record]) => ({
+      row,
+      label: record[label],
+      point: [record[view.x.name], height(record)],
+    }))
+    .filter((each) => each.point.every(Number.isFinite) && classes.includes(each.label));
+}

@@ -1,0 +1,111 @@
+// Everything that decides what is on the screen. It lives in the URL, so any view can be shared.
+
+const text = (initial = null) => ({ initial, read: String, write: String });
+const typed = (fits) => (initial = null) => ({
+  initial,
+  write: JSON.stringify,
+  read(written) {
+    try {
+      const value = JSON.parse(written);
+      return fits(value) ? value : initial;
+    } catch {
+      return initial;
+    }
+  },
+});
+const number = typed(Number.isFinite);
+const flag = typed((value) => typeof value === "boolean");
+const list = typed(Array.isArray);
+const object = typed((value) => value instanceof Object);
+
+// Null leaves the choice to the API.
+const DATA = {
+  data: text("fixed_covariance"), // a generator, a dataset's id, or "drawn"
+  rows: number(),
+  noise: number(),
+  label: text(),
+  features: list(),
+  edits: object(), // by row number: the cells that changed, or null for a removed row
+};
+const LEARNER = {
+  learner: text("svm"),
+  kernel: text("linear"),
+  C: number(1),
+  hard: flag(false),
+  gamma: number(),
+  degree: number(3),
+  coef0: number(1),
+  learning_rate: number(0.2),
+  epochs: number(50),
+  minibatch_size: number(10),
+  weight_decay: number(0),
+  scale: text(),
+  validation_fraction: number(),
+};
+const VIEW = {
+  plane: text(),
+  x: text(),
+  y: text(),
+  at: object(), // held values, by feature
+  between: list(), // the classes whose lines are drawn
+  bounds: list(), // x_min, x_max, y_min, y_max
+};
+const FIELDS = { ...DATA, ...LEARNER, ...VIEW, model: text(), epoch: number(), job: text() };
+
+const initial = (fields) =>
+  Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.initial]));
+
+export const DEFAULT_DATA = initial(DATA);
+export const DEFAULT_LEARNER = initial(LEARNER);
+export const DEFAULT_VIEW = initial(VIEW);
+
+/** Replaced, never mutated: a copy of the reference is a snapshot. */
+export let state = fromUrl();
+
+const listeners = [];
+let urlTimer;
+
+/** Call `listener` now, and after every change. */
+export function watch(listener) {
+  listeners.push(listener);
+  listener();
+}
+
+export function update(changes) {
+  state = { ...state, ...changes };
+  // Browsers ration history calls, and a drag makes many changes a second.
+  clearTimeout(urlTimer);
+  urlTimer = setTimeout(writeUrl, 100);
+  for (const listener of listeners) listener();
+}
+
+/** Change the data or the learner. A saved model no longer matches them, so it is left. */
+export const revise = (changes) => update({ ...changes, model: null, epoch: null });
+
+/** A change that the Back button undoes. */
+export function navigate(changes) {
+  writeUrl();
+  history.pushState(null, "");
+  update({ model: null, epoch: null, ...changes });
+  writeUrl();
+}
+
+function fromUrl() {
+  const written = new URLSearchParams(location.hash.slice(1));
+  const read = ([name, field]) => [
+    name,
+    written.has(name) ? field.read(written.get(name)) : field.initial,
+  ];
+  return Object.fromEntries(Object.entries(FIELDS).map(read));
+}
+
+function writeUrl() {
+  const changed = Object.entries(FIELDS)
+    .filter(([name, field]) => state[name] !== field.initial && state[name] !== null)
+    .map(([name, field]) => [name, field.write(state[name])]);
+  const url = new URL(location);
+  url.hash = new URLSearchParams(changed);
+  history.replaceState(null, "", url);
+}
+
+addEventListener("popstate", () => update(fromUrl()));
