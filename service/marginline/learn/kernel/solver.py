@@ -1,0 +1,63 @@
+"""From rows to a certified solution."""
+
+import numpy as np
+
+from marginline.arrays import Floats, Matrix
+from marginline.kernels import Kernel
+from marginline.kernels.gram import Lift
+from marginline.learn.certificate import KERNEL_TOLERANCE, certify
+from marginline.learn.kernel.descent import Descent
+from marginline.learn.kernel.dual import Dual, scores
+from marginline.learn.solution import Certificate, Report, Solution, silent
+
+# A large C multiplies each violation in the gap, which may then ask for a tighter tolerance.
+_TOLERANCES = KERNEL_TOLERANCE * np.array([0.99, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6])
+_EPSILON = np.finfo(float).eps
+
+
+@np.errstate(all="ignore")
+def solve_kernel(
+    X: Matrix, signs: Floats, costs: Floats, kernel: Kernel, report: Report = silent
+) -> Solution:
+    bounds = signs * costs
+    points = Lift(kernel, X)(X)
+    dual = Dual(
+        points, np.minimum(bounds, 0), np.maximum(bounds, 0), np.zeros(len(signs)), signs.copy()
+    )
+    descent = Descent(len(signs), report)
+    for tolerance in _TOLERANCES:
+        descent.solve(dual, tolerance)
+        # The residuals are running sums in double precision. With RBF values, which are at most 1,
+        # only very large multipliers can make them drift.
+        if kernel.name == "poly" or _EPSILON * costs.sum() > 1e-9:
+            dual.residuals[:] = signs - scores(points, dual.beta, points)
+        solution = _conclude(dual, signs, costs, descent.steps)
+        if solution.certificate.converged or descent.exhausted:
+            break
+    report(1.0, {"duality_gap": solution.certificate.duality_gap})
+    return solution
+
+
+@np.errstate(all="ignore")
+def certify_kernel(
+    X: Matrix, signs: Floats, costs: Floats, kernel: Kernel, alpha: Floats, bias: float
+) -> Certificate:
+    """Judge another solver's answer."""
+    points = Lift(kernel, X)(X)
+    return _certify(alpha, bias, signs, costs, scores(points, signs * alpha, points))
+
+
+def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
+    alpha, bias, sums = np.abs(dual.beta), dual.bias(), signs - dual.residuals
+    certificate = _certify(alpha, bias, signs, costs, sums)
+    # Far below its bounds, α can be stretched until no row has a hinge for C to multiply.
+    stretch = (1 + 1e-9) / (signs * (sums + bias)).min()
+    if not certificate.converged and stretch > 0 and (stretch * alpha < costs).all():
+        stretched = _certify(stretch * alpha, stretch * bias, signs, costs, stretch * sums)
+        if stretched.converged:
+            return Solution(stretch * alpha, None, float(stretch * bias), stretched, steps)
+    return Solution(alpha, None, bias, certificate, steps)
+
+
+def _certify(alpha: Floats, bias: float, signs: Floats, costs: Floats, sums: Floats) -> Certificate:
+    return certify(alpha, signs, costs, signs * (sums + bias), float(alpha @ (signs * sums)))

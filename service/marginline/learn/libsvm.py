@@ -1,0 +1,59 @@
+"""scikit-learn's `SVC`, which is LIBSVM, run for comparison and judged like our own solvers."""
+
+import warnings
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from marginline.arrays import Floats, Matrix, dense, is_sparse
+from marginline.errors import InvalidInput
+from marginline.kernels import Kernel
+from marginline.learn.kernel import certify_kernel
+from marginline.learn.linear import certify_linear
+from marginline.learn.solution import Report, Solution, silent
+
+# With no limit, SVC never returns from some badly scaled problems.
+_MOST_ITERATIONS = 100_000_000
+
+
+@np.errstate(all="ignore")
+def solve_libsvm(
+    X: Matrix, signs: Floats, costs: Floats, kernel: Kernel | None, report: Report = silent
+) -> Solution:
+    """No `kernel` means the linear one."""
+    # SVC loses its precision far from the origin. A shift would change a polynomial kernel.
+    movable = not is_sparse(X) and (kernel is None or kernel.name == "rbf")
+    centre = X.mean(axis=0) if movable else np.zeros(X.shape[1])
+    svc = _fit(X - centre if movable else X, signs, costs, kernel)
+
+    alpha = np.zeros(len(signs))
+    alpha[svc.support_] = np.abs(dense(svc.dual_coef_)[0])
+    bias = float(svc.intercept_[0])
+    if kernel is None:
+        weights = np.array(dense(svc.coef_)[0])
+        bias -= float(weights @ centre)
+        certificate = certify_linear(X, signs, costs, alpha, weights, bias)
+    else:
+        weights = None
+        certificate = certify_kernel(X, signs, costs, kernel, alpha, bias)
+    report(1.0, {"duality_gap": certificate.duality_gap})
+    return Solution(alpha, weights, bias, certificate, int(svc.n_iter_[0]))
+
+
+def _fit(X: Matrix, signs: Floats, costs: Floats, kernel: Kernel | None) -> Any:
+    settings = asdict(kernel) if kernel else {"name": "linear"}
+    svc = SVC(kernel=settings.pop("name"), max_iter=_MOST_ITERATIONS, **settings)
+    if is_sparse(X):  # SVC takes only 32-bit indexes, and sorts them in place
+        X = csr_array((X.data.copy(), X.indices.astype("i4"), X.indptr.astype("i4")), X.shape)
+    try:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return svc.fit(X, signs, sample_weight=costs.copy())
+    except ValueError as error:
+        raise InvalidInput(
+            "LIBSVM overflowed on these rows, as it keeps kernel values in single precision. "
+            'Fit with scale: "standard", or with solver: "auto".'
+        ) from error
