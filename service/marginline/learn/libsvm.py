@@ -5,14 +5,14 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from marginline.arrays import Floats, Matrix, dense, is_sparse
 from marginline.errors import InvalidInput
-from marginline.kernels import Kernel
-from marginline.learn.kernel import certify_kernel
+from marginline.kernels import Expansion, Kernel
+from marginline.learn.kernel import certified
 from marginline.learn.linear import certify_linear
 from marginline.learn.solution import Report, Solution, silent
 
@@ -28,20 +28,23 @@ def solve_libsvm(
     # SVC loses its precision far from the origin. A shift would change a polynomial kernel.
     movable = not is_sparse(X) and (kernel is None or kernel.name == "rbf")
     centre = X.mean(axis=0) if movable else np.zeros(X.shape[1])
-    svc = _fit(X - centre if movable else X, signs, costs, kernel)
+    rows = X - centre if movable else X
+    svc = _fit(rows, signs, costs, kernel)
 
     alpha = np.zeros(len(signs))
     alpha[svc.support_] = np.abs(dense(svc.dual_coef_)[0])
-    bias = float(svc.intercept_[0])
+    bias, steps = float(svc.intercept_[0]), int(svc.n_iter_[0])
     if kernel is None:
         weights = np.array(dense(svc.coef_)[0])
+        scores = rows @ weights + bias
+        certificate = certify_linear(rows, signs, costs, alpha, weights, bias)
         bias -= float(weights @ centre)
-        certificate = certify_linear(X, signs, costs, alpha, weights, bias)
+        solution = Solution(alpha, weights, bias, scores, certificate, steps)
     else:
-        weights = None
-        certificate = certify_kernel(X, signs, costs, kernel, alpha, bias)
-    report(1.0, {"duality_gap": certificate.duality_gap})
-    return Solution(alpha, weights, bias, certificate, int(svc.n_iter_[0]))
+        expansion = Expansion(kernel, X[svc.support_], csc_array(svc.dual_coef_.T))
+        solution = certified(alpha, bias, expansion.scores(X)[:, 0], signs, costs, steps)
+    report(1.0, {"duality_gap": solution.certificate.duality_gap})
+    return solution
 
 
 def _fit(X: Matrix, signs: Floats, costs: Floats, kernel: Kernel | None) -> Any:

@@ -10,6 +10,6 @@ is the violation.
 Time grows with rows times support vectors, so for a linear kernel use `learn.linear`.
 """
 
-from marginline.learn.kernel.solver import certify_kernel, solve_kernel
+from marginline.learn.kernel.solver import certified, solve_kernel
 
-__all__ = ["certify_kernel", "solve_kernel"]
+__all__ = ["certified", "solve_kernel"]

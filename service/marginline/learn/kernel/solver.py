@@ -8,7 +8,7 @@ from marginline.kernels.gram import Lift
 from marginline.learn.certificate import KERNEL_TOLERANCE, certify
 from marginline.learn.kernel.descent import Descent
 from marginline.learn.kernel.dual import Dual, scores
-from marginline.learn.solution import Certificate, Report, Solution, silent
+from marginline.learn.solution import Report, Solution, silent
 
 # A large C multiplies each violation in the gap, which may then ask for a tighter tolerance.
 _TOLERANCES = KERNEL_TOLERANCE * np.array([0.99, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6])
@@ -38,26 +38,21 @@ def solve_kernel(
     return solution
 
 
-@np.errstate(all="ignore")
-def certify_kernel(
-    X: Matrix, signs: Floats, costs: Floats, kernel: Kernel, alpha: Floats, bias: float
-) -> Certificate:
-    """Judge another solver's answer."""
-    points = Lift(kernel, X)(X)
-    return _certify(alpha, bias, signs, costs, scores(points, signs * alpha, points))
+def certified(
+    alpha: Floats, bias: float, sums: Floats, signs: Floats, costs: Floats, steps: int
+) -> Solution:
+    """Any solver's answer with its certificate, given its `sums` K β."""
+    certificate = certify(alpha, signs, costs, signs * (sums + bias), float(alpha @ (signs * sums)))
+    return Solution(alpha, None, bias, sums + bias, certificate, steps)
 
 
 def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
     alpha, bias, sums = np.abs(dual.beta), dual.bias(), signs - dual.residuals
-    certificate = _certify(alpha, bias, signs, costs, sums)
+    solution = certified(alpha, bias, sums, signs, costs, steps)
     # Far below its bounds, α can be stretched until no row has a hinge for C to multiply.
-    stretch = (1 + 1e-9) / (signs * (sums + bias)).min()
-    if not certificate.converged and stretch > 0 and (stretch * alpha < costs).all():
-        stretched = _certify(stretch * alpha, stretch * bias, signs, costs, stretch * sums)
-        if stretched.converged:
-            return Solution(stretch * alpha, None, float(stretch * bias), stretched, steps)
-    return Solution(alpha, None, bias, certificate, steps)
-
-
-def _certify(alpha: Floats, bias: float, signs: Floats, costs: Floats, sums: Floats) -> Certificate:
-    return certify(alpha, signs, costs, signs * (sums + bias), float(alpha @ (signs * sums)))
+    stretch = float((1 + 1e-9) / (signs * solution.scores).min())
+    if not solution.certificate.converged and stretch > 0 and (stretch * alpha < costs).all():
+        stretched = certified(stretch * alpha, stretch * bias, stretch * sums, signs, costs, steps)
+        if stretched.certificate.converged:
+            return stretched
+    return solution
