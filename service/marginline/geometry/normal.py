@@ -1,0 +1,60 @@
+"""The normal plane: it holds a boundary's normal, so distances from the boundary stay true."""
+
+import numpy as np
+
+from marginline.arrays import Floats, Matrix, is_sparse
+from marginline.geometry.plane import Plane, project
+from marginline.model import Model
+from marginline.model.fitted import lengths
+
+_MOST_TERMS_SOLVED_DIRECTLY = 128
+
+
+def normal_plane(model: Model, separator: int, X: Matrix) -> Plane:
+    """The plane for one linear separator, turned to show the most of the rows `X`."""
+    assert model.weights is not None
+    length = lengths(model.weights[separator])
+    normal = model.weights[separator] / length
+    mean = model.extent.mean
+    origin = mean - normal * (model.separator_scores(mean[None])[0, separator] / length)
+    has_room = len(normal) > 1
+    axes = np.array([normal, _greatest_spread(X, normal) if has_room else np.zeros(1)])
+
+    points = project(X, origin, axes)
+    if model.support is not None:
+        members = model.separators[separator].members
+        points = np.vstack([points, project(model.support.X, origin, axes)[members]])
+    ranges = np.column_stack([points.min(axis=0), points.max(axis=0)])
+    names = "distance from the boundary", "direction of greatest spread" if has_room else None
+    return Plane("normal", names, origin, axes, {}, ranges)
+
+
+def _greatest_spread(X: Matrix, normal: Floats) -> Floats:
+    """The first principal axis at right angles to `normal`, its largest loading positive."""
+    if not is_sparse(X):
+        X = X - X[0]
+    X = X / (abs(X).max() or 1)
+    terms = len(normal)
+
+    def across(vectors: Floats) -> Floats:
+        return vectors - np.multiply.outer(normal, normal @ vectors)
+
+    def scatter(vectors: Floats) -> Floats:
+        # `normal` gets a negative eigenvalue, so it loses even where the rows have no spread.
+        inside = across(vectors)
+        along = X @ inside
+        return across(X.T @ (along - along.mean(axis=0))) - (vectors - inside)
+
+    if terms <= _MOST_TERMS_SOLVED_DIRECTLY:
+        vectors = np.linalg.eigh(scatter(np.eye(terms)))[1]
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        # The shift keeps the relative tolerance within reach when the top eigenvalue is 0.
+        shifted = LinearOperator((terms, terms), lambda v: scatter(v) + 1e-6 * v, dtype=float)
+        start = np.random.default_rng(0).normal(size=terms)
+        vectors = eigsh(shifted, k=1, which="LA", v0=start, tol=1e-7, ncv=12)[1]
+    direction = across(across(vectors[:, -1]))
+    largest = direction[np.abs(direction).argmax()]
+    unit: Floats = direction / np.copysign(lengths(direction), largest)
+    return unit

@@ -1,0 +1,128 @@
+"""A model cut down to a plane, so that scoring there costs the same however many terms it has.
+
+A linear model keeps two weights. A kernel sees a support vector only through its distance from a
+point, or its product with it, and the held terms add a constant to either: so they fold into a
+third coordinate. Either way the result is a small `Model`, which scores as any other does.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marginline.arrays import Floats, Matrix, is_sparse
+from marginline.errors import InvalidInput
+from marginline.geometry.plane import Plane
+from marginline.model import Model, Rows
+from marginline.parallel import slices
+
+_CELLS_IN_A_PIECE = 1 << 18
+_ROUNDING = 1e-14
+# Leaves room to add and subtract scores.
+_LARGEST_SCORE = 1e300
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """`model` scores the plane's point p as the row `(p - center) / scale`, then `extra`."""
+
+    model: Model
+    center: Floats | float = 0.0
+    scale: Floats | float = 1.0
+    extra: float | None = None
+
+    def scores(self, points: Floats, reduce: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        """(points, separators), or what `reduce` makes of that, a bounded piece at a time."""
+        pieces = slices(len(points), _CELLS_IN_A_PIECE // len(self.model.separators) + 1)
+        return np.concatenate([reduce(self._scores(points[piece])) for piece in pieces])
+
+    def only(self, separators: Sequence[int]) -> "Section":
+        """A kernel model's section with just these separators, and just their support vectors."""
+        model, support = self.model, self.model.support
+        if len(separators) == len(model.separators):
+            return self
+        assert support is not None
+        kept = [model.separators[index] for index in separators]
+        used = np.unique(np.concatenate([each.members for each in kept]))
+        smaller = replace(
+            model,
+            separators=tuple(
+                replace(each, members=np.searchsorted(used, each.members)) for each in kept
+            ),
+            biases=model.biases[list(separators)],
+            support=Rows(
+                support.numbers[used], support.X[used], support.codes[used], support.held_out[used]
+            ),
+        )
+        return replace(self, model=smaller)
+
+    def _scores(self, points: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self.extra is not None:
+                rows = np.full((len(points), 3), self.extra)
+                rows[:, :2] = (points - self.center) / self.scale
+                points = _bounded(rows)
+            return _bounded(self.model.separator_scores(points))
+
+
+def cut(model: Model, plane: Plane) -> Section:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _cut_kernel(model, plane) if model.weights is None else _cut_linear(model, plane)
+
+
+def grid_points(xs: Floats, ys: Floats) -> Floats:
+    """(len(ys) * len(xs), 2), with x running fastest."""
+    points = np.empty((len(ys), len(xs), 2))
+    points[..., 0], points[..., 1] = xs, ys[:, None]
+    return points.reshape(-1, 2)
+
+
+def _cut_linear(model: Model, plane: Plane) -> Section:
+    assert model.weights is not None
+    weights = model.weights @ plane.axes.T
+    biases = model.separator_scores(plane.origin[None])[0]
+    if plane.kind == "normal":
+        # The plane's own boundary is x = 0, and rounding must not tilt or shift it.
+        noise = _ROUNDING * np.abs(model.weights)
+        weights[np.abs(weights) <= noise @ np.abs(plane.axes.T)] = 0
+        biases[np.abs(biases) <= noise @ (np.abs(plane.origin) + np.abs(model.extent.mean))] = 0
+    return Section(replace(model, weights=weights, biases=biases))
+
+
+def _cut_kernel(model: Model, plane: Plane) -> Section:
+    assert model.kernel is not None
+    assert model.support is not None
+    vectors, origin = model.support.X, plane.origin
+    center, scale = np.zeros(2), np.ones(2)
+    if scaling := model.scaling:
+        vectors, origin = scaling.apply(vectors), scaling.apply(origin[None])[0]
+        center, scale = plane.axes @ scaling.center, plane.axes @ scaling.scale
+    held = 1 - plane.axes.sum(axis=0)
+    if model.kernel.name == "rbf":
+        folded, extra = _distances(vectors, origin, held), 0.0
+    else:
+        folded, extra = vectors @ (origin * held), 1.0
+    flat = _bounded(np.column_stack([vectors @ plane.axes.T, folded]))
+    small = replace(model, scaling=None, support=replace(model.support, X=flat))
+    # An axis with no term takes no part.
+    return Section(small, center, np.where(plane.axes.any(axis=1), scale, np.inf), extra)
+
+
+def _distances(vectors: Matrix, origin: Floats, held: Floats) -> Floats:
+    """From each vector to `origin`, over the terms where `held` is 1."""
+    if is_sparse(vectors):
+        origin = origin * held
+        squares = (vectors * vectors) @ held - 2 * (vectors @ origin) + origin @ origin
+    else:
+        squares = (vectors - origin) ** 2 @ held
+    distances: Floats = np.sqrt(np.maximum(squares, 0))
+    return distances
+
+
+def _bounded(values: Floats) -> Floats:
+    if not np.abs(values).max(initial=0) < _LARGEST_SCORE:
+        raise InvalidInput(
+            "The model's scores overflow in this view. "
+            "Choose a window, and values for `at`, nearer to the data."
+        )
+    return values

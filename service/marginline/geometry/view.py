@@ -1,0 +1,189 @@
+"""A query, resolved against a model: the plane, the window, and what is shown in it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from marginline.arrays import Floats, Ints
+from marginline.errors import InvalidInput, listing
+from marginline.geometry.normal import normal_plane
+from marginline.geometry.plane import Plane, feature_plane
+from marginline.geometry.query import ViewQuery
+from marginline.limits import Limits
+from marginline.model import Model
+from marginline.tables import match_class
+
+_PADDING = 0.1
+# What doubles can draw: past these a window's arithmetic overflows, or its grid lines coincide.
+_FARTHEST = 1e300
+_NARROWEST = 1e-280
+_NARROWEST_RELATIVE = 1e-12
+
+
+class Span(NamedTuple):
+    low: float
+    high: float
+
+
+Window = tuple[Span, Span]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    model: Model  # as it stood at the epoch asked for
+    plane: Plane
+    window: Window
+    resolution: int
+    classes: list[int]  # those asked for, or else all
+    separators: list[int]
+
+    def grid(self) -> tuple[Floats, Floats]:
+        x, y = self.window
+        return np.linspace(*x, self.resolution), np.linspace(*y, self.resolution)
+
+    def sample(self) -> Ints:
+        """Which of the model's sample rows are shown."""
+        return _rows_of(self.model, self.classes)
+
+    def document(self) -> dict[str, Any]:
+        plane = self.plane
+        x, y = (
+            {"name": name, "min": span.low, "max": span.high}
+            for name, span in zip(plane.names, self.window, strict=True)
+        )
+        return {
+            "plane": plane.kind,
+            "x": x,
+            "y": y,
+            "origin": plane.origin,
+            "axes": plane.axes,
+            "fixed": plane.fixed,
+            "exact": not plane.fixed,
+        }
+
+    def warnings(self) -> list[str]:
+        if not self.plane.fixed:
+            return []
+        return [
+            f"This view is a slice, with {listing(list(self.plane.fixed), 3)} held fixed, "
+            "so a row may appear on the wrong side of the lines."
+        ]
+
+
+def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
+    resolution = query.resolution
+    if "resolution" not in query.model_fields_set:
+        resolution = min(resolution, limits.max_resolution)
+    limits.check("max_resolution", resolution, "grid points on an axis")
+    model = _at_epoch(model, query.epoch)
+    classes = _classes(model, query.classes)
+    separators = _separators(model, classes)
+    plane = _plane(model, query, classes, separators)
+    x_range, y_range = plane.ranges.tolist()
+    window = (
+        _span("x", padded(*x_range), query.x_min, query.x_max),
+        _span("y", padded(*y_range), query.y_min, query.y_max),
+    )
+    return View(model, plane, window, resolution, classes, separators)
+
+
+def padded(low: float, high: float) -> Span:
+    """The default window for data from `low` to `high`."""
+    size = max(abs(low), abs(high))
+    padding = _PADDING * (high - low or size) or 1.0
+    padding = max(padding, _NARROWEST_RELATIVE * size, _NARROWEST)
+    return Span(max(low - padding, -_FARTHEST), min(high + padding, _FARTHEST))
+
+
+def _span(axis: str, default: Span, low: float | None, high: float | None) -> Span:
+    low = default.low if low is None else low
+    high = default.high if high is None else high
+    size = max(abs(low), abs(high))
+    if size > _FARTHEST:
+        rule = f"must lie within ±{_FARTHEST:g}"
+    elif low >= high:
+        rule = f"needs `{axis}_min` below `{axis}_max`"
+    elif high - low < max(_NARROWEST_RELATIVE * size, _NARROWEST):
+        rule = "is too narrow to draw in double precision"
+    else:
+        return Span(low, high)
+    raise InvalidInput(
+        f"The window from {axis}_min={low!r} to {axis}_max={high!r} {rule}. "
+        f"By default it runs from {default.low:.6g} to {default.high:.6g}."
+    )
+
+
+def _at_epoch(model: Model, epoch: int | None) -> Model:
+    if epoch is None:
+        return model
+    if model.history is None:
+        raise InvalidInput("Only a perceptron has epochs, and this model is an SVM. Drop `epoch`.")
+    last = len(model.history.train_error)
+    if epoch > last:
+        raise InvalidInput(f"`epoch` runs from 0 (before training) to {last} for this model.")
+    return model.at_epoch(epoch)
+
+
+def _classes(model: Model, names: list[str]) -> list[int]:
+    chosen = set()
+    for name in names:
+        if (index := match_class(model.classes, name)) is None:
+            raise InvalidInput(
+                f"`class` names {listing([name])}, and this model's classes are: "
+                f"{listing(model.classes, 30)}."
+            )
+        chosen.add(index)
+    return sorted(chosen or range(len(model.classes)))
+
+
+def _separators(model: Model, classes: list[int]) -> list[int]:
+    """Those between `classes`, or, for one class alone, those that it is part of."""
+    sides, rule = {*classes, None}, all
+    if len(classes) == 1:
+        sides, rule = {*classes}, any
+    return [
+        index
+        for index, each in enumerate(model.separators)
+        if rule((each.negative in sides, each.positive in sides))
+    ]
+
+
+def _rows_of(model: Model, classes: list[int]) -> Ints:
+    shown = np.full(len(model.classes), len(classes) == 1)
+    shown[classes] = True
+    return np.flatnonzero(shown[model.sample.codes])
+
+
+def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[int]) -> Plane:
+    sliced = query.x is not None or query.y is not None or bool(query.at)
+    if query.plane == "normal":
+        if sliced:
+            raise InvalidInput(
+                "`x`, `y` and `at` choose a slice, so they cannot go with `plane=normal`. "
+                "Drop them, or drop `plane`."
+            )
+        if obstacle := _why_no_normal(model, separators):
+            raise InvalidInput(
+                f"`plane=normal` takes one linear boundary, and {obstacle} choose a slice with "
+                f"`x` and `y` from: {listing(list(model.encoder.numeric))}."
+            )
+    else:
+        own = len(model.encoder.features) <= 2 and not model.encoder.categories
+        if query.plane == "features" or sliced or own or _why_no_normal(model, separators):
+            return feature_plane(model, query.x, query.y, query.at)
+    return normal_plane(model, separators[0], model.sample.X[_rows_of(model, classes)])
+
+
+def _why_no_normal(model: Model, separators: list[int]) -> str | None:
+    if model.weights is None:
+        return "this model's kernel curves it. Instead,"
+    if len(separators) > 1:
+        wanted = "a pair" if model.kind == "svm" else "one"
+        return (
+            f"this view has {len(separators)}. With `class`, choose {wanted} of "
+            f"{listing(model.classes, 30)}; or"
+        )
+    if not model.weights[separators[0]].any():
+        return "there is none, as every weight is zero. Instead,"
+    return None
