@@ -117,7 +117,7 @@ def _hold(encoder: Encoder, origin: Floats, feature: str, text: str | None) -> f
     span, categories = encoder.span(feature), encoder.categories[feature]
     if text is None:
         term = span.start + int(origin[span].argmax())
-    elif (term := encoder.category_term(feature, text)) is None:
+    elif (term := encoder.category_term(feature, text or None)) is None:
         raise InvalidInput(
             f"`at` holds {listing([feature])} at {listing([text])}, which is not one of its "
             f"categories: {listing([category or '' for category in categories])}."

@@ -1,0 +1,102 @@
+"""The model's rows as markers, with rings on its support vectors."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from marginline.arrays import Flags, Floats, Ints
+from marginline.geometry.view import View
+from marginline.model import Rows
+from marginline.render.style import GREY, INK, colour, marker
+
+# Support vectors outside the sample are added to it, but too many would misstate the data's shape.
+_MOST_ADDED_SUPPORT = 300
+_GOLDEN_RATIO = 0.6180339887
+_KEY_SIZE = 5.5
+
+
+class RowMarks:
+    """`artists` draw the rows, and `key` names each kind of mark."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        model, shown = view.model, view.sample()
+        sample = model.sample
+        places, codes = self._places(sample, shown), sample.codes[shown]
+        held_out, rings = sample.held_out[shown], np.empty((0, 2))
+        if (support := model.support) is not None:
+            members = self._members()
+            sampled = np.isin(support.numbers[members], sample.numbers[shown][~held_out])
+            added = members[~sampled][:_MOST_ADDED_SUPPORT]
+            rings = self._places(support, np.concatenate([members[sampled], added]))
+            places = np.vstack([places, rings[len(rings) - len(added) :]])
+            codes = np.concatenate([codes, support.codes[added]])
+            held_out = np.concatenate([held_out, support.held_out[added]])
+
+        size = float(np.clip(19 / len(codes) ** 0.25, 2.6, 6.5))
+        visible = self._visible(places)
+        present = np.unique(codes).tolist()
+        self.artists = [
+            _marks(places[visible & (codes == code) & (held_out == hollow)], code, size, hollow)
+            for hollow in (True, False)
+            for code in present
+        ]
+        none = np.empty((0, 2))
+        self.classes = {code: _marks(none, code, _KEY_SIZE, False) for code in present}
+        self.key: dict[str, Line2D] = {}
+        if held_out.any():
+            self.key["validation row"] = _marks(none, None, _KEY_SIZE, True)
+        if len(rings):
+            self.artists.append(_rings(rings[self._visible(rings)], size))
+            self.key["support vector"] = _rings(none, 4)
+
+    def _members(self) -> Ints:
+        """The view's support vectors, each once, those on a margin first."""
+        separators = [self._view.model.separators[index] for index in self._view.separators]
+        members = np.concatenate([each.members for each in separators])
+        members = members[np.concatenate([each.roles for each in separators]).argsort(stable=True)]
+        return members[np.sort(np.unique(members, return_index=True)[1])]
+
+    def _places(self, rows: Rows, which: Ints) -> Floats:
+        """On an axis with no name each class has a lane, and its rows are spread across it."""
+        view = self._view
+        places = view.plane.project(rows.X)[which]
+        for axis, (low, high) in enumerate(view.window):
+            if view.plane.names[axis] is None:
+                across = 0.25 + 0.5 * ((rows.numbers[which] * _GOLDEN_RATIO + 0.5) % 1)
+                lanes = (rows.codes[which] + across) / len(view.model.classes)
+                places[:, axis] = low + (high - low) * lanes
+        return places
+
+    def _visible(self, places: Floats) -> Flags:
+        low, high = np.transpose(self._view.window)
+        inside: Flags = ((places >= low) & (places <= high)).all(axis=1)
+        return inside
+
+
+def _marks(places: Floats, code: int | None, size: float, hollow: bool) -> Line2D:
+    shape = marker(code or 0)
+    size *= {"o": 1, "s": 0.9, "D": 0.82}.get(shape, 1.15)  # to about equal areas
+    if hollow:
+        return _scatter(places, shape, size * 0.9, "white", colour(code), 0.18 * size)
+    return _scatter(places, shape, size * 1.1, colour(code), "white", 0.09 * size)
+
+
+def _rings(places: Floats, size: float) -> Line2D:
+    if len(places) > 400:
+        return _scatter(places, "o", 1.7 * size, "none", GREY, 0.3)
+    return _scatter(places, "o", 1.9 * size, "none", INK, 0.14 * size)
+
+
+def _scatter(places: Floats, shape: Any, size: float, fill: str, edge: str, width: float) -> Line2D:
+    return Line2D(
+        places[:, 0],
+        places[:, 1],
+        linestyle="none",
+        marker=shape,
+        markersize=size,
+        markerfacecolor=fill,
+        markeredgecolor=edge,
+        markeredgewidth=width,
+    )

@@ -1,0 +1,211 @@
+"""What a picture shows of a model, as shapes in the view's coordinates.
+
+The surface is shaded by a class's *lead*: its score against its nearest rival. With one separator
+that is the score itself. With many, a class's region is outlined where the prediction changes and
+its margin is where its lead is 1, so each pair's lines appear only where that pair decides.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from contourpy import FillType, LineType, contour_generator
+from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
+
+from marginline.arrays import Floats, Ints
+from marginline.geometry.answers import line_warnings
+from marginline.geometry.curves import crossed_edges
+from marginline.geometry.lines import separator_lines
+from marginline.geometry.section import Section, cut, grid_points
+from marginline.geometry.view import View
+from marginline.limits import Limits
+from marginline.model import Model
+
+# A perceptron's surface is shaded by tenths of its output.
+OUTPUT_STEPS = np.arange(5, 10) / 10
+
+_FINE_GRID, _FINEST_GRID = 240, 400
+_AFFORDABLE_SCORES = 6_000_000
+_OVERHANG = 0.01  # of the window: outlines close out of sight
+_BISECTIONS = 5
+
+
+class Shade(NamedTuple):
+    """Where a class's lead is past a step. Later shades are painted over earlier ones."""
+
+    code: int | None
+    step: int
+    area: Path
+
+
+@dataclass
+class Scene:
+    steps: Floats  # the leads at which the shade deepens, from 0
+    shades: list[Shade] = field(default_factory=list)
+    boundary: list[Any] = field(default_factory=list)  # these three are lists of polylines
+    margins: list[Any] = field(default_factory=list)
+    units: list[Any] = field(default_factory=list)  # where a unit's output is one half
+    centres: dict[int, Floats] = field(default_factory=dict)  # of each large region, by class
+    notes: list[str] = field(default_factory=list)
+
+
+def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
+    """A video gives the `steps` of its last frame, so that one colour bar serves them all."""
+    section = cut(view.model, view.plane)
+    if len(view.separators) == 1:
+        return _one_separator(view, section, limits, steps)
+    return _many_separators(view, section, limits, steps)
+
+
+def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
+    model, (index,) = view.model, view.separators
+    if model.weights is None:
+        section, column, size = section.only([index]), 0, min(view.resolution, _FINEST_GRID)
+    else:
+        column, size = index, 12  # contours of a plane are exact on any grid
+    xs, ys = _grid(view, size)
+    scores = section.scores(grid_points(xs, ys))[:, column].reshape(len(ys), len(xs))
+    if model.kind == "perceptron":
+        steps = np.log(OUTPUT_STEPS / (1 - OUTPUT_STEPS))
+    scene = Scene(_round_steps(np.abs(scores)) if steps is None else steps)
+
+    sides = model.separators[index]
+    scene.shades.append(Shade(sides.negative, 0, _area(xs, ys, np.ones_like(scores), 0)))
+    scene.shades += _deepening(sides.negative, xs, ys, -scores, scene.steps)
+    scene.shades.append(Shade(sides.positive, 0, _area(xs, ys, scores, 0)))
+    scene.shades += _deepening(sides.positive, xs, ys, scores, scene.steps)
+    (lines,) = separator_lines(view, limits)
+    scene.boundary, scene.margins = lines.boundary, lines.margin_negative + lines.margin_positive
+    scene.notes = line_warnings(view, [lines])
+    return scene
+
+
+def _many_separators(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
+    model = view.model
+    affordable = math.isqrt(_AFFORDABLE_SCORES // _cost(model))
+    size = min(max(view.resolution, min(affordable, _FINE_GRID)), _FINEST_GRID)
+    limits.check("max_cells", view.resolution**2 * len(model.separators), "scores on this grid")
+    xs, ys = _grid(view, size)
+    found = section.scores(grid_points(xs, ys), lambda scores: _winner_and_leads(model, scores))
+    winners, *leads = found.T.reshape(-1, len(ys), len(xs))
+    regions = winners.astype(np.int64)
+    scene = Scene(_round_steps(found[:, 1:].max(axis=1).clip(0)) if steps is None else steps)
+
+    present = np.flatnonzero(np.bincount(regions.ravel()))
+    shown = [code for code in view.classes if code in present]
+    for code, outline in zip(shown, _outlines(section, xs, ys, regions, shown), strict=True):
+        scene.shades.append(Shade(code, 0, outline))
+        scene.shades += _deepening(code, xs, ys, leads[code], scene.steps)
+        starts = np.flatnonzero(np.asarray(outline.codes) == Path.MOVETO)
+        scene.boundary += np.split(np.asarray(outline.vertices), starts[1:])
+        if model.kind == "svm":
+            tracer = contour_generator(xs, ys, leads[code], line_type=LineType.Separate)
+            scene.margins += tracer.lines(1.0)
+        if (centre := _centre(xs, ys, regions == code)) is not None:
+            scene.centres[code] = centre
+    if model.kind == "perceptron":
+        for code, lines in zip(view.separators, separator_lines(view, limits), strict=True):
+            scene.units += _within_region(section, code, lines.boundary)
+            margins = lines.margin_negative + lines.margin_positive
+            scene.margins += _within_region(section, code, margins)
+    if len(present) == 1:
+        scene.boundary = []
+        scene.notes.append("There is no boundary in this window: one class wins throughout.")
+    return scene
+
+
+def _cost(model: Model) -> int:
+    """Roughly, the work of scoring one point."""
+    kernel_values = len(model.support.codes) if model.kernel and model.support else 0
+    return len(model.separators) + kernel_values // 4
+
+
+def _grid(view: View, size: int) -> tuple[Floats, Floats]:
+    xs, ys = (
+        low + (high - low) * np.linspace(-_OVERHANG, 1 + _OVERHANG, size)
+        for low, high in view.window
+    )
+    return xs, ys
+
+
+def _winner_and_leads(model: Model, separator_scores: Floats) -> Floats:
+    """(points, 1 + classes): the predicted class, then each class's lead."""
+    scores = model.class_scores(separator_scores)
+    by_separator = np.ascontiguousarray(separator_scores.T)
+    leads = np.full((len(model.classes), len(scores)), np.inf)
+    if model.kind == "perceptron":
+        second, top = np.full((2, len(scores)), -np.inf)
+        for unit in by_separator:
+            second, top = np.maximum(second, np.minimum(top, unit)), np.maximum(top, unit)
+        leads = by_separator - np.where(by_separator == top, second, top)
+    else:
+        for each, pair in zip(model.separators, by_separator, strict=True):
+            leads[each.positive] = np.minimum(leads[each.positive], pair)
+            leads[each.negative] = np.minimum(leads[each.negative], -pair)
+    return np.vstack([model.decide(scores), leads]).T
+
+
+def _round_steps(leads: Floats) -> Floats:
+    """Round numbers from 0 that span most of `leads`; the far corners would swamp the rest."""
+    most = float(np.quantile(leads, 0.9))
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, most if most > 1e-100 else 1)
+    return np.asarray(ticks, dtype=float)[:-1]
+
+
+def _deepening(
+    code: int | None, xs: Floats, ys: Floats, lead: Floats, steps: Floats
+) -> list[Shade]:
+    reached = steps[1:][steps[1:] < lead.max()]
+    return [Shade(code, step, _area(xs, ys, lead, level)) for step, level in enumerate(reached, 1)]
+
+
+def _area(xs: Floats, ys: Floats, values: Floats, level: float) -> Path:
+    """Where `values` are above `level`."""
+    tracer = contour_generator(xs, ys, values, fill_type=FillType.ChunkCombinedCode)
+    (vertices,), (codes,) = cast(Any, tracer.filled(level, np.inf))
+    return Path(np.empty((0, 2))) if vertices is None else Path(vertices, codes)
+
+
+def _outlines(
+    section: Section, xs: Floats, ys: Floats, regions: Ints, codes: list[int]
+) -> list[Path]:
+    """Each class's region. Votes jump, so edges are found by bisection, not interpolation."""
+    if not codes:
+        return []
+    columns, rows = np.arange(len(xs), dtype=float), np.arange(len(ys), dtype=float)
+    coarse = [_area(columns, rows, (regions == code).astype(float), 0.5) for code in codes]
+    owners = np.repeat(codes, [len(path) for path in coarse])
+    edges = crossed_edges(np.vstack([path.vertices for path in coarse]), regions.shape)
+    (i, j), (next_i, next_j) = (end.astype(np.int64).T for end in edges)
+    start, end = np.column_stack([xs[i], ys[j]]), np.column_stack([xs[next_i], ys[next_j]])
+    starts_inside = regions[j, i] == owners
+    for _ in range(_BISECTIONS):
+        middle = (start + end) / 2
+        inside = _winners(section, middle) == owners
+        like_start = (inside == starts_inside)[:, None]
+        start, end = np.where(like_start, middle, start), np.where(like_start, end, middle)
+    fine = np.split((start + end) / 2, np.cumsum([len(path) for path in coarse])[:-1])
+    return [Path(vertices, path.codes) for vertices, path in zip(fine, coarse, strict=True)]
+
+
+def _winners(section: Section, points: Floats) -> Floats:
+    model = section.model
+    return section.scores(points, lambda scores: model.decide(model.class_scores(scores)) * 1.0)
+
+
+def _within_region(section: Section, code: int, segments: list[Any]) -> list[Floats]:
+    """The part of each straight segment in a perceptron's region, which is convex."""
+    dotted = [np.linspace(start, end, 400) for start, end in segments]
+    inside = [points[_winners(section, points) == code] for points in dotted]
+    return [points[[0, -1]] for points in inside if len(points) > 1]
+
+
+def _centre(xs: Floats, ys: Floats, region: Any) -> Floats | None:
+    """The middle of a region, if it has room there for a name."""
+    rows, columns = np.nonzero(region)
+    row, column = int(np.median(rows)), int(np.median(columns))
+    if len(rows) < 0.004 * region.size or not region[row, column]:
+        return None
+    return np.array([xs[column], ys[row]])
