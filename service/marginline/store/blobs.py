@@ -1,0 +1,102 @@
+"""Large values, kept in chunks so that no transaction is long.
+
+A blob counts once the row that owns it is committed. Until then, and again while it is being
+deleted, it is listed as loose, so that whatever a crash leaves behind can be swept up.
+"""
+
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from marginline.arrays import Buffer
+from marginline.errors import MarginlineError, Unavailable
+from marginline.limits import MB
+from marginline.store.database import Database
+from marginline.store.schema import chunks, loose_blobs
+
+CHUNK_BYTES = 4 * MB
+
+_PATIENCE = 600  # seconds between two chunks, after which their writer is taken for dead
+_DOOMED = 0.0
+
+_INSERT = chunks.insert()
+_CONTENT = select(chunks.c.content).where(
+    chunks.c.blob_id == bindparam("id"), chunks.c.number == bindparam("number")
+)
+
+
+@contextmanager
+def staged(database: Database, id: str, blob: Buffer) -> Iterator[Callable[[Connection], None]]:
+    """Write the bulk of `blob`, and give the step that completes it in its owner's transaction."""
+    view = memoryview(blob).cast("B")
+    database.require_room(len(view))
+    if len(view) <= CHUNK_BYTES:
+        yield partial(_insert, id=id, number=0, content=view)
+        return
+    try:
+        with database.write(durable=False) as connection:
+            loosen(connection, id, time.time() + _PATIENCE)
+        for number, start in enumerate(range(0, len(view), CHUNK_BYTES)):
+            database.require_room(len(view) - start)
+            with database.write(durable=False) as connection:
+                _secure(connection, id)
+                _insert(connection, id, number, view[start : start + CHUNK_BYTES])
+                loosen(connection, id, time.time() + _PATIENCE)
+        yield partial(_secure, id=id)
+    finally:
+        discard(database, id)
+
+
+def read(database: Database, id: str, size: int, checksum: int) -> Buffer | None:
+    """The blob, or None if it is not whole."""
+    blob = np.empty(size, np.uint8).data  # a bytearray would be zeroed, holding the GIL
+    number = filled = found = 0
+    while filled < size:
+        with database.read() as connection:
+            content = connection.scalar(_CONTENT, {"id": id, "number": number})
+        if not content or filled + len(content) > size:
+            return None
+        blob[filled : filled + len(content)] = content
+        number, filled, found = number + 1, filled + len(content), zlib.crc32(content, found)
+    return blob.toreadonly() if found == checksum else None
+
+
+def loosen(connection: Connection, id: str, expires_at: float = _DOOMED) -> None:
+    connection.execute(loose_blobs.insert(), {"id": id, "expires_at": expires_at})
+
+
+def discard(database: Database, id: str) -> None:
+    """Delete the blob if it is loose. What cannot be deleted now is left for a later sweep."""
+    loose, owned = loose_blobs.c.id == id, chunks.c.blob_id == id
+    with suppress(MarginlineError):
+        with database.write(durable=False) as connection:
+            doom = loose_blobs.update().where(loose).values(expires_at=_DOOMED)
+            if not connection.execute(doom).rowcount:
+                return
+            numbers = connection.scalars(select(chunks.c.number).where(owned)).all()
+        for number in sorted(numbers, reverse=True):
+            with database.write(durable=False) as connection:
+                connection.execute(chunks.delete().where(owned, chunks.c.number == number))
+        with database.write(durable=False) as connection:
+            connection.execute(loose_blobs.delete().where(loose))
+
+
+def orphans(database: Database, before: float) -> list[str]:
+    with database.read() as connection:
+        expired = select(loose_blobs.c.id).where(loose_blobs.c.expires_at < before)
+        return list(connection.scalars(expired))
+
+
+def _insert(connection: Connection, id: str, number: int, content: Buffer) -> None:
+    connection.execute(_INSERT, {"blob_id": id, "number": number, "content": content})
+
+
+def _secure(connection: Connection, id: str) -> None:
+    alive = loose_blobs.delete().where(loose_blobs.c.id == id, loose_blobs.c.expires_at > _DOOMED)
+    if not connection.execute(alive).rowcount:
+        raise Unavailable("Storing stalled for too long and was given up. Try again.")

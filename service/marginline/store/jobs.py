@@ -1,0 +1,84 @@
+"""Jobs and their events, as clients see them. `queue.py` moves them from state to state."""
+
+from collections.abc import Collection, Sequence
+
+import orjson
+from sqlalchemy import Connection, bindparam, func, select
+
+from marginline.store import records
+from marginline.store.database import Database
+from marginline.store.records import AnyRow, Document
+from marginline.store.schema import events, jobs
+
+UNFINISHED = ("queued", "running")
+
+JOBS_KEPT = 10_000
+JOBS_WITH_EVENTS = 100
+
+_FIELDS = ("id", "state", "progress", "model_id", "error")
+_TIMES = ("created_at", "started_at", "finished_at")
+COLUMNS = (*jobs.c[_FIELDS + _TIMES], jobs.c.serial, jobs.c.attempt, jobs.c.last_event)
+
+_JOB = select(*COLUMNS).where(jobs.c.id == bindparam("key"))
+_SOME_JOBS = select(*COLUMNS).where(jobs.c.id.in_(bindparam("keys", expanding=True)))
+
+
+class Jobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, id: str) -> Document:
+        with self._database.read() as connection:
+            return describe(find(connection, id))
+
+    def get_many(self, ids: Collection[str]) -> dict[str, Document]:
+        """Those of the jobs that exist, by id."""
+        with self._database.read() as connection:
+            rows = connection.execute(_SOME_JOBS, {"keys": [*map(records.searchable, ids)]})
+            return {row.id: describe(row) for row in rows}
+
+    def events(self, id: str, after: int = 0) -> Sequence[tuple[int, Document]]:
+        """The progress events numbered above `after`, of those still kept."""
+        with self._database.read() as connection:
+            job = find(connection, id)
+            if after >= job.last_event:
+                return []
+            rows = connection.execute(
+                select(events.c.number, events.c.content)
+                .where(events.c.job_serial == job.serial, events.c.number > max(after, 0))
+                .order_by(events.c.number)
+            )
+            return [(number, orjson.loads(content)) for number, content in rows]
+
+    def counts(self) -> dict[str, int]:
+        by_state = select(jobs.c.state, func.count()).where(jobs.c.state.in_(UNFINISHED))
+        with self._database.read() as connection:
+            rows = connection.execute(by_state.group_by(jobs.c.state))
+            return dict.fromkeys(UNFINISHED, 0) | dict(rows.all())
+
+    def list(self, limit: int, cursor: str | None = None) -> Document:
+        query = records.newest_first(select(*COLUMNS), jobs, limit, cursor)
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return records.page([describe(row) for row in rows[:limit]], rows, limit)
+
+    def prune(self) -> None:
+        """Forget old jobs that have ended, and sooner their events."""
+        newest = select(func.max(jobs.c.serial)).scalar_subquery()
+        unfinished = select(jobs.c.serial).where(jobs.c.state.in_(UNFINISHED))
+        with self._database.write(durable=False) as connection:
+            for serial, kept in (events.c.job_serial, JOBS_WITH_EVENTS), (jobs.c.serial, JOBS_KEPT):
+                old = serial.table.delete().where(serial <= newest - kept)
+                connection.execute(old.where(serial.not_in(unfinished)))
+
+
+def find(connection: Connection, id: str) -> AnyRow:
+    row = connection.execute(_JOB, {"key": records.searchable(id)}).first()
+    if row is None:
+        raise records.not_found("job", id)
+    return row
+
+
+def describe(row: AnyRow) -> Document:
+    job = dict(zip(_FIELDS + _TIMES, row, strict=False))
+    return job | {"error": row.error and orjson.loads(row.error)}

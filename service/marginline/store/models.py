@@ -1,0 +1,142 @@
+"""Models, found by id or by name, with the registry in front of them."""
+
+import hashlib
+import struct
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, func, select
+
+from marginline.arrays import Buffer, Packed
+from marginline.errors import MarginlineError
+from marginline.model import Model
+from marginline.model.document import from_bytes
+from marginline.store import blobs, records
+from marginline.store.database import Database
+from marginline.store.records import AnyRow, Document, Draft
+from marginline.store.registry import Loaded, Registry
+from marginline.store.schema import model_changes, models
+
+_CHANGES_KEPT = 10_000
+_LAST_CHANGE = select(func.coalesce(func.max(model_changes.c.serial), 0))
+
+_Lookups = tuple[Select[*tuple[Any, ...]], Select[*tuple[Any, ...]]]
+
+
+def _by_id_and_name(query: Select[*tuple[Any, ...]]) -> _Lookups:
+    named = query.where(models.c.name_key == bindparam("key"))
+    return (
+        query.where(models.c.id == bindparam("key")),
+        named.order_by(models.c.serial.desc()).limit(1),
+    )
+
+
+_DOCUMENT = _by_id_and_name(records.document_columns(models))
+_BLOB = _by_id_and_name(records.blob_columns(models))
+
+
+class Models:
+    def __init__(self, database: Database, max_registry_bytes: int) -> None:
+        self._database = database
+        self._registry = Registry(max_registry_bytes)
+        with database.read() as connection:
+            self._last_change: int = connection.execute(_LAST_CHANGE).scalar_one()
+
+    def add(self, packed: Packed, name: str | None) -> Document:
+        with (
+            records.drafted(self._database, "mdl", packed, name) as draft,
+            self._database.write() as connection,
+        ):
+            self.insert(connection, draft)
+        self.committed(name)
+        return draft.document
+
+    def insert(self, connection: Connection, draft: Draft) -> None:
+        """Add a model within the caller's transaction. `committed` must follow that."""
+        name, kind = draft.document["name"], draft.document.get("kind")
+        draft.insert(connection, models, name_key=_key(name), kind_key=_key(kind))
+        if name is not None:
+            self._announce(connection, None)
+
+    def committed(self, name: str | None) -> None:
+        if name is not None:
+            self._registry.forget_names()
+
+    def get(self, id_or_name: str) -> Document:
+        return records.read_document(self._find(_DOCUMENT, id_or_name))
+
+    def peek(self, id_or_name: str) -> Loaded | None:
+        """The model if it is in memory. Never blocks."""
+        return self._registry.get(id_or_name)
+
+    def load(self, id_or_name: str) -> Loaded:
+        if loaded := self.peek(id_or_name):
+            return loaded
+        version = self._registry.version
+        loaded = self.peek(self._find(_BLOB, id_or_name).id)
+        if loaded is None:
+            id, blob = records.read_blob(self._database, lambda: self._find(_BLOB, id_or_name))
+            loaded = Loaded(id, _decode(id, blob), blob)
+        self._registry.put(id_or_name, loaded, version)
+        return loaded
+
+    def list(
+        self,
+        limit: int,
+        cursor: str | None = None,
+        name: str | None = None,
+        kind: str | None = None,
+    ) -> Document:
+        wanted = ((models.c.name_key, name), (models.c.kind_key, kind))
+        filters = [column == _key(text) for column, text in wanted if text is not None]
+        return records.document_page(self._database, models, limit, cursor, *filters)
+
+    def delete(self, id: str) -> None:
+        with self._database.write() as connection:
+            row = models.delete().where(models.c.id == records.searchable(id))
+            if not connection.execute(row).rowcount:
+                raise records.not_found("model", id)
+            blobs.loosen(connection, id)
+            self._announce(connection, id)
+        self._registry.forget_names(deleted=[id])
+        blobs.discard(self._database, id)
+
+    def catch_up(self) -> None:
+        """Drop from the registry what other servers have deleted or superseded."""
+        unseen = model_changes.select().where(model_changes.c.serial > self._last_change)
+        with self._database.read() as connection:
+            changes = connection.execute(unseen.order_by(model_changes.c.serial)).all()
+        if not changes:
+            return
+        if changes[-1].serial - self._last_change >= _CHANGES_KEPT:
+            self._registry.clear()
+        self._registry.forget_names(change.deleted_id for change in changes if change.deleted_id)
+        self._last_change = changes[-1].serial
+
+    def _announce(self, connection: Connection, deleted_id: str | None) -> None:
+        if self._database.shared:
+            change = model_changes.insert().returning(model_changes.c.serial)
+            serial = connection.execute(change, {"deleted_id": deleted_id}).scalar_one()
+            old = model_changes.c.serial <= serial - _CHANGES_KEPT
+            connection.execute(model_changes.delete().where(old))
+
+    def _find(self, lookups: _Lookups, id_or_name: str) -> AnyRow:
+        keys = (records.searchable(id_or_name), _key(id_or_name))
+        with self._database.read() as connection:
+            for query, key in zip(lookups, keys, strict=True):
+                if key and (row := connection.execute(query, {"key": key}).first()):
+                    return row
+        raise records.not_found("model", id_or_name, "id or name")
+
+
+def _key(text: str | None) -> str | None:
+    """A stand-in for any text that every database can hold and index."""
+    if text is None:
+        return None
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _decode(id: str, blob: Buffer) -> Model:
+    try:
+        return from_bytes(blob)
+    except (MarginlineError, ValueError, struct.error) as error:
+        raise records.damaged(id) from error

@@ -1,0 +1,1 @@
+"""Runs tasks in warm local processes, or on Ray."""

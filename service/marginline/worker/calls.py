@@ -1,0 +1,55 @@
+"""A call to be made in another process, and the arguments that cross to it in special ways."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from marginline.arrays import Buffer
+
+Value = TypeVar("Value")
+
+
+class Call(NamedTuple):
+    """`function(*args)`, for a module-level function. Pickled only between our own processes.
+
+    Among `args`, a `Kept` arrives decoded, `REPORT` as a progress callback, and an open binary
+    file as its whole content.
+    """
+
+    function: Callable[..., Any]
+    args: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Kept(Generic[Value]):
+    """A value that never changes, which workers keep by id. `load` is called if one lacks it."""
+
+    id: str
+    load: Callable[[], Buffer]
+    decode: Callable[[Buffer], Value]
+
+
+class _Marker(Enum):
+    REPORT = "report"
+
+
+REPORT = _Marker.REPORT
+
+
+class Wanted(NamedTuple):
+    """Crosses in place of a `Kept` or a file (no id), for the worker to fetch if it must."""
+
+    id: str | None = None
+    decode: Callable[[Buffer], Any] | None = None
+
+
+def portable(call: Call) -> Call:
+    """The call without the things that stay in the server."""
+
+    def stand_in(arg: Any) -> Any:
+        if isinstance(arg, Kept):
+            return Wanted(arg.id, arg.decode)
+        return Wanted() if hasattr(arg, "readinto") else arg
+
+    return Call(call.function, tuple(map(stand_in, call.args)))

@@ -1,0 +1,82 @@
+"""Messages between two of our own processes, over a pair of pipes."""
+
+import io
+import os
+import pickle
+import shutil
+import sys
+import threading
+from types import SimpleNamespace
+from typing import IO, Any
+
+from marginline.limits import MB
+
+
+class ChannelClosed(Exception):
+    """The process at the other end is gone."""
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, memoryview):
+            return memoryview, (pickle.PickleBuffer(value),)
+        return NotImplemented
+
+
+def dumps(value: object) -> bytes:
+    return b"".join(_pickled(value))
+
+
+def _pickled(value: object) -> list[Any]:
+    """The pickle in parts, of which large buffers are the originals, not copies."""
+    parts: list[Any] = []
+    _Pickler(SimpleNamespace(write=parts.append), protocol=5).dump(value)
+    return parts
+
+
+class Channel:
+    """Any thread may send; one receives."""
+
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+        self._sending = threading.Lock()
+
+    @classmethod
+    def to_parent(cls) -> "Channel":
+        """Takes over standard input and output, so that a stray print harms nothing."""
+        channel = cls(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(sys.stderr.fileno(), 1)
+        return channel
+
+    def send(self, *message: object, file: IO[bytes] | None = None) -> None:
+        """A message, then the bytes of `file` for `receive_bytes`."""
+        parts = _pickled(message)  # whole before any is written, so that a failure leaves no half
+        with self._sending:
+            try:
+                self._outgoing.writelines(parts)
+                if file is not None:
+                    shutil.copyfileobj(file, self._outgoing, MB)
+                self._outgoing.flush()
+            except (OSError, ValueError) as error:
+                raise ChannelClosed from error
+
+    def receive(self) -> tuple[Any, ...]:
+        try:
+            message: tuple[Any, ...] = pickle.load(self._incoming)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise ChannelClosed from error
+        return message
+
+    def receive_bytes(self, size: int) -> bytes:
+        content = self._incoming.read(size)
+        if len(content) < size:
+            raise ChannelClosed
+        return content
+
+
+def rewind(file: IO[bytes]) -> int:
+    """Go back to the file's start, and give its size."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size

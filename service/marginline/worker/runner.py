@@ -1,0 +1,119 @@
+"""Makes calls inside a worker process, local or Ray's, and holds what lasts between them."""
+
+import ctypes
+import gc
+import inspect
+import math
+import time
+import traceback
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+from marginline.arrays import Buffer
+from marginline.errors import MarginlineError, TooLarge
+from marginline.learn.solution import Report
+from marginline.limits import MB
+from marginline.worker.calls import REPORT, Call, Wanted
+
+REPORT_SECONDS = 0.05
+MOST_KEPT_BYTES = 512 * MB
+_MOST_KEPT_VALUES = 64
+
+# ("result", value), ("error", a MarginlineError), or ("bug", the text of a traceback)
+Outcome: TypeAlias = tuple[str, Any]
+
+
+class Runner:
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._kept: OrderedDict[Wanted, tuple[Any, int]] = OrderedDict()
+        self._warming: Iterator[object] | None = None
+
+    def run(self, call: Call, fetch: Callable[[int], Buffer], report: Report) -> Outcome:
+        """`fetch` gives the bytes of the argument at a position."""
+        throttle = _Throttle(report)
+
+        def resolve(position: int, arg: Any) -> Any:
+            if isinstance(arg, Wanted):
+                return self._obtain(arg, lambda: fetch(position))
+            return throttle if arg is REPORT else arg
+
+        def make_call() -> Any:
+            args = [resolve(position, arg) for position, arg in enumerate(call.args)]
+            self._evict(spared=sum(isinstance(arg, Wanted) for arg in call.args))
+            result = call.function(*args)
+            throttle.flush()
+            return result
+
+        return self._outcome(make_call)
+
+    def warm_step(self, warm: Call) -> Outcome:
+        """Run `warm` up to its next `yield`. The result says whether there is more."""
+
+        def steps() -> Iterator[object]:
+            result = warm.function(*warm.args)
+            yield from result if inspect.isgenerator(result) else ()
+
+        remaining = self._warming = self._warming or steps()
+        return self._outcome(lambda: any(True for _ in remaining))
+
+    def _outcome(self, work: Callable[[], Any]) -> Outcome:
+        try:
+            return "result", work()
+        except MarginlineError as error:
+            return "error", error
+        except MemoryError:
+            return "error", out_of_memory(self._max_bytes)
+        except BaseException:  # a panic in Rust is no Exception
+            return "bug", traceback.format_exc()
+
+    def _obtain(self, wanted: Wanted, fetch: Callable[[], Buffer]) -> Any:
+        if wanted.decode is None:
+            return fetch()
+        if wanted not in self._kept:
+            blob = fetch()
+            self._kept[wanted] = wanted.decode(blob), len(blob)
+        self._kept.move_to_end(wanted)
+        return self._kept[wanted][0]
+
+    def _evict(self, spared: int) -> None:
+        budget = min(self._max_bytes // 4, MOST_KEPT_BYTES)
+        while len(self._kept) > spared and (
+            len(self._kept) > _MOST_KEPT_VALUES
+            or sum(size for _, size in self._kept.values()) > budget
+        ):
+            self._kept.popitem(last=False)
+
+
+class _Throttle:
+    """Passes on the first report, the last, and one now and then between them."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._sent_at = -math.inf
+        self._held: tuple[float, dict[str, Any]] | None = None
+
+    def __call__(self, fraction: float, fields: dict[str, Any]) -> None:
+        self._held = fraction, fields
+        if time.monotonic() - self._sent_at >= REPORT_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            self._report(*held)
+            self._sent_at = time.monotonic()
+
+
+def out_of_memory(max_bytes: int) -> TooLarge:
+    return TooLarge(
+        f"The work needs more memory than a worker may use, which is {max_bytes:,} bytes. "
+        "Send less, or raise MARGINLINE_MAX_WORKER_BYTES."
+    )
+
+
+def give_back_memory() -> None:
+    gc.collect()
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):  # glibc keeps what is freed
+        trim(0)

@@ -1,0 +1,51 @@
+"""Real datasets and models, and a look at what a store holds."""
+
+from functools import cache
+
+import numpy as np
+from sqlalchemy import func, select
+
+from marginline.arrays import Packed
+from marginline.learn.fit import fit
+from marginline.learn.params import SvmParams
+from marginline.limits import Limits
+from marginline.model.document import packed
+from marginline.store import schema
+from marginline.store.blobs import CHUNK_BYTES
+from marginline.tables import table_from_arrays
+
+
+def table():
+    return table_from_arrays([[0, 0], [6, 8]], [0, 1], None, Limits())
+
+
+def dataset():
+    return Packed(table().summary(), table().to_bytes())
+
+
+@cache
+def model():
+    return packed(fit(table(), SvmParams(), Limits()))
+
+
+def bulky(chunks=2.5):
+    return Packed({"rows": 1}, np.random.default_rng(0).bytes(int(chunks * CHUNK_BYTES)))
+
+
+def execute(store, statement):
+    with store._database.write() as connection:
+        connection.execute(statement)
+
+
+def count(store, table):
+    with store._database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def blob_ids(store):
+    with store._database.read() as connection:
+        return set(connection.scalars(select(schema.chunks.c.blob_id)))
+
+
+def ids(page):
+    return [item["id"] for item in page["items"]]
