@@ -1,0 +1,93 @@
+"""Statistics of each column of a matrix, quick on tall ones and safe at any magnitude."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marginline import parallel
+from marginline.arrays import Floats, Ints, Matrix, is_sparse
+
+_CELLS_IN_CACHE = 1 << 16
+_CELLS_IN_PIECE = 1 << 18
+_LONG_ROW = 512
+
+
+def row_slices(rows: int, width: int, cells: int = _CELLS_IN_PIECE) -> list[slice]:
+    return parallel.slices(rows, max(cells // max(width, 1), 256))
+
+
+def _down(operation: np.ufunc, X: NDArray[Any]) -> NDArray[Any]:
+    """Reduce over rows. NumPy is slow on short rows, so several are first laid end to end."""
+    rows, width = X.shape
+    fold = _LONG_ROW // max(width, 1)
+    if width and fold > 1 and rows > 4 * fold:
+        whole = rows - rows % fold
+        folded = operation.reduce(X[:whole].reshape(-1, fold * width), axis=0)
+        X = np.concatenate([folded.reshape(fold, width), X[whole:]])
+    result: NDArray[Any] = operation.reduce(X, axis=0)
+    return result
+
+
+def gaps(X: Floats) -> Ints:
+    """How many cells of each column are NaN."""
+    counts = np.zeros(X.shape[1], np.int64)
+    for rows in row_slices(*X.shape):
+        if (empty := np.isnan(X[rows])).any():
+            counts += _down(np.add, empty)
+    return counts
+
+
+def extremes(X: Matrix) -> tuple[Floats, Floats]:
+    """The least and the greatest, ignoring NaN."""
+    if is_sparse(X):
+        columns = X.tocsc()
+        return columns.min(axis=0).toarray().ravel(), columns.max(axis=0).toarray().ravel()
+    pieces = parallel.each(
+        lambda rows: (_down(np.fmin, X[rows]), _down(np.fmax, X[rows])), row_slices(*X.shape)
+    )
+    lows, highs = zip(*pieces, strict=True)
+    return np.fmin.reduce(lows), np.fmax.reduce(highs)
+
+
+def safe_units(low: Floats, high: Floats) -> Floats:
+    """Powers of two in which sums and squares neither overflow nor vanish; mostly 1."""
+    exponents = np.frexp(np.fmax(np.abs(low), np.abs(high)))[1]
+    return np.ldexp(1.0, np.where(np.abs(exponents) > 300, exponents - 1, 0))
+
+
+def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
+    """The sum of X / units, or of its squared distances from `about`. NaN counts as 0."""
+    if is_sparse(X):
+        values, width = X.data / units[X.indices], X.shape[1]
+        if about is None:
+            return np.bincount(X.indices, values, width).astype(np.float64)
+        zeros = X.shape[0] - np.bincount(X.indices, minlength=width)
+        return np.bincount(X.indices, (values - about[X.indices]) ** 2, width) + zeros * about**2
+    ordinary = (units == 1).all()
+
+    def piece(rows: slice) -> Floats:
+        values = X[rows] if ordinary else X[rows] / units
+        if about is not None:
+            values = values - about
+            values *= values
+        total = _down(np.add, values)
+        return _down(np.add, np.nan_to_num(values)) if np.isnan(total).any() else total
+
+    total: Floats = np.sum(parallel.each(piece, row_slices(*X.shape, _CELLS_IN_CACHE)), axis=0)
+    return total
+
+
+def medians(X: Matrix) -> Floats:
+    """Ignoring NaN; 0 for a column that has nothing else."""
+    if is_sparse(X):
+        result = np.zeros(X.shape[1])
+        crowded = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) >= X.shape[0])
+        result[crowded] = medians(X[:, crowded].toarray())
+        return result
+    ordered = np.array(X.T, order="C")
+    ordered.sort(axis=1)
+    filled = len(X) - np.isnan(ordered).sum(axis=1)
+    columns = np.arange(len(ordered))
+    lower, upper = ordered[columns, (filled - 1) // 2], ordered[columns, filled // 2]
+    return np.nan_to_num(np.where(lower == upper, lower, lower / 2 + upper / 2))
