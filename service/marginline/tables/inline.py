@@ -43,6 +43,7 @@ def table_from_arrays(
     limits: Limits,
     pointer: str = "",
     types: Mapping[str, ColumnType] | None = None,
+    label: str | None = None,
 ) -> Table:
     width = row_width(X, f"{pointer}/X")
     check_size(len(X), width, limits)
@@ -51,7 +52,8 @@ def table_from_arrays(
         # The label is called y, unless a feature is.
         choices = chain(["y", "label"], map("label_{}".format, count(1)))
         names.append(next(name for name in choices if name not in names))
-    label = default_label(names) if y is None else names[-1]
+    if label is None:
+        label = default_label(names) if y is None else names[-1]
     declared = declared_types(names, types) if types else {}
     block = X if isinstance(X, np.ndarray) else numeric_rows(X)
     columns = []
@@ -153,7 +155,9 @@ def row_width(X: Any, pointer: str) -> int:
     return len(X[0])
 
 
-def _names(features: Sequence[str], width: int, pointer: str) -> list[str]:
+def _names(features: Any, width: int, pointer: str) -> list[str]:
+    if not isinstance(features, list | tuple) or not all(isinstance(n, str) for n in features):
+        raise InvalidInput.at(f"{pointer}/features", "Expected a list of names, as strings.")
     names = [trimmed(name) for name in features]
     if len(names) != width:
         detail = (

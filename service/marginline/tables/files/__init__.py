@@ -1,0 +1,78 @@
+"""A file in any format, to a table."""
+
+import re
+
+import chardet
+
+from marginline.arrays import Buffer
+from marginline.errors import InvalidInput, UnsupportedFormat
+from marginline.limits import Limits
+from marginline.tables.files.delimited import read_delimited
+from marginline.tables.files.libsvm import looks_like_libsvm, read_libsvm
+from marginline.tables.files.workbook import read_workbook
+from marginline.tables.inline import table_from_arrays, table_from_records
+from marginline.tables.json_body import looks_like_json, parse_json
+from marginline.tables.options import ReadOptions
+from marginline.tables.table import Table
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ASCII_SAMPLE = 4096
+_FORMATS = "Send delimited text such as CSV, xlsx, Parquet, LIBSVM text or JSON."
+_NOT_TABLES = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed. Unpack it first",
+    rb"%PDF-": "a PDF document",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml)": "HTML or XML",
+}
+
+
+def read_table(body: Buffer, options: ReadOptions, limits: Limits) -> Table:
+    """The content decides the format, unless `options` names one: media types and file names are
+    too often wrong."""
+    data = bytes(body)
+    if not data or data.isspace():
+        raise InvalidInput("The file is empty. Check the export, and send it again.")
+    if options.format == "xlsx" or (options.format is None and data.startswith(b"PK\x03\x04")):
+        return read_workbook(data, options, limits)
+    if options.format == "parquet" or (
+        options.format is None and re.match(rb"PAR1[\0-\x1f]", data)
+    ):
+        from marginline.tables.files.parquet import read_parquet
+
+        return read_parquet(data, options, limits)
+    for signature, what in _NOT_TABLES.items():
+        if re.match(signature, data):
+            raise UnsupportedFormat(f"The file is {what}. {_FORMATS}")
+    text = _as_utf8(data)
+    if options.format is None and looks_like_json(text):
+        return _read_json(text, options, limits)
+    if options.format == "libsvm" or (options.format is None and looks_like_libsvm(text)):
+        return read_libsvm(text, options, limits)
+    return read_delimited(text, options, limits)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    examined = _ASCII_SAMPLE if data.isascii() else len(data)
+    found = chardet.detect(data, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise UnsupportedFormat(f"The file is not text, and is in no known format. {_FORMATS}")
+    try:
+        return data if found == "ascii" else data.decode(found).encode()
+    except UnicodeError as error:
+        raise InvalidInput(f"The file's text cannot be read ({error}). Save it as UTF-8.") from None
+
+
+def _read_json(text: bytes, options: ReadOptions, limits: Limits) -> Table:
+    match parse_json(text, limits):
+        case {"X": X, **rest}:
+            y, features = rest.get("y"), rest.get("features")
+            return table_from_arrays(X, y, features, limits, "", options.types, options.label)
+        case {"records": records, **rest}:
+            label = options.label or (None if options.expected else rest.get("label"))
+        case [dict(), *_] as records:
+            label = options.label
+        case _:
+            raise InvalidInput('A JSON table is {"X", "y"}, {"records"} or a list of records.')
+    if not isinstance(label, str | None):
+        raise InvalidInput.at("/label", "The label is the name of a column, as a string.")
+    return table_from_records(records, label, limits, "", options.expected, options.types)

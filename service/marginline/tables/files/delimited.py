@@ -1,0 +1,169 @@
+"""CSV, and any other delimited text.
+
+Python's reader settles what the file's form is, and reads all of a small one. Polars reads a
+large one, which is first written again in regular form if it is not in that form already.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import dropwhile, islice
+
+import numpy as np
+
+from marginline import parallel
+from marginline.errors import InvalidInput
+from marginline.limits import Limits
+from marginline.tables.build import check_size
+from marginline.tables.cells import Cells, Sheet
+from marginline.tables.csv_output import unguarded
+from marginline.tables.files.grid import columns_to_spell, grid_table
+from marginline.tables.files.layout import find_layout
+from marginline.tables.files.rows import find_separator, head_rows, numbered_rows, regular_rows
+from marginline.tables.numerals import decimal_mark, read_numbers
+from marginline.tables.options import ReadOptions
+from marginline.tables.table import Table
+
+SMALL_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class _Form:
+    separator: str
+    lines_above: int  # the header too
+    header: list[str] | None
+    width: int  # cells in a row
+    needed: int  # the same, less empty ones at the end of every row
+    sample: list[list[str]]  # the first rows of data
+
+
+def read_delimited(text: bytes, options: ReadOptions, limits: Limits) -> Table:
+    sheet = Sheet([], [], typed=False, mark=options.mark)
+    form = _find_form(text, options, limits, sheet.warnings)
+    sheet.points_may_group = form.separator == ";"
+    rows = dropwhile(
+        lambda row: row[0] <= form.lines_above, numbered_rows(text, form.separator, limits)
+    )
+    data = _within_limits(regular_rows(rows, form.width, form.needed, sheet.warnings), form, limits)
+    if len(text) <= SMALL_BYTES or len(form.sample) <= limits.max_classes + 1:
+        columns = [Cells.of(column) for column in zip(*data, strict=True)]
+    else:
+        columns = _read_large(text, form, data, sheet, options, limits)
+    if not columns:
+        raise InvalidInput("The file has no rows of data. Send at least one, below any header.")
+    guarded = b"'" in text
+    sheet.columns = [_unguarded(column) for column in columns] if guarded else columns
+    return grid_table(sheet, form.header, options, limits)
+
+
+def _find_form(text: bytes, options: ReadOptions, limits: Limits, warnings: list[str]) -> _Form:
+    separator = find_separator(text, options, limits)
+    head = head_rows(text, separator, limits)
+    layout = find_layout([row for _, row in head], options)
+    warnings += layout.warnings
+    header, data = layout.header, [row for _, row in head[layout.start :] if any(row)]
+    lengths = Counter(len(row) for row in data if len(row) > 1)
+    usual = lengths.most_common(1)[0][0] if lengths else 1
+    used = max((_extent(row) for row in data if len(row) == usual), default=1)
+    if header is None:
+        width, needed = usual, used
+    else:
+        # R writes no name for its column of row names.
+        firsts = [row[0] for row in data]
+        if used == len(header) + 1 and _are_row_numbers(firsts):
+            header = ["", *header]
+        needed = _extent(header)
+        width = max(len(header), usual if used <= len(header) else 0)
+    limits.check("max_features", needed, "columns")
+    sample = [row for row in data if len(row) == width]
+    return _Form(
+        separator, head[layout.start - 1][0] if layout.start else 0, header, width, needed, sample
+    )
+
+
+def _extent(row: list[str]) -> int:
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 1)
+
+
+def _are_row_numbers(cells: list[str]) -> bool:
+    return len(cells) > 2 and cells == [str(number + 1) for number in range(len(cells))]
+
+
+def _within_limits(rows: Iterator[list[str]], form: _Form, limits: Limits) -> Iterator[list[str]]:
+    most = min(limits.max_rows, limits.max_cells // form.needed)
+    for count, row in enumerate(rows, 1):
+        if count > most:
+            check_size(count, form.needed, limits)
+        yield row
+
+
+def _unguarded(column: Cells) -> Cells:
+    return replace(column, levels=[unguarded(str(level)) for level in column.levels])
+
+
+def _read_large(
+    text: bytes,
+    form: _Form,
+    rows: Iterator[list[str]],
+    sheet: Sheet,
+    options: ReadOptions,
+    limits: Limits,
+) -> list[Cells]:
+    from marginline.tables.files.frames import Irregular, read_csv
+
+    lines = _count(text, "\n") + (not text.endswith(b"\n")) - form.lines_above
+    check_size(lines, form.needed, limits)
+    sample = list(zip(*form.sample, strict=True))
+    sheet.mark = sheet.mark or decimal_mark(sample)
+    spelt = columns_to_spell(form.header, form.width, options)
+    measured = [
+        at not in spelt and _is_measured(column, sheet, limits) for at, column in enumerate(sample)
+    ]
+    if form.separator != " " and not (b"\r" in text and re.search(rb"\r(?!\n)", text)):
+        with suppress(Irregular):
+            columns = read_csv(text, form.separator, form.lines_above, measured, sheet.mark)
+            if _nothing_hidden(text, form, columns):
+                return columns
+    file = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+    csv.writer(file).writerows(rows)
+    file.seek(0)
+    return read_csv(file.buffer.read(), ",", 0, measured, sheet.mark)
+
+
+def _nothing_hidden(text: bytes, form: _Form, columns: list[Cells]) -> bool:
+    """Polars fills up a short row in silence, and takes a quote after a space for text."""
+    texts = [[str(level) for level in column.levels] for column in columns]
+    if any(level.startswith('"') for levels in texts for level in levels):
+        return False
+    if columns[-1].filled().all():
+        return True
+    rows = np.count_nonzero(reduce(np.logical_or, (column.filled() for column in columns)))
+    within_cells = sum(
+        int(np.array([*(level.count(form.separator) for level in levels), 0])[column.codes].sum())
+        for column, levels in zip(columns, texts, strict=True)
+        if form.separator in "".join(levels)
+    )
+    above = b"".join(islice(io.BytesIO(text), form.lines_above))
+    between_cells = _count(text, form.separator) - _count(above, form.separator)
+    return bool(between_cells - within_cells == rows * (form.width - 1))
+
+
+def _count(text: bytes, character: str) -> int:
+    """Several times as quick as bytes.count."""
+    array = np.frombuffer(text, np.uint8)
+    pieces = parallel.slices(len(array), 1 << 18)
+    return sum(parallel.each(lambda at: int(np.count_nonzero(array[at] == ord(character))), pieces))
+
+
+def _is_measured(sample: tuple[str, ...], sheet: Sheet, limits: Limits) -> bool:
+    """Whether a column starts with numbers that are too varied to be classes."""
+    values = list({cell.strip() for cell in sample})
+    if len(values) <= limits.max_classes + 1:
+        return False
+    numbers, unit = read_numbers(values, sheet.mark or ".")
+    return not unit and np.isnan(numbers).mean() < 0.05
