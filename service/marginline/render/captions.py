@@ -20,10 +20,12 @@ def subtitle(view: View, history: History | None) -> str:
     return ", ".join(parts)
 
 
-def colour_scale(view: View) -> str:
-    if len(view.separators) > 1:
-        return "score against the nearest rival"
-    return "output" if view.model.kind == "perceptron" else "score"
+def class_name(model: Model, code: int) -> str:
+    """A bare 0 or true says little, so among a few classes it follows the label's name."""
+    value = model.classes[code]
+    if isinstance(value, str) or len(model.classes) > 4:
+        return str(value)
+    return f"{model.label} = {str(value).lower()}"
 
 
 def notes(view: View) -> list[str]:
@@ -34,8 +36,8 @@ def notes(view: View) -> list[str]:
         held = f"{len(fixed):,} other features held fixed"
         if len(fixed) <= 3:
             held = ", ".join(f"{name[:40]} = {_value(value)}" for name, value in fixed.items())
-        found.append(f"A slice, with {held}: a row may appear on the wrong side of the lines.")
-    if view.plane.kind == "normal" and len(view.plane.origin) > 2:
+        found.append(f"A slice, with {held}: rows may appear on the wrong side.")
+    if view.plane.kind == "normal" and len(model.encoder.features) > 2:
         found.append(
             f"All {len(model.encoder.features):,} features, seen along the boundary: "
             "each row is at its true distance from it."
@@ -63,4 +65,4 @@ def _kind(model: Model) -> str:
 def _value(value: float | str | None) -> str:
     if value is None:
         return "missing"
-    return value[:40] if isinstance(value, str) else f"{value:.6g}".replace("-", "−")
+    return value[:40] if isinstance(value, str) else f"{value:.4g}".replace("-", "−")

@@ -8,11 +8,12 @@ from matplotlib.lines import Line2D
 from marginline.arrays import Flags, Floats, Ints
 from marginline.geometry.view import View
 from marginline.model import Rows
-from marginline.render.style import GREY, INK, colour, marker
+from marginline.render.style import GREY, INK, colour, marker, outline
 
 # Support vectors outside the sample are added to it, but too many would misstate the data's shape.
 _MOST_ADDED_SUPPORT = 300
 _GOLDEN_RATIO = 0.6180339887
+_MOST_TURNS = 5
 _KEY_SIZE = 5.5
 
 
@@ -37,10 +38,14 @@ class RowMarks:
         size = float(np.clip(19 / len(codes) ** 0.25, 2.6, 6.5))
         visible = self._visible(places)
         present = np.unique(codes).tolist()
+        # In a crowd the classes take turns, or the last would bury the others.
+        turns = min(len(codes) // 400 + 1, _MOST_TURNS) if len(present) <= 4 else 1
         self.artists = [
-            _marks(places[visible & (codes == code) & (held_out == hollow)], code, size, hollow)
+            _marks(chosen, code, size, hollow)
+            for turn in range(turns)
             for hollow in (True, False)
             for code in present
+            if len(chosen := places[visible & (codes == code) & (held_out == hollow)][turn::turns])
         ]
         none = np.empty((0, 2))
         self.classes = {code: _marks(none, code, _KEY_SIZE, False) for code in present}
@@ -79,17 +84,17 @@ def _marks(places: Floats, code: int | None, size: float, hollow: bool) -> Line2
     shape = marker(code or 0)
     size *= {"o": 1, "s": 0.9, "D": 0.82}.get(shape, 1.15)  # to about equal areas
     if hollow:
-        return _scatter(places, shape, size * 0.9, "white", colour(code), 0.18 * size)
-    return _scatter(places, shape, size * 1.1, colour(code), "white", 0.09 * size)
+        return _scatter(places, shape, size, "white", outline(code), 0.13 * size)
+    return _scatter(places, shape, size, colour(code), outline(code), 0.09 * size)
 
 
 def _rings(places: Floats, size: float) -> Line2D:
     if len(places) > 400:
         return _scatter(places, "o", 1.7 * size, "none", GREY, 0.3)
-    return _scatter(places, "o", 1.9 * size, "none", INK, 0.14 * size)
+    return _scatter(places, "o", 1.95 * size, "none", INK, 0.115 * size)
 
 
-def _scatter(places: Floats, shape: Any, size: float, fill: str, edge: str, width: float) -> Line2D:
+def _scatter(places: Floats, shape: str, size: float, fill: str, edge: Any, width: float) -> Line2D:
     return Line2D(
         places[:, 0],
         places[:, 1],

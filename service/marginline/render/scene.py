@@ -25,10 +25,13 @@ from marginline.model import Model
 
 # A perceptron's surface is shaded by tenths of its output.
 OUTPUT_STEPS = np.arange(5, 10) / 10
+# Colours alone cannot tell more classes apart.
+MOST_UNNAMED_REGIONS = 6
 
 _FINE_GRID, _FINEST_GRID = 240, 400
 _AFFORDABLE_SCORES = 6_000_000
 _OVERHANG = 0.01  # of the window: outlines close out of sight
+_NAME_RADIUS = 0.012  # of the window
 _BISECTIONS = 5
 
 
@@ -47,7 +50,7 @@ class Scene:
     boundary: list[Any] = field(default_factory=list)  # these three are lists of polylines
     margins: list[Any] = field(default_factory=list)
     units: list[Any] = field(default_factory=list)  # where a unit's output is one half
-    centres: dict[int, Floats] = field(default_factory=dict)  # of each large region, by class
+    names: dict[int, Floats] = field(default_factory=dict)  # where a class's name is written
     notes: list[str] = field(default_factory=list)
 
 
@@ -103,8 +106,8 @@ def _many_separators(view: View, section: Section, limits: Limits, steps: Floats
         if model.kind == "svm":
             tracer = contour_generator(xs, ys, leads[code], line_type=LineType.Separate)
             scene.margins += tracer.lines(1.0)
-        if (centre := _centre(xs, ys, regions == code)) is not None:
-            scene.centres[code] = centre
+    if len(view.classes) > MOST_UNNAMED_REGIONS:
+        scene.names = _clearings(view, xs, ys, regions)
     if model.kind == "perceptron":
         for code, lines in zip(view.separators, separator_lines(view, limits), strict=True):
             scene.units += _within_region(section, code, lines.boundary)
@@ -150,7 +153,7 @@ def _winner_and_leads(model: Model, separator_scores: Floats) -> Floats:
 def _round_steps(leads: Floats) -> Floats:
     """Round numbers from 0 that span most of `leads`; the far corners would swamp the rest."""
     most = float(np.quantile(leads, 0.9))
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, most if most > 1e-100 else 1)
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, most if most > 1e-100 else 1)
     return np.asarray(ticks, dtype=float)[:-1]
 
 
@@ -202,10 +205,22 @@ def _within_region(section: Section, code: int, segments: list[Any]) -> list[Flo
     return [points[[0, -1]] for points in inside if len(points) > 1]
 
 
-def _centre(xs: Floats, ys: Floats, region: Any) -> Floats | None:
-    """The middle of a region, if it has room there for a name."""
-    rows, columns = np.nonzero(region)
-    row, column = int(np.median(rows)), int(np.median(columns))
-    if len(rows) < 0.004 * region.size or not region[row, column]:
-        return None
-    return np.array([xs[column], ys[row]])
+def _clearings(view: View, xs: Floats, ys: Floats, regions: Ints) -> dict[int, Floats]:
+    """For each region with room for a name, the place farthest from its edges and from rows."""
+    from scipy.ndimage import distance_transform_edt, maximum_filter, minimum_filter
+
+    inland = np.pad((maximum_filter(regions, 3) == minimum_filter(regions, 3))[2:-2, 2:-2], 2)
+    x, y = view.plane.project(view.model.sample.X).T
+    empty = np.ones_like(inland)
+    empty[np.searchsorted(ys[:-1], y), np.searchsorted(xs[:-1], x)] = False
+    from_edges = distance_transform_edt(inland)
+    # A name may cover a row, but it may not stray into another region.
+    room = np.minimum(from_edges, distance_transform_edt(empty) + 1)
+    room[from_edges < _NAME_RADIUS * len(xs)] = 0
+    places = {}
+    for code in view.classes:
+        own = np.where(regions == code, room, 0)
+        if own.any():
+            row, column = np.unravel_index(own.argmax(), own.shape)
+            places[code] = np.array([xs[column], ys[row]])
+    return places
