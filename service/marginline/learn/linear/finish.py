@@ -4,6 +4,8 @@ A gap of g leaves w wrong by up to √g. But once each row's state is known, the
 linear equations: Aᵀα = (w, 0), and a margin of 1 for each free row.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from marginline.arrays import Flags, Floats
@@ -25,84 +27,117 @@ _ROUNDS = 5
 _REFINEMENTS = 8
 # D as a multiple of α: large enough to act as an equation, small enough to factorise.
 _STIFFNESS = 1e8
+# Limits on D / C. Where C x² is huge and few rows are free, a large D drowns the penalty in
+# rounding. A limit cures that but slows other problems, so each is tried only after a failure.
+_CEILINGS = (np.inf, 1e4, 1.0, 1e-4)
 # A multiplier that loses all but this share of its distance to a bound is at that bound.
 _VANISHED = 1e-6
+_EXACT = LINEAR_TOLERANCE / 100
+_NEARLY_EXACT = LINEAR_TOLERANCE / 4
 
 
-def solve_exactly(rows: Rows, costs: Floats, start: Start | None, progress: Progress) -> Answer:
+def solve_exactly(start: Start | None, progress: Progress, rows: Rows, costs: Floats) -> Answer:
     """Take interior steps until the finish succeeds, or else give the best answer met."""
-    tried: list[tuple[float, Answer]] = []
-    threshold = _FIRST_TRY
-    for iterate in iterates(rows, costs, start, progress):
-        if iterate.gap > threshold:
-            continue
-        threshold = iterate.gap / 10
-        answer, settled = finish(rows, costs, iterate)
-        gap = _gap(rows, costs, answer)
-        if settled and gap <= LINEAR_TOLERANCE / 100:
-            return answer
-        tried.append((gap, answer))
-        tried.append(_unfinished(rows, costs, iterate))
-    tried.append(_unfinished(rows, costs, iterate))
-    return min(tried, key=lambda entry: entry[0])[1]
+    best: tuple[float, Answer] | None = None
+    for ceiling in _CEILINGS:
+        for iterate in _milestones(iterates(rows, costs, start, progress, ceiling)):
+            weights = np.minimum(_STIFFNESS * iterate.answer.alpha, ceiling * costs)
+            exact = finish(rows, costs, iterate, weights)
+            if exact and _gap(rows, costs, exact) <= _EXACT:
+                return exact
+            unrounded = iterate.answer._replace(
+                alpha=feasible(iterate.answer.alpha, rows.signs, costs)
+            )
+            for floor, answer in (
+                (0.0, exact),
+                (_EXACT, _rounded(rows, costs, iterate, weights)),
+                (LINEAR_TOLERANCE / 2, unrounded),
+            ):
+                if answer:
+                    rank = max(_gap(rows, costs, answer), floor)
+                    best = best if best and best[0] < rank else (rank, answer)
+        assert best
+        if best[0] <= _NEARLY_EXACT:
+            break
+    assert best
+    return best[1]
 
 
-def finish(rows: Rows, costs: Floats, iterate: Iterate) -> tuple[Answer, bool]:
-    """Solve the equations of the likely states, and mend the states. True if all came to agree."""
-    plane, near, _ = iterate.answer
+def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
+    """The iterates worth finishing: the first close one, each ten times closer, and the last."""
+    threshold, passed_over = _FIRST_TRY, None
+    for iterate in steps:
+        passed_over = iterate
+        if iterate.gap <= threshold:
+            threshold, passed_over = iterate.gap / 10, None
+            yield iterate
+    if passed_over:
+        yield passed_over
+
+
+def finish(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer | None:
+    """Solve the equations of the likely states, and mend the states, until all agree."""
+    answer = iterate.answer
     outside, inside = iterate.states()
-    alpha = near
     for _ in range(_ROUNDS):
-        alpha = np.where(inside, costs, np.where(outside, 0.0, alpha))
+        answer = _solve_free(rows, costs, answer, outside, inside, weights, np.ones(rows.count))
+        _, alpha, margins = answer = with_middle_bias(rows.signs, costs, answer)
         free = ~(inside | outside)
-        answer = with_middle_bias(rows.signs, costs, _solve_free(rows, plane, alpha, free, near))
-        plane, alpha, margins = answer
-        now_outside = np.where(
-            free, alpha <= _VANISHED * near, outside & (margins >= 1 - MARGIN_TOLERANCE)
-        )
-        now_inside = np.where(
-            free,
-            costs - alpha <= _VANISHED * iterate.room,
-            inside & (margins <= 1 + MARGIN_TOLERANCE),
-        )
-        if (now_outside == outside).all() and (now_inside == inside).all():
-            return answer, True
-        outside, inside = now_outside, now_inside
-    return Answer(plane, np.clip(alpha, 0.0, costs), margins), False
+        low, high = margins < 1 - MARGIN_TOLERANCE, margins > 1 + MARGIN_TOLERANCE
+        emptied = free & (alpha <= _VANISHED * iterate.answer.alpha)
+        filled = free & (costs - alpha <= _VANISHED * iterate.room)
+        freed = (outside & low) | (inside & high)
+        if not (emptied | filled | freed).any():
+            return None if (free & (low | high)).any() else answer
+        outside, inside = (outside & ~freed) | emptied, (inside & ~freed) | filled
+    return None
 
 
-def _solve_free(rows: Rows, plane: Floats, alpha: Floats, free: Flags, sizes: Floats) -> Answer:
-    """Put the free rows on the margin. Where many multipliers would do, take the nearest."""
-    chosen = np.flatnonzero(free)
-    fixed = rows.combine(np.where(free, 0.0, alpha))
+def _rounded(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer:
+    """Keep the margins as they are, and fit the multipliers to them.
+
+    This serves where the states are decided by differences too fine for the equations to show.
+    """
+    plane, _, margins = iterate.answer
+    outside, inside = margins > 1 + 1e-8, margins < 1 - 1e-8
+    alpha = _solve_free(rows, costs, iterate.answer, outside, inside, weights, margins).alpha
+    return Answer(plane, np.clip(alpha, 0.0, costs), margins)
+
+
+def _solve_free(
+    rows: Rows,
+    costs: Floats,
+    answer: Answer,
+    outside: Flags,
+    inside: Flags,
+    weights: Floats,
+    targets: Floats,
+) -> Answer:
+    """Give the free rows their target margins. Where many multipliers would do, take the nearest."""
+    plane, alpha = answer.plane, np.where(inside, costs, 0.0)
+    fixed = rows.combine(alpha)
+    chosen = np.flatnonzero(~(inside | outside))
     if not len(chosen):
         plane = np.append(fixed[:-1], plane[-1])
         return Answer(plane, alpha, rows.margins(plane))
 
-    part, shares = rows.take(chosen), alpha[chosen]
-    solve = system_for(part)(_STIFFNESS * sizes[chosen])
+    part, shares = rows.take(chosen), answer.alpha[chosen]
+    solve = system_for(part)(weights[chosen])
     previous = np.inf
     for _ in range(_REFINEMENTS):
-        move, change = solve(1 - part.margins(plane), fixed + imbalance(part, plane, shares))
+        shortfall = targets[chosen] - part.margins(plane)
+        move, change = solve(shortfall, fixed + imbalance(part, plane, shares))
         plane, shares = plane + move, shares + change
         size = np.abs(move).max()
         if not 0 < size < previous / 2:
             break
         previous = size
-    alpha = alpha.copy()
     alpha[chosen] = shares
     return Answer(plane, alpha, rows.margins(plane))
-
-
-def _unfinished(rows: Rows, costs: Floats, iterate: Iterate) -> tuple[float, Answer]:
-    """The iterate as it is, ranked behind any finished answer that meets the tolerance."""
-    answer = iterate.answer._replace(alpha=feasible(iterate.answer.alpha, rows.signs, costs))
-    return max(_gap(rows, costs, answer), LINEAR_TOLERANCE / 2), answer
 
 
 def _gap(rows: Rows, costs: Floats, answer: Answer) -> float:
     """The duality gap, forgiving the shortfall in margins that a slight stretch will mend."""
     short = (answer.margins < 1) & (answer.margins >= 1 - 5 * MARGIN_TOLERANCE)
-    return judge(
-        rows, costs, answer._replace(margins=np.where(short, 1.0, answer.margins))
-    ).duality_gap
+    stretched = answer._replace(margins=np.where(short, 1.0, answer.margins))
+    return judge(rows, costs, stretched).duality_gap

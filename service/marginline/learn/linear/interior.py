@@ -19,6 +19,7 @@ from marginline.learn.linear.newton import system_for
 from marginline.learn.linear.problem import Answer, Progress, Rows, imbalance
 
 _MOST_STEPS = 200
+_CLOSE_GAP = 1e-12
 _LEAST_GAP = 1e-17
 
 
@@ -45,17 +46,25 @@ class Iterate(NamedTuple):
         return self.change < -alpha / 2, self.change > self.room / 2
 
 
+def solve_closely(start: Start | None, progress: Progress, rows: Rows, costs: Floats) -> Answer:
+    """A good plane, for a caller that needs no exact multipliers."""
+    for iterate in iterates(rows, costs, start, progress):
+        if iterate.gap <= _CLOSE_GAP:
+            break
+    return iterate.answer
+
+
 def iterates(
-    rows: Rows, costs: Floats, start: Start | None, progress: Progress
+    rows: Rows, costs: Floats, start: Start | None, progress: Progress, ceiling: float = np.inf
 ) -> Iterator[Iterate]:
-    """Ever better answers, until rounding stops them."""
-    system = system_for(rows)
+    """Ever better answers, until rounding stops them. `ceiling` is a limit on D / C."""
+    system = system_for(rows, careful=ceiling < np.inf)
     plane, doubt = start or Start(np.zeros(rows.width), 2.0)
     margins = rows.margins(plane)
     point = _centred_point(margins, costs, doubt)
     unmet = 1.0  # the share of the first equation's error that is left
     for _ in range(_MOST_STEPS):
-        weights, shortfall, products, loss = _linearise(point, margins, costs)
+        weights, shortfall, products, loss = _linearise(point, margins, costs, 1 / ceiling)
         gap = max(products / (plane[:-1] @ plane[:-1] / 2 + loss), unmet)
         if not gap > _LEAST_GAP:
             return
@@ -82,14 +91,14 @@ def _centred_point(margins: Floats, costs: Floats, doubt: float) -> Floats:
 
 @vectorised
 def _linearise(
-    point: Floats, margins: Floats, costs: Floats
+    point: Floats, margins: Floats, costs: Floats, give: float
 ) -> tuple[Floats, Floats, float, float]:
     """D, the predictor's shortfall, Σ α s + β ξ, and Σ C ξ."""
     weights, shortfall = np.empty(len(costs)), np.empty(len(costs))
     products = loss = 0.0
     for i in range(len(costs)):
         alpha, room, over, under = point[0, i], point[1, i], point[2, i], point[3, i]
-        weights[i] = 1 / (over / alpha + under / room)
+        weights[i] = 1 / (over / alpha + under / room + give / costs[i])
         shortfall[i] = 1 - margins[i]
         products += alpha * over + room * under
         loss += costs[i] * under

@@ -23,18 +23,19 @@ Solve: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 System: TypeAlias = Callable[[Floats], Solve]
 
 # Up to this many columns, their form is cheap however few the rows are, and it is the more stable.
-_NARROW = 320
+_NARROW, _AFFORDABLE = 320, 1500
 # The side of the largest square that is factorised for sparse rows.
-LARGEST_SQUARE = 4000
+_LARGEST_SQUARE = 4000
 _MOST_GRADIENT_STEPS = 500
 
 
-def system_for(rows: Rows) -> System:
-    if isinstance(rows, SparseRows) and min(rows.count, rows.width) > LARGEST_SQUARE:
+def system_for(rows: Rows, careful: bool = False) -> System:
+    """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
+    if isinstance(rows, SparseRows) and min(rows.count, rows.width) > _LARGEST_SQUARE:
         heavy = _heavy_columns(rows, most=64, ratio=1.0)
         squares = rows.row_squares(~heavy)
         return partial(_by_gradients, rows, heavy, rows.dense_columns(heavy), squares)
-    if rows.width <= max(rows.count + 1, _NARROW):
+    if rows.width <= max(rows.count + 1, _AFFORDABLE if careful else _NARROW):
         return partial(_by_columns, rows)
     heavy = _heavy_columns(rows, most=min(rows.count, 1000), ratio=1e4)
     return partial(_by_rows, rows, heavy, rows.dense_columns(heavy), rows.row_products(~heavy))

@@ -6,13 +6,15 @@ whole cost. The hinge is convex, so this can only lower the objective; and it is
 side, so nothing is lowered if every row stays on its side. Then the answer is the true optimum.
 """
 
-import math
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from marginline.arrays import Flags, Floats
 from marginline.learn.linear.finish import solve_exactly
-from marginline.learn.linear.interior import Start, iterates
+from marginline.learn.linear.interior import Start
 from marginline.learn.linear.problem import (
     MARGIN_TOLERANCE,
     Answer,
@@ -20,73 +22,51 @@ from marginline.learn.linear.problem import (
     Rows,
     with_middle_bias,
 )
+from marginline.learn.linear.smoothing import estimate
 
 _FEW_ROWS = 2500
-_SAMPLE_STEP = 8
-_ROUGH_GAP = 1e-3
+# In units of the estimate's band: the rows that are in doubt, and by how much.
+_REACH, _DOUBT = 1.5, 0.3
+
+# Solves a problem on every one of its rows.
+Method: TypeAlias = Callable[[Start | None, Progress, Rows, Floats], Answer]
 
 
-def solve_rows(rows: Rows, costs: Floats, progress: Progress, exactly: bool = True) -> Answer:
-    size = int(4 * math.sqrt(rows.count * rows.width))
-    if rows.count <= max(_FEW_ROWS, 2 * size):
-        return _solve(rows, costs, None, progress, exactly)
-
-    plane = _sample_plane(rows, costs, progress)
-    margins = rows.margins(plane)
-    inside, distances = margins < 1, np.abs(margins - 1)
-    near = np.zeros(rows.count, dtype=bool)
-    while 2 * size < rows.count:
-        nearest = np.argpartition(distances, size)[: size + 1]
-        near[nearest] = True
-        start = Start(plane, max(distances[nearest[-1]], 1e-3))
-        while True:
-            answer = _solve_near(rows, costs, near, inside, start, progress, exactly)
-            beyond = np.where(inside, answer.margins - 1, 1 - answer.margins)
-            crossed = (beyond > MARGIN_TOLERANCE) & ~near
-            count = np.count_nonzero(crossed)
-            if count <= (0 if exactly else size // 20):
-                return with_middle_bias(rows.signs, costs, answer)
-            if count > size:
-                break
-            near |= crossed
-            start = Start(answer.plane, start.doubt)
-        size *= 2
-    return _solve(rows, costs, None, progress, exactly)
-
-
-def _solve(
-    rows: Rows, costs: Floats, start: Start | None, progress: Progress, exactly: bool
+def solve_rows(
+    rows: Rows, costs: Floats, progress: Progress, method: Method = solve_exactly
 ) -> Answer:
-    if exactly:
-        return solve_exactly(rows, costs, start, progress)
-    for iterate in iterates(rows, costs, start, progress):
-        if iterate.gap <= _ROUGH_GAP:
-            break
-    return iterate.answer
+    few = 200 + 10 * rows.width
+    if rows.count <= max(_FEW_ROWS, 4 * few):
+        return method(None, progress, rows, costs)
+
+    plane, margins, band = estimate(rows, costs, few, progress)
+    inside, distances = margins < 1, np.abs(margins - 1)
+    near = distances < _REACH * band
+    if np.count_nonzero(near) < few // 2:
+        near = _nearest(distances, few)
+    solve = partial(method, Start(plane, _DOUBT * band), progress)
+    while 2 * (size := np.count_nonzero(near)) < rows.count:
+        answer = _solve_near(rows, costs, near, inside, solve)
+        risen = inside & (answer.margins > 1 + MARGIN_TOLERANCE)
+        fallen = ~inside & (answer.margins < 1 - MARGIN_TOLERANCE)
+        crossed = (risen | fallen) & ~near
+        if not crossed.any():
+            return with_middle_bias(rows.signs, costs, answer)
+        # When many cross, the answer was far out, and says little of which rows matter.
+        if np.count_nonzero(crossed) > size:
+            near |= _nearest(distances, 2 * size)
+        else:
+            near |= crossed | _nearest(distances, size + size // 4)
+    return solve(rows, costs)
 
 
-def _sample_plane(rows: Rows, costs: Floats, progress: Progress) -> Floats:
-    """The rough optimum of a sample of each class, which is given that class's whole cost."""
-    chosen, shares = [], []
-    for side in (rows.signs < 0, rows.signs > 0):
-        members = np.flatnonzero(side)
-        step = min(_SAMPLE_STEP, 1 + len(members) // (10 * rows.width))
-        picks = np.arange(0, len(members) - step + 1, step)
-        sample = members[picks + np.random.default_rng(0).integers(step, size=len(picks))]
-        chosen.append(sample)
-        shares.append(costs[sample] * (costs @ side / costs[sample].sum()))
-    sample_rows = rows.take(np.concatenate(chosen))
-    return solve_rows(sample_rows, np.concatenate(shares), progress, exactly=False).plane
+def _nearest(distances: Floats, count: int) -> Flags:
+    # Written so that a NaN counts as near, and the working set always grows.
+    return ~(distances > np.partition(distances, count)[count])
 
 
 def _solve_near(
-    rows: Rows,
-    costs: Floats,
-    near: Flags,
-    inside: Flags,
-    start: Start,
-    progress: Progress,
-    exactly: bool,
+    rows: Rows, costs: Floats, near: Flags, inside: Flags, solve: Callable[[Rows, Floats], Answer]
 ) -> Answer:
     """Solve with the `near` rows and the centroids of the others, and answer for all rows."""
     chosen = np.flatnonzero(near)
@@ -97,7 +77,7 @@ def _solve_near(
     present = np.flatnonzero(totals)
     part = rows.take(chosen, sums[present] / totals[present, None])
     part_costs = np.append(costs[chosen], totals[present])
-    plane, part_alpha, _ = _solve(part, part_costs, start, progress, exactly)
+    plane, part_alpha, _ = solve(part, part_costs)
 
     filled = np.zeros(5)
     filled[present] = part_alpha[len(chosen) :] / totals[present]
