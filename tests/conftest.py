@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
+
+import marginline
 
 settings.register_profile(
     "seeded",
@@ -21,6 +24,13 @@ def data():
     if not folder:
         pytest.skip("set MARGINLINE_TEST_DATA to the folder of public datasets")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def client():
+    """One in-memory service with real workers, shared by all the tests that only add to it."""
+    with TestClient(marginline.create_app(marginline.Settings(in_memory=True))) as client:
+        yield client
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import platformdirs
 import psutil
@@ -30,6 +30,10 @@ class Settings(BaseSettings, Limits):
         default_factory=lambda: min(max(os.cpu_count() or 2, 2), 4),
         gt=0,
         description="Training processes",
+    )
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="`info` logs every request"
     )
 
     api_key: SecretStr | None = Field(None, description="Key for every route")

@@ -28,11 +28,13 @@ def summarise(counts: Ints) -> Accuracy:
 
 
 def measure(model: Model, rows: Rows) -> Accuracy:
-    return summarise(confusion(rows.codes, model.decide(model.scores(rows.X)), len(model.classes)))
+    return summarise(
+        confusion(rows.codes, model.decide(model.finite_scores(rows.X)), len(model.classes))
+    )
 
 
 def evaluate(model: Model, rows: Rows) -> dict[str, Any]:
-    scores = model.scores(rows.X)
+    scores = model.finite_scores(rows.X)
     counts = confusion(rows.codes, model.decide(scores), len(model.classes))
     columns = [-scores, scores] if scores.ndim == 1 else scores.T
     by_class = [

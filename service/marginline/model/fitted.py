@@ -9,12 +9,13 @@ from scipy.sparse import csc_array
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix
+from marginline.errors import InvalidInput
 from marginline.kernels import Expansion, Kernel
 from marginline.model.parts import Extent, History, Rows, Separator
 from marginline.model.record import Record
 from marginline.tables import Encoder, Label, Scaling
 
-_PAIR_SCORES_AT_ONCE = 1 << 18
+_VALUES_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +46,20 @@ class Model:
 
     def scores(self, X: Matrix) -> Floats:
         """(rows,) for two classes, else (rows, classes)."""
-        piece = max(_PAIR_SCORES_AT_ONCE // len(self.separators), 1)
+        piece = self._rows_at_once
         if X.shape[0] <= piece:
             return self.class_scores(self.separator_scores(X))
         pieces = parallel.slices(X.shape[0], piece)
         return np.concatenate(parallel.each(lambda rows: self.scores(X[rows]), pieces))
+
+    def finite_scores(self, X: Matrix) -> Floats:
+        """As `scores`, for rows from outside, which may be large enough to overflow."""
+        with np.errstate(all="ignore"):
+            scores = self.scores(X)
+        if not np.isfinite(scores).all():
+            row = np.argwhere(~np.isfinite(scores))[0, 0]
+            raise InvalidInput(f"Row {row} is too large for its score to be a finite number.")
+        return scores
 
     def class_scores(self, separator_scores: Floats) -> Floats:
         if len(self.classes) == 2:
@@ -119,6 +129,12 @@ class Model:
             shape=(len(codes), len(members)),
         )
         return Expansion(self.kernel, self._scaled(self.support.X), coefficients)
+
+    @cached_property
+    def _rows_at_once(self) -> int:
+        """Bounds the pair scores, and the copy that scaling makes, which may be dense."""
+        copied = min(len(self.encoder.terms), 2048) // 16 if self.kernel else 0
+        return _VALUES_AT_ONCE // (len(self.separators) + copied) + 1
 
     def _scaled(self, X: Matrix) -> Matrix:
         return self.scaling.apply(X) if self.scaling else X

@@ -1,0 +1,1 @@
+"""The HTTP service: schemas, thin routes, guards and error mapping."""

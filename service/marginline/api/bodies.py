@@ -1,0 +1,106 @@
+"""Receiving a body: within its limit, and without holding a large one in the server's memory."""
+
+import errno
+from collections.abc import AsyncGenerator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from tempfile import TemporaryFile
+from typing import IO, cast
+
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+
+from marginline.api.schemas.queries import FileQuery
+from marginline.errors import InvalidInput, StorageFull, UnsupportedFormat
+from marginline.limits import MB, Limits
+from marginline.tables import looks_like_json
+
+# JSON of this size is read in a few milliseconds, so the event loop may do it.
+SMALL_BYTES = MB // 2
+SPOOL_BYTES = 8 * MB
+
+
+@dataclass
+class Body:
+    content: bytes | IO[bytes]  # a file reaches a worker as its bytes
+    head: bytes
+    content_type: str
+    fields: list[tuple[str, str]] = field(default_factory=list)  # of a multipart form
+
+    @property
+    def small(self) -> bool:
+        return isinstance(self.content, bytes) and len(self.content) <= SMALL_BYTES
+
+    def is_json(self, query: FileQuery) -> bool:
+        if query.format or self.content_type == "text/csv":
+            return False
+        return self.content_type.endswith("json") or looks_like_json(self.head)
+
+
+async def receive(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
+    headers = request.headers
+    if headers.get("content-encoding", "identity").lower() != "identity":
+        raise UnsupportedFormat("Send the body as it is, with no Content-Encoding.")
+    if (declared := headers.get("content-length", "")).isdecimal():
+        limits.check("max_body_bytes", int(declared), "bytes in the body")
+    content_type = _media_type(headers.get("content-type"))
+    try:
+        if content_type == "multipart/form-data":
+            return await _form(request, limits, cleanup)
+        content = await _content(request, limits, cleanup)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise StorageFull("The server's temporary folder has no room for this body.") from None
+    return Body(content, _head(content), content_type)
+
+
+async def _chunks(request: Request, limits: Limits) -> AsyncGenerator[bytes]:
+    received = 0
+    async for chunk in request.stream():
+        received += len(chunk)
+        limits.check("max_body_bytes", received, "bytes in the body")
+        yield chunk
+
+
+async def _content(request: Request, limits: Limits, cleanup: ExitStack) -> bytes | IO[bytes]:
+    held: list[bytes] = []
+    size, spool = 0, None
+    async for chunk in _chunks(request, limits):
+        held.append(chunk)
+        size += len(chunk)
+        if size > SPOOL_BYTES:
+            spool = spool or cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+            spool.writelines(held)
+            spool.flush()
+            held.clear()
+    return spool or b"".join(held)
+
+
+async def _form(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
+    parser = MultiPartParser(request.headers, _chunks(request, limits), max_files=1, max_fields=100)
+    try:
+        form = await parser.parse()
+    except (MultiPartException, ValueError, LookupError) as error:
+        raise InvalidInput(f"The multipart body cannot be read: {error}") from None
+    for value in form.values():
+        if isinstance(value, UploadFile):
+            cleanup.enter_context(value.file)
+    upload = form.get("file")
+    if not isinstance(upload, UploadFile):
+        raise InvalidInput.at("/file", "Attach the file in a field named file: -F file=@data.csv.")
+    fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
+    content = upload.file.read() if (upload.size or 0) <= SPOOL_BYTES else upload.file
+    return Body(content, _head(content), _media_type(upload.content_type), fields)
+
+
+def _head(content: bytes | IO[bytes]) -> bytes:
+    if isinstance(content, bytes):
+        return content[:1024]
+    content.seek(0)
+    return content.read(1024)
+
+
+def _media_type(header: str | None) -> str:
+    return (header or "").partition(";")[0].strip().lower()

@@ -1,0 +1,106 @@
+"""Who may call: keys, and with no key the loopback, Host and Origin rules."""
+
+import hmac
+import re
+from enum import IntEnum
+from functools import lru_cache
+from ipaddress import ip_address
+
+from pydantic import SecretStr
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from marginline.api.replies import error_reply
+from marginline.errors import Forbidden, Unauthorized
+from marginline.settings import Settings
+
+_LOCAL_HOST = r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
+LOCAL_ORIGIN = rf"https?://{_LOCAL_HOST}"
+# The names that TestClient and httpx's ASGI transport go by. A real socket has an address instead.
+_IN_PROCESS_SERVERS = ("testserver", "test")
+
+
+class Access(IntEnum):
+    OPEN = 0
+    READ = 1
+    FULL = 2
+
+
+def require(scope: Scope, needed: Access) -> None:
+    held: Access = scope["marginline.access"]
+    if held >= needed:
+        return
+    if held is Access.OPEN:
+        raise Unauthorized("Send this server's key in the header `Authorization: Bearer KEY`.")
+    raise Forbidden(
+        "The read key reads models, geometry and jobs, and predicts and previews on rows in the "
+        "request. It cannot write, export or reach datasets: that takes the API key."
+    )
+
+
+@lru_cache(maxsize=256)
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+class Guard:
+    """Refuses strangers, and notes in the scope what the request's key allows."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._api_key, self._read_key = _encoded(settings.api_key), _encoded(settings.read_key)
+        self._origins = settings.cors_origins
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            headers = dict(scope["headers"])
+            if refusal := self._refusal(scope, headers):
+                await error_reply(scope, Forbidden(refusal))(scope, receive, send)
+                return
+            scope["marginline.access"] = self._access(headers.get(b"authorization", b""))
+        await self._app(scope, receive, send)
+
+    def _access(self, authorization: bytes) -> Access:
+        if not self._api_key:
+            return Access.FULL
+        scheme, _, token = authorization.partition(b" ")
+        for key, access in ((self._api_key, Access.FULL), (self._read_key, Access.READ)):
+            if key and scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), key):
+                return access
+        return Access.OPEN
+
+    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> str | None:
+        host = headers.get(b"host", b"").decode("latin-1").lower()
+        if not self._api_key and not _is_local(scope, host):
+            return (
+                "With no key set, this server answers only its own machine, as localhost or "
+                "127.0.0.1. Set MARGINLINE_API_KEY to serve others."
+            )
+        if b"origin" not in headers or scope["method"] in ("GET", "HEAD"):
+            return None  # browsers keep what is read from pages that CORS does not allow
+        origin = headers[b"origin"].decode("latin-1").lower()
+        own = origin.partition("://")[2] == host or headers.get(b"sec-fetch-site") == b"same-origin"
+        listed = origin in self._origins or "*" in self._origins
+        if own or listed or re.fullmatch(LOCAL_ORIGIN, origin):
+            return None
+        return f"Pages on {origin[:200]!r} may not call this server. See MARGINLINE_CORS_ORIGINS."
+
+
+def _is_local(scope: Scope, host: str) -> bool:
+    """Both the peer and the name that it used: a page can point its own name at loopback."""
+    client, server = scope.get("client"), scope.get("server") or ("",)
+    if client and client[0] != "testclient" and not is_loopback(client[0]):
+        return False
+    return _is_local_name(host) or (host == server[0] and host in _IN_PROCESS_SERVERS)
+
+
+@lru_cache(maxsize=256)
+def _is_local_name(host: str) -> bool:
+    return re.fullmatch(_LOCAL_HOST, host) is not None
+
+
+def _encoded(key: SecretStr | None) -> bytes:
+    return key.get_secret_value().encode() if key else b""

@@ -1,0 +1,104 @@
+"""A request id, a log line and metrics for every request."""
+
+import logging
+import random
+import re
+import sys
+import time
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import orjson
+from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+logger = logging.getLogger("marginline")
+_requests = logging.getLogger("marginline.requests")
+
+_GIVEN_ID = re.compile(rb"[\w.-]{1,64}")
+_METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600)
+
+
+class Metrics:
+    """One application's own, so that several can live in a process."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.jobs = Gauge("marginline_jobs", "Unfinished jobs", ["state"], registry=registry)
+        seconds = Histogram(
+            "marginline_request_seconds",
+            "Time to answer",
+            ["method", "route", "status"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.seconds = cache(seconds.labels)
+
+
+class Observe:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status = time.perf_counter(), 500
+        request_id = dict(scope["headers"]).get(b"x-request-id")
+        if not (request_id and _GIVEN_ID.fullmatch(request_id)):
+            request_id = b"%016x" % random.getrandbits(64)
+        scope["marginline.request_id"] = request_id.decode()
+
+        async def send_marked(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                marks = (b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")
+                message["headers"] = [*message["headers"], *marks]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_marked)
+        finally:
+            self._record(scope, status, time.perf_counter() - started)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # Labels come from fixed sets, so that no client can grow the metrics.
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        route = getattr(scope.get("route"), "path", "other")
+        self._metrics.seconds(method, route, status).observe(seconds)
+        if _requests.isEnabledFor(logging.INFO):
+            # Neither the query nor any header is logged, so a key cannot be.
+            fields = {
+                "request_id": scope["marginline.request_id"],
+                "method": method,
+                "path": scope["path"][:300],
+                "status": status,
+                "ms": round(seconds * 1000, 2),
+            }
+            _requests.info("request", extra={"fields": fields})
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "message": record.getMessage().encode(errors="replace").decode(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["exception"] = (
+                self.formatException(record.exc_info).encode(errors="replace").decode()
+            )
+        return orjson.dumps(line).decode()
+
+
+def log_to_stderr(level: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logger.setLevel(level.upper())

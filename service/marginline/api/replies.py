@@ -1,0 +1,39 @@
+"""Responses: documents, and problems."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.responses import Response
+from starlette.types import Scope
+
+from marginline.api.work.encoding import to_json
+from marginline.errors import MarginlineError
+
+JSON = "application/json"
+PROBLEM = "application/problem+json"
+CSV = "text/csv"
+
+
+def reply(
+    document: object, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    """`document` may be JSON already."""
+    body = document if isinstance(document, bytes) else to_json(document)
+    return Response(body, status, headers, JSON)
+
+
+def created(scope: Scope, collection: str, document: dict[str, Any], status: int = 201) -> Response:
+    location = f"{scope.get('root_path', '')}/{collection}/{document['id']}"
+    return reply(document, status, {"Location": location})
+
+
+def problem_reply(
+    scope: Scope, problem: dict[str, Any], headers: Mapping[str, str] | None = None
+) -> Response:
+    if scope["path"].removeprefix(scope.get("root_path", "")).startswith("/v2"):
+        problem = {**problem, "error": problem["detail"]}  # where inference clients look
+    return Response(to_json(problem), problem["status"], headers, PROBLEM)
+
+
+def error_reply(scope: Scope, error: MarginlineError) -> Response:
+    return problem_reply(scope, error.problem(), error.headers)

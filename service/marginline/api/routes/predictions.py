@@ -1,0 +1,88 @@
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from starlette.responses import Response
+
+from marginline.api.bodies import Body
+from marginline.api.guard import Access, require
+from marginline.api.replies import CSV, JSON, reply
+from marginline.api.route import Exchange, Routes
+from marginline.api.schemas.bodies import Evaluate, Predict
+from marginline.api.schemas.queries import FileQuery
+from marginline.api.schemas.responses import Evaluation, Prediction
+from marginline.api.services import Services, in_thread
+from marginline.api.work import predictions as work
+from marginline.store import Loaded
+
+Answer = TypeVar("Answer")
+
+# In multiplications: about a millisecond, and about a tenth of a second.
+LOOP_WORK, THREAD_WORK = 2_000_000, 500_000_000
+
+route = Routes("predictions")
+
+
+@route(
+    "POST /models/{model_id}/predict",
+    access=Access.READ,
+    takes=Predict,
+    takes_files=True,
+    answers=Prediction,
+    answers_as=[CSV],
+)
+async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Body) -> Response:
+    """Predict labels and scores.
+
+    Takes JSON, or any file that `/datasets` takes. There is one result for each row, in order;
+    as CSV with `Accept: text/csv`.
+    """
+    services, csv = exchange.services, exchange.wants_csv
+    loaded, limits = await services.model(model_id), services.limits
+    form = (loaded.id, csv, limits)
+    answer: bytes | str
+    if not body.is_json(query):
+        options = query.options()
+        answer = await services.compute(work.answer_file, loaded, body.content, options, *form)
+    elif isinstance(body.content, bytes) and body.small and not csv:
+        rows = work.encode_json(loaded.model, body.content, limits)
+        if isinstance(rows, str):
+            answer = rows
+        else:
+            answer = await score(services, rows.X.shape[0], work.answer_rows, loaded, rows, *form)
+    else:
+        answer = await services.compute(work.answer_json, loaded, body.content, *form)
+    if isinstance(answer, str):
+        require(exchange.scope, Access.FULL)
+        _, table = await services.dataset(answer)
+        answer = await services.compute(work.answer_table, loaded, table, *form)
+    return Response(answer, media_type=CSV if csv else JSON)
+
+
+@route("POST /models/{model_id}/evaluate", access=Access.READ, takes=Evaluate, answers=Evaluation)
+async def evaluate(exchange: Exchange, model_id: str, body: Body) -> Response:
+    """Measure a model on labelled rows.
+
+    Gives accuracy, the confusion matrix, and each class's precision, recall, F1 and ROC curve.
+    """
+    services = exchange.services
+    loaded = await services.model(model_id)
+    form = (loaded.id, services.limits)
+    answer = await services.compute(work.evaluate_json, loaded, body.content, *form)
+    if isinstance(answer, str):
+        require(exchange.scope, Access.FULL)
+        _, table = await services.dataset(answer)
+        answer = await services.compute(work.evaluate_table, loaded, table, *form)
+    return reply(answer)
+
+
+async def score(
+    services: Services, rows: int, function: Callable[..., Answer], loaded: Loaded, *args: Any
+) -> Answer:
+    """Score rows that are already encoded, in the nearest place that their work allows."""
+    model = loaded.model
+    work = rows * (model.work_per_row + 50 * len(model.classes))
+    if work > THREAD_WORK:
+        return await services.compute(function, loaded, *args)
+    if work > LOOP_WORK or model.kernel is not None:
+        return await in_thread(function, model, *args)
+    return function(model, *args)

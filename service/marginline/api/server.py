@@ -1,0 +1,81 @@
+"""Serving the application on a socket, with a key whenever that is beyond loopback."""
+
+import os
+import secrets
+import socket
+from contextlib import suppress
+
+import uvicorn
+from pydantic import SecretStr
+
+from marginline.api.app import create_app
+from marginline.api.guard import is_loopback
+from marginline.api.observe import log_to_stderr
+from marginline.api.services import Services, in_thread
+from marginline.errors import CannotStart
+from marginline.settings import Settings
+
+KEY_FILE = "api-key"
+
+
+def serve(settings: Settings) -> None:
+    log_to_stderr(settings.log_level)
+    if not settings.api_key and not is_loopback(settings.host):
+        settings = settings.model_copy(update={"api_key": SecretStr(_make_key(settings))})
+    app = create_app(settings)
+    services = app.state.holder.open()
+    listener = _listen(settings)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    print(f"Marginline is at http://{host}:{listener.getsockname()[1]}", flush=True)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    with suppress(KeyboardInterrupt):
+        _Server(config, services).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, services: Services) -> None:
+        super().__init__(config)
+        self._services = services
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn waits for open requests, and those that wait for a job would never end.
+        await in_thread(self._services.stop_work)
+        await super().shutdown(sockets)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise CannotStart(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+            "Choose another --host or --port."
+        ) from None
+
+
+def _make_key(settings: Settings) -> str:
+    """Printed only when it is new, since standard output is often kept."""
+    key = secrets.token_urlsafe(32)
+    if settings.in_memory:
+        print(f"Beyond loopback a key is needed. Until this server stops it is: {key}", flush=True)
+        return key
+    path = settings.data_dir.expanduser() / KEY_FILE
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if path.exists() and (stored := path.read_text().strip()):
+            print(f"Requests need the key in {path}", flush=True)
+            return stored
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            file.write(f"{key}\n")
+    except OSError as error:
+        raise CannotStart(f"Cannot keep a key in {path}: {error.strerror}.") from None
+    print(f"Beyond loopback a key is needed. This one is now in {path}: {key}", flush=True)
+    return key

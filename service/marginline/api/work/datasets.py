@@ -1,0 +1,83 @@
+"""Bodies to tables, and tables to pages of rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from marginline.api.schemas.bodies import Generate, InlineDataset
+from marginline.api.schemas.queries import RowsQuery
+from marginline.api.schemas.validation import validate
+from marginline.api.work.encoding import to_json
+from marginline.arrays import Buffer, Packed
+from marginline.errors import InvalidInput
+from marginline.limits import Limits
+from marginline.tables import (
+    ColumnType,
+    Encoder,
+    ReadOptions,
+    Table,
+    generate,
+    parse_json,
+    read_table,
+    table_from_arrays,
+    table_from_records,
+)
+
+
+def packed(table: Table, limits: Limits) -> Packed:
+    return Packed(table.summary(limits), table.to_bytes())
+
+
+def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
+    return packed(read_table(body, options, limits), limits), None
+
+
+def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
+    """The dataset, and the name that its body gives it."""
+    document = parse_json(body, limits)
+    rows = validate(InlineDataset, {"records": document} if type(document) is list else document)
+    if options.label is not None:
+        rows = rows.model_copy(update={"label": options.label})
+    return packed(inline_table(rows, limits, "", options.types), limits), rows.name
+
+
+def inline_table(
+    rows: InlineDataset,
+    limits: Limits,
+    pointer: str,
+    types: Mapping[str, ColumnType] | None = None,
+    expected: Encoder | None = None,
+) -> Table:
+    if (rows.X is None) == (rows.records is None):
+        raise InvalidInput.at(pointer or "/", "Give either X and y, or records and label.")
+    if rows.X is not None:
+        return table_from_arrays(rows.X, rows.y, rows.features, limits, pointer, types, rows.label)
+    if rows.y is not None or rows.features is not None:
+        raise InvalidInput.at(f"{pointer}/records", "y and features go with X, not with records.")
+    return table_from_records(rows.records, rows.label, limits, pointer, expected, types)
+
+
+def id_or_packed(dataset: Any, limits: Limits, pointer: str) -> str | Packed:
+    if isinstance(dataset, str):
+        return dataset
+    if not isinstance(dataset, dict):
+        raise InvalidInput.at(pointer, "Give a dataset's id, or an object with X and y or records.")
+    return packed(inline_table(validate(InlineDataset, dataset, pointer), limits, pointer), limits)
+
+
+def generation(body: Buffer, limits: Limits) -> Generate:
+    return validate(Generate, parse_json(body, limits))
+
+
+def generated(request: Generate, limits: Limits) -> Packed:
+    return packed(generate(request.kind, request.rows, request.seed, request.noise, limits), limits)
+
+
+def page_of_rows(table: Table, query: RowsQuery) -> bytes:
+    cursor = query.cursor or "0"
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
+        raise InvalidInput.at("?cursor", "Use the `next` of the page before.")
+    start = min(int(cursor), table.rows)
+    # A page of a very wide table is cut short rather than refused.
+    stop = min(start + min(query.limit, 1_000_000 // len(table.names) + 1), table.rows)
+    following = str(stop) if stop < table.rows else None
+    return to_json({"items": table.records(start, stop), "next": following})

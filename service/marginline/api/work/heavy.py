@@ -1,0 +1,67 @@
+"""Work that only quick workers do. Its imports are deferred, so the server never loads them."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from marginline import geometry
+from marginline.api.schemas.queries import AnimationQuery, PreviewQuery
+from marginline.api.work.encoding import to_json
+from marginline.arrays import Packed
+from marginline.geometry import ViewQuery
+from marginline.learn.params import SvmParams
+from marginline.limits import Limits
+from marginline.model import Model
+from marginline.tables import Table, generate
+
+
+def preview(
+    params: dict[str, Any], query: PreviewQuery, limits: Limits, *datasets: Table | Packed
+) -> bytes:
+    from marginline.learn.fit import fit
+
+    table, *validation = (
+        Table.from_bytes(each.blob) if isinstance(each, Packed) else each for each in datasets
+    )
+    model = fit(table, SvmParams(**params), limits, *validation)
+    answer = geometry.margins(model, query, limits)
+    answer["warnings"] = [*model.record.warnings, *answer["warnings"]]
+    if query.surface:
+        answer["surface"] = {"model_id": None, **geometry.surface(model, query, limits)}
+    if query.points:
+        answer["points"] = geometry.points(model, query, limits)["items"]
+    about = model.record.model_dump(include={"metrics", "solver"})
+    names = {"classes": model.classes, "features": model.encoder.features}
+    return to_json({"model_id": None, **answer, **names, **about})
+
+
+def plot(
+    model: Model, query: ViewQuery, limits: Limits, title: str | None, format: Literal["png", "svg"]
+) -> bytes:
+    from marginline import render
+
+    return render.plot(model, query, limits, title, format)
+
+
+def animation(
+    model: Model,
+    query: AnimationQuery,
+    limits: Limits,
+    title: str | None,
+    format: Literal["mp4", "gif"],
+) -> bytes:
+    from marginline import render
+
+    return render.animation(model, query, limits, title, format, query.fps)
+
+
+def warm() -> Iterator[None]:
+    """Load what a first preview and a first picture need. Real work is taken at each `yield`."""
+    limits = Limits()
+    table = generate("moons", 100, None, None, limits)
+    for kernel in ("linear", "rbf"):
+        preview({"kernel": kernel}, PreviewQuery(), limits, table)
+        yield
+
+    from marginline import render
+
+    render.warm()

@@ -1,0 +1,197 @@
+"""Open Inference Protocol tensors to rows, and predictions to tensors."""
+
+import math
+import struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marginline.api.schemas.inference import InferenceRequest, InputTensor
+from marginline.api.schemas.validation import validate
+from marginline.api.work.encoding import to_json
+from marginline.api.work.predictions import Encoded, predict
+from marginline.arrays import Buffer
+from marginline.errors import InvalidInput, listing
+from marginline.limits import Limits
+from marginline.model import Model
+from marginline.tables import parse_json
+
+_LABEL_TYPES = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
+_TEXT_LENGTH = struct.Struct("<I")
+
+
+class Inference(NamedTuple):
+    rows: Encoded
+    id: str | None
+    binary: dict[str, bool]  # the outputs that are wanted, and whether as raw bytes
+
+
+def metadata(model: Model) -> dict[str, Any]:
+    encoder = model.encoder
+    inputs = [{"name": "input", "datatype": "FP64", "shape": [-1, len(encoder.features)]}]
+    if encoder.categories:
+        inputs = [
+            {
+                "name": name,
+                "datatype": "FP64" if name in encoder.numeric else "BYTES",
+                "shape": [-1],
+            }
+            for name in encoder.features
+        ]
+    score_shape = [-1] if len(model.classes) == 2 else [-1, len(model.classes)]
+    outputs = [
+        {"name": name, "datatype": datatype, "shape": [-1] if name == "predict" else score_shape}
+        for name, datatype in _output_types(model).items()
+    ]
+    return {"platform": f"marginline_{model.kind}", "inputs": inputs, "outputs": outputs}
+
+
+def read(model: Model, body: Buffer, header_length: int | None, limits: Limits) -> Inference:
+    view = memoryview(body)
+    split = len(view) if header_length is None else header_length
+    request = validate(InferenceRequest, parse_json(view[:split], limits))
+    raw, tensors = view[split:], {}
+    for index, tensor in enumerate(request.inputs):
+        tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
+    if len(raw) or len(tensors) < len(request.inputs):
+        raise InvalidInput.at("/inputs", "Names must differ, and sizes add up to the bytes sent.")
+    rows = Encoded(*model.encoder.encode_rows(_rows(model, tensors), limits))
+    return Inference(rows, request.id, _wanted(model, request))
+
+
+def answer(
+    model: Model, inference: Inference, model_id: str, request_id: str, limits: Limits
+) -> tuple[bytes, bytes | None]:
+    """The JSON part of the response, and the raw tensors that follow it, if any."""
+    predicted = predict(model, inference.rows.X, limits)
+    values = {"decision_function": predicted.scores, "predict_proba": predicted.probabilities}
+    types, outputs, raw = _output_types(model), [], []
+    for name, binary in inference.binary.items():
+        tensor = values.get(name)
+        shape = [len(predicted.labels)] if tensor is None else tensor.shape
+        data = predicted.labels if tensor is None else tensor.ravel()
+        output: dict[str, Any] = {"name": name, "datatype": types[name], "shape": shape}
+        if binary:
+            raw.append(_to_bytes(data, types[name]))
+            output["parameters"] = {"binary_data_size": len(raw[-1])}
+        else:
+            output["data"] = data
+        outputs.append(output)
+    identity = request_id if inference.id is None else inference.id
+    header: dict[str, Any] = {"model_name": model_id, "id": identity, "outputs": outputs}
+    if inference.rows.warnings:
+        header["parameters"] = {"warnings": " ".join(inference.rows.warnings)}
+    return to_json(header), b"".join(raw) if raw else None
+
+
+def read_and_answer(
+    model: Model,
+    body: Buffer,
+    header_length: int | None,
+    model_id: str,
+    request_id: str,
+    limits: Limits,
+) -> tuple[bytes, bytes | None]:
+    return answer(model, read(model, body, header_length, limits), model_id, request_id, limits)
+
+
+def _output_types(model: Model) -> dict[str, str]:
+    types = {"predict": _LABEL_TYPES[type(model.classes[0])], "decision_function": "FP64"}
+    if types["predict"] == "INT64" and int(model.classes[-1]) >= 2**63:
+        types["predict"] = "UINT64"
+    return types | {"predict_proba": "FP64"} if model.kind == "perceptron" else types
+
+
+def _wanted(model: Model, request: InferenceRequest) -> dict[str, bool]:
+    offered = list(_output_types(model))
+    binary = (request.parameters or {}).get("binary_data_output") is True
+    wanted = {}
+    for index, output in enumerate(request.outputs or []):
+        if output.name not in offered:
+            raise InvalidInput.at(f"/outputs/{index}/name", f"This model has {listing(offered)}.")
+        wanted[output.name] = (output.parameters or {}).get("binary_data", binary) is True
+    return wanted or dict.fromkeys(offered, binary)
+
+
+def _rows(model: Model, tensors: dict[str, NDArray[Any]]) -> Any:
+    features = model.encoder.features
+    if len(tensors) == 1:
+        [grid] = tensors.values()
+        if grid.ndim == 1:
+            grid = grid[:, None] if len(features) == 1 else grid[None]
+        return grid if grid.dtype == np.float64 else grid.tolist()
+    if absent := [name for name in features if name not in tensors]:
+        raise InvalidInput.at("/inputs", f"There is no tensor for {listing(absent)}.")
+    if len({count for name in features for count in (tensors[name].size, len(tensors[name]))}) > 1:
+        raise InvalidInput.at("/inputs", "Each feature's tensor must hold one value a row.")
+    return [
+        list(row)
+        for row in zip(*(tensors[name].ravel().tolist() for name in features), strict=True)
+    ]
+
+
+def _tensor(
+    tensor: InputTensor, raw: memoryview, pointer: str, limits: Limits
+) -> tuple[NDArray[Any], memoryview]:
+    """The tensor's values, and the raw bytes that are left."""
+    count = math.prod(tensor.shape)
+    limits.check("max_rows", tensor.shape[0], "rows")
+    limits.check("max_features", math.prod(tensor.shape[1:]), "columns")
+    size = (tensor.parameters or {}).get("binary_data_size")
+    if size is None:
+        values = _from_json(tensor.data, pointer)
+    elif type(size) is int and 0 <= size <= len(raw):
+        values, raw = _from_bytes(raw[:size], tensor.datatype, pointer), raw[size:]
+    else:
+        raise InvalidInput.at(
+            f"{pointer}/parameters/binary_data_size",
+            f"{len(raw)} bytes follow the JSON, whose length is Inference-Header-Content-Length.",
+        )
+    if values.size != count or not count:
+        raise InvalidInput.at(
+            f"{pointer}/shape", f"{tensor.shape} must hold some values, and {values.size} came."
+        )
+    return values.reshape(tensor.shape), raw
+
+
+def _from_json(data: Any, pointer: str) -> NDArray[Any]:
+    if not isinstance(data, list):
+        raise InvalidInput.at(f"{pointer}/data", "Expected a list of values.")
+    if data and all(isinstance(row, list) and len(row) == len(data[0]) for row in data):
+        data = [cell for row in data for cell in row]
+    plain = set(map(type, data)) <= {float}
+    return np.fromiter(data, np.float64 if plain else object, len(data))
+
+
+def _from_bytes(raw: memoryview, datatype: str, pointer: str) -> NDArray[Any]:
+    try:
+        values = _texts(raw) if datatype == "BYTES" else np.frombuffer(raw, _dtype(datatype))
+    except (ValueError, struct.error):
+        raise InvalidInput.at(pointer, f"The bytes are not whole {datatype} values.") from None
+    if values.dtype.kind != "f":
+        return values
+    if not np.isfinite(values).all():
+        raise InvalidInput.at(pointer, f"Value {np.isfinite(values).argmin()} is not finite.")
+    return values.astype(np.float64)
+
+
+def _texts(raw: memoryview) -> NDArray[Any]:
+    texts, end = [], 0
+    while end < len(raw):
+        start = end + _TEXT_LENGTH.size
+        end = start + _TEXT_LENGTH.unpack_from(raw, end)[0]
+        texts.append(str(raw[start:end], "utf-8"))
+    if end > len(raw):
+        raise ValueError("the last text is cut short")
+    return np.array(texts, dtype=object)
+
+
+def _to_bytes(data: Any, datatype: str) -> bytes:
+    if datatype != "BYTES":
+        return np.asarray(data, _dtype(datatype)).tobytes()
+    return b"".join(_TEXT_LENGTH.pack(len(text)) + text for text in map(str.encode, data))
+
+
+def _dtype(datatype: str) -> np.dtype[Any]:
+    return np.dtype(datatype.lower().replace("fp", "float")).newbyteorder("<")

@@ -1,0 +1,37 @@
+"""A model to its geometry, pictures, history and export, and back from an export."""
+
+from collections.abc import Callable
+from typing import Any
+
+from marginline import geometry
+from marginline.api.schemas.bodies import ModelExport
+from marginline.api.schemas.validation import validate
+from marginline.api.work.encoding import to_json
+from marginline.arrays import Buffer, Packed
+from marginline.geometry import ViewQuery
+from marginline.limits import Limits
+from marginline.model import Model, document
+from marginline.tables import parse_json
+
+Shape = Callable[[Model, ViewQuery, Limits], dict[str, Any]]
+
+
+def shape(function: Shape, model: Model, query: ViewQuery, model_id: str, limits: Limits) -> bytes:
+    return to_json({"model_id": model_id, **function(model, query, limits)})
+
+
+def is_light(function: Shape, model: Model, query: ViewQuery) -> bool:
+    """Whether a shape takes so little work, a few milliseconds, that the event loop may do it."""
+    if model.kernel is not None or len(model.encoder.terms) > 32 or len(model.separators) > 3:
+        return False
+    return function is not geometry.surface or query.resolution <= 128
+
+
+def history(model: Model, model_id: str) -> bytes:
+    return to_json({"model_id": model_id, **document.history(model)})
+
+
+def imported(body: Buffer, limits: Limits) -> tuple[Packed, str | None]:
+    exported = parse_json(body, limits)
+    model = document.restore(exported, limits)
+    return document.packed(model), validate(ModelExport, exported).name

@@ -1,0 +1,62 @@
+"""The `marginline` command."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from marginline.errors import CannotStart
+from marginline.settings import Settings
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        if arguments.pop("command") == "openapi":
+            _print_openapi()
+        else:
+            _serve(Settings(**arguments))
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            setting = "".join(f"MARGINLINE_{name}: ".upper() for name in error["loc"][:1])
+            print(f"marginline: {setting}{error['msg']}", file=sys.stderr)
+        sys.exit(2)
+    except CannotStart as error:
+        sys.exit(f"marginline: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="marginline")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("openapi", help="print the OpenAPI description")
+    serve = commands.add_parser(
+        "serve",
+        help="run the service",
+        epilog="Every setting is also a MARGINLINE_* variable.",
+        argument_default=argparse.SUPPRESS,
+    )
+    serve.add_argument("--host", help="default 127.0.0.1; beyond loopback there is always a key")
+    serve.add_argument("--port", type=int, help="default 8000")
+    storage = serve.add_mutually_exclusive_group()
+    storage.add_argument("--data-dir", metavar="DIR", help="default: your user data folder")
+    storage.add_argument("--in-memory", action="store_true", help="store nothing on disk")
+    serve.add_argument("--workers", type=int, metavar="N", help="training processes")
+    return parser
+
+
+def _serve(settings: Settings) -> None:
+    from marginline.api.server import serve
+
+    serve(settings)
+
+
+def _print_openapi() -> None:
+    from marginline.api import app, openapi
+
+    print(json.dumps(openapi.describe(app.OPERATIONS), indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+"""The steps of training, as pure functions that run in a local worker or on Ray.
+
+The server imports this module to name them, so each imports the solvers only when it is called.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from marginline.arrays import Packed
+from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
+from marginline.learn.solution import Report, SolvedPair
+from marginline.limits import Limits
+from marginline.model import Model, document
+from marginline.tables import Table, generate
+
+if TYPE_CHECKING:
+    from marginline.learn.fit.problem import Problem
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the steps of one job share."""
+
+    limits: Limits
+    dataset_id: str
+    validation_id: str | None
+    resumed_id: str | None
+
+    def problem(
+        self,
+        table: Table,
+        validation: Table | None,
+        params: SvmParams | TuneParams | PerceptronParams,
+    ) -> "Problem":
+        from marginline.learn.fit.problem import prepare
+
+        return prepare(table, params, self.limits, validation)
+
+    def publish(self, model: Model) -> Packed:
+        params = model.record.params | {"validation_dataset": self.validation_id}
+        if self.validation_id:
+            params["validation_fraction"] = None
+        if model.kind == "perceptron":
+            params["resume"] = self.resumed_id
+        record = model.record.model_copy(update={"dataset_id": self.dataset_id, "params": params})
+        return document.packed(replace(model, record=record))
+
+
+def train_perceptron(
+    context: Context,
+    table: Table,
+    validation: Table | None,
+    params: PerceptronParams,
+    earlier: Model | None,
+    report: Report,
+) -> Packed:
+    from marginline.learn.fit.perceptron import fit_perceptron
+
+    problem = context.problem(table, validation, params)
+    history = earlier.history if earlier else None
+    return context.publish(fit_perceptron(problem, params, context.limits, history, report))
+
+
+def fit_svm_or_count_pairs(
+    context: Context,
+    table: Table,
+    validation: Table | None,
+    params: SvmParams,
+    workers: int,
+    report: Report,
+) -> Packed | int:
+    """The model; or, if the pairs of classes are worth spreading over workers, their number."""
+    from marginline.learn.fit.svm import fit_svm
+
+    problem = context.problem(table, validation, params)
+    classes = len(problem.classes)
+    if workers > 1 and classes > 2 and len(problem.train.codes) * classes > 10_000:
+        return classes * (classes - 1) // 2
+    return context.publish(fit_svm(problem, params, report))
+
+
+def solve_pairs(
+    context: Context,
+    table: Table,
+    validation: Table | None,
+    params: SvmParams,
+    share: slice,
+    report: Report,
+) -> list[SolvedPair]:
+    from marginline.learn.fit import svm
+
+    return svm.solve_pairs(context.problem(table, validation, params), params, share, report)
+
+
+def assemble_svm(
+    context: Context,
+    table: Table,
+    validation: Table | None,
+    params: SvmParams,
+    pairs: list[SolvedPair],
+) -> Packed:
+    from marginline.learn.fit.svm import assemble
+
+    return context.publish(assemble(context.problem(table, validation, params), params, pairs))
+
+
+def list_candidates(
+    context: Context, table: Table, validation: Table | None, params: TuneParams
+) -> list[SvmParams]:
+    from marginline.learn.fit.tuning import candidates
+
+    return candidates(context.problem(table, validation, params), params, context.limits)
+
+
+def score_fold(
+    context: Context,
+    table: Table,
+    params: TuneParams,
+    fold: int,
+    tried: list[SvmParams],
+    report: Report,
+) -> list[float]:
+    from marginline.learn.fit import tuning
+
+    return tuning.score_fold(table, params, context.limits, fold, tried, report)
+
+
+def refit_best(
+    context: Context,
+    table: Table,
+    validation: Table | None,
+    params: TuneParams,
+    tried: list[SvmParams],
+    scores: list[list[float]],
+    report: Report,
+) -> Packed:
+    from marginline.learn.fit.tuning import refit
+
+    problem = context.problem(table, validation, params)
+    return context.publish(refit(problem, params, tried, scores, report))
+
+
+def warm() -> Iterator[None]:
+    """Load the solvers, or on the first start compile them. Real work is taken at each `yield`."""
+    from marginline.learn.fit import fit
+
+    limits = Limits()
+    table = generate("moons", 200, None, None, limits)
+    for params in (SvmParams(), PerceptronParams(epochs=1), SvmParams(kernel="rbf")):
+        fit(table, params, limits)
+        yield
