@@ -1,5 +1,6 @@
 """Weighted sums of kernel values, formed in tiles that stay in the cache."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +10,10 @@ from marginline.arrays import Floats, Matrix, dense, is_sparse
 from marginline.kernels.gram import FEW_VALUES, Gram, Lift, Points
 from marginline.kernels.kernel import Kernel
 
-_TILE_VALUES = 1 << 16
-_TILE_VECTORS = 512
-_PIECE_VALUES = 1 << 19  # worth handing to another thread
+_TILE_ROWS = 248
+_TILE_VECTORS = 248  # rows of 2 or 4 kB would all fall in the same sets of the cache
+_PIECE_VALUES = 1 << 18  # worth handing to another thread
+_MOST_FUSED_TERMS = 128  # beyond this, BLAS is as quick
 
 
 class Sums:
@@ -28,34 +30,53 @@ class Sums:
             sums: Floats = (weights @ gram.values(points).T).T
             return sums
         sums = np.zeros((len(points), self._coefficients.shape[1]))
-        height, tiles = self._tiles
-
-        @np.errstate(all="ignore")
-        def fill(piece: list[slice]) -> None:
-            for rows in piece:
-                some = points[rows]
-                for gram, weights in tiles:
-                    sums[rows] += (weights @ gram.values(some).T).T
-
-        bands = parallel.slices(len(points), height)
-        per_piece = _PIECE_VALUES // (height * len(self._vectors)) + 1
-        parallel.each(fill, [bands[piece] for piece in parallel.slices(len(bands), per_piece)])
+        add = self._add_fused if self._panels else self._add_tiled
+        pieces = parallel.slices(len(points), max(_PIECE_VALUES // len(self._vectors), _TILE_ROWS))
+        parallel.each(lambda rows: add(sums[rows], points[rows]), pieces)
         return sums
+
+    def _add_fused(self, sums: Floats, points: Points) -> None:
+        from marginline.kernels.loops import add_exp2_sums
+
+        assert self._panels
+        add_exp2_sums(sums.reshape(-1), points.lifted, *self._panels)
+
+    @np.errstate(all="ignore")
+    def _add_tiled(self, sums: Floats, points: Points) -> None:
+        for rows in parallel.slices(len(points), _TILE_ROWS):
+            band = points[rows]
+            for gram, weights in self._tiles:
+                sums[rows] += (weights @ gram.values(band).T).T
 
     @cached_property
     def _whole(self) -> tuple[Gram, Matrix]:
         return Gram(self._vectors), self._coefficients.T
 
     @cached_property
-    def _tiles(self) -> tuple[int, list[tuple[Gram, Matrix]]]:
-        """The rows in a tile, and each tile's vectors with their coefficients."""
-        count = len(self._vectors)
-        if is_sparse(self._vectors.lifted):  # each cut would cost an index over all the terms
-            return 4 * _TILE_VALUES // count + 1, [self._whole]
-        width = -(-count // -(-count // _TILE_VECTORS))
-        return _TILE_VALUES // width, [
+    def _panels(self) -> tuple[Floats, Floats] | None:
+        """For the common case of one RBF sum over a few dense terms, which has its own loop."""
+        gram, weights = self._whole
+        narrow = not is_sparse(gram.columns) and len(gram.columns) <= _MOST_FUSED_TERMS
+        if (
+            self._vectors.kernel.name != "rbf"
+            or weights.shape[0] > 1
+            or len(gram.far)
+            or not narrow
+        ):
+            return None
+        from marginline.kernels.loops import panels
+
+        return panels(gram.columns.T, weights[0])
+
+    @cached_property
+    def _tiles(self) -> list[tuple[Gram, Matrix]]:
+        """Each tile's vectors, with their coefficients."""
+        count, lifted = len(self._vectors), self._vectors.lifted
+        # A sparse tile has an index over all the terms, and more to set up.
+        most = 4 * _TILE_VECTORS + lifted.shape[1] // 100 if is_sparse(lifted) else _TILE_VECTORS
+        return [
             (Gram(self._vectors[part]), self._coefficients[part].T)
-            for part in parallel.slices(count, width)
+            for part in parallel.slices(count, math.ceil(count / math.ceil(count / most)))
         ]
 
 

@@ -43,6 +43,12 @@ class Points:
     def __getitem__(self, which: slice | Ints) -> "Points":
         return Points(self.kernel, self.X, self.numbers[which], self.lifted[which])
 
+    def sizes(self) -> Floats:
+        """A number for each point, such that two points' product bounds the kernel between them."""
+        if self.kernel.name == "rbf":
+            return np.ones(len(self))
+        return (_squares(self.lifted[:, :-2]) + abs(self.kernel.coef0)) ** (self.kernel.degree / 2)
+
 
 class Lift:
     """The map from rows to points that suits rows like `sample`."""
@@ -95,20 +101,20 @@ class Gram:
         self._vectors = vectors
         terms = vectors.lifted.shape[1] - 2
         columns = vectors.lifted.T.tocsr() if is_sparse(vectors.lifted) else vectors.lifted.T
-        self._columns = columns[np.concatenate([np.arange(terms), [terms + 1, terms]])]
-        self._offsets = dense(self._columns[-1:])[0]
-        self._far = np.flatnonzero((self._offsets < -_FAR) & (vectors.kernel.name == "rbf"))
+        self.columns = columns[np.concatenate([np.arange(terms), [terms + 1, terms]])]
+        self._offsets = dense(self.columns[-1:])[0]
+        self.far = np.flatnonzero((self._offsets < -_FAR) & (vectors.kernel.name == "rbf"))
 
     def values(self, points: Points) -> Floats:
         """(points, vectors), in C order."""
         few = len(points) * len(self._vectors) < FEW_VALUES
-        if few or not is_sparse(self._columns):
-            products = dense(points.lifted @ self._columns)
+        if few or not is_sparse(self.columns):
+            products = dense(points.lifted @ self.columns)
         else:
-            products = _sparse_product(points.lifted, self._columns)
+            products = _sparse_product(points.lifted, self.columns)
         if points.kernel.name == "poly":
             return _power(products, points.kernel.degree)
-        if len(self._far):
+        if len(self.far):
             self._mend(products, points)
         if few:
             return np.exp2(products, out=products)
@@ -119,9 +125,9 @@ class Gram:
 
     def _mend(self, exponents: Floats, points: Points) -> None:
         """Form again, from the rows themselves, the far vectors' exponents that may matter."""
-        doubt = 1e-12 * self._offsets[self._far]
-        rows, far = np.nonzero(exponents[:, self._far] > _NEGLIGIBLE + doubt)
-        columns, vectors = self._far[far], self._vectors
+        doubt = 1e-12 * self._offsets[self.far]
+        rows, far = np.nonzero(exponents[:, self.far] > _NEGLIGIBLE + doubt)
+        columns, vectors = self.far[far], self._vectors
         row_size = vectors.X.size // vectors.X.shape[0] + 1
         for part in parallel.slices(len(rows), (1 << 18) // row_size + 1):
             steps = points.X[points.numbers[rows[part]]] - vectors.X[vectors.numbers[columns[part]]]

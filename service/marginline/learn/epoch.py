@@ -4,17 +4,25 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from marginline.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.compiled import compiled, vectorised
+from marginline.kernels.lanes import (
+    WIDTH,
+    load,
+    load_first,
+    multiply_add,
+    prefetch,
+    spread,
+    store,
+    total,
+)
 from marginline.kernels.loops import exp2, parts
 
 Starts = NDArray[np.uint64] | None
 Columns = NDArray[np.uint32] | None
+Order = NDArray[np.uint32]
 
 _CHUNK = 256  # rows whose outputs are formed together
 _AHEAD = 16  # rows between a prefetch and its use
@@ -51,7 +59,7 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 
 @compiled
-def shuffled(rows: int, key: np.uint64, epoch: int) -> NDArray[np.uint32]:
+def shuffled(rows: int, key: np.uint64, epoch: int) -> Order:
     """Fisher and Yates's shuffle, drawing from SplitMix64."""
     order = np.empty(rows, np.uint32)
     state = _mix(key + _u(epoch))
@@ -77,7 +85,7 @@ def train(
     values: Floats,
     codes: NDArray[np.uint16],
     row_weights: Floats,
-    order: NDArray[np.uint32],
+    order: Order,
     batch: int,
     rate: float,
     decay: float,
@@ -85,35 +93,36 @@ def train(
     after: Floats,
 ) -> None:
     """One epoch, from the weights `before` to the weights `after`."""
-    rows, (units, width) = len(order), before.shape
-    terms = width - 1
-    steps, targets = np.empty(batch + 4), np.zeros(batch + 4)
+    rows, units, terms = len(order), len(before), before.shape[1] - 1
+    steps, signs = np.zeros(batch + WIDTH), np.zeros(batch + WIDTH)
     for unit in range(units):
-        w = after[unit]
-        for term in range(width):
-            w[term] = before[unit, term]
-        positive = unit + (units == 1)
+        w, bias, positive = _padded(before[unit]), before[unit, terms], unit + (units == 1)
         scale = 1.0  # W is scale · w, so that decay does not touch every weight of a sparse problem
         for first in range(0, rows, batch):
             size = min(batch, rows - first)
             for k in range(size):
-                _fetch(starts, columns, values, order[_u(min(first + k + _AHEAD, rows - 1))], terms)
-                row = order[_u(first + k)]
-                steps[k] = scale * _score(starts, columns, values, row, w)
-                targets[k] = codes[row] == positive
+                ahead, row = order[_u(min(first + k + _AHEAD, rows - 1))], order[_u(first + k)]
+                _fetch(starts, columns, values, ahead, terms)
+                prefetch(codes, ahead)
+                signs[k] = 2 * (codes[row] == positive) - 1
+                steps[k] = scale * _dot(starts, columns, values, row, w, terms) + bias
             scale *= 1 - decay
             if not 1e-9 < abs(scale) < 1e9:
-                _multiply(w, scale)
+                for term in range(terms):
+                    w[term] *= scale
                 scale = 1.0
             factor = 2 * rate / (size * scale)
-            for k in range(size):
-                output = _sigmoid(steps[k])
-                steps[k] = factor * (targets[k] - output) * output * (1 - output)
-            for k in range(size):
-                row = order[_u(first + k)]
-                step = steps[k] * row_weights[row] if len(row_weights) else steps[k]
-                _add(starts, columns, values, row, step, w)
-        _multiply(w, scale)
+            for k in range(-(-size // 4) * 4):  # a whole number of vectors is quicker
+                miss = _sigmoid(-signs[k] * steps[k])  # |y − o|, and o (1 − o) = miss (1 − miss)
+                steps[k] = factor * signs[k] * miss * miss * (1 - miss)
+            if len(row_weights):
+                for k in range(size):
+                    steps[k] *= row_weights[order[_u(first + k)]]
+            moved = _add(starts, columns, values, order, first, size, steps, w, terms)
+            bias = (1 - decay) * bias + scale * moved
+        for term in range(terms):
+            after[unit, term] = scale * w[term]
+        after[unit, terms] = bias
 
 
 @vectorised
@@ -127,23 +136,23 @@ def measure(
     least: Floats,
 ) -> float:
     """The mean error, or NaN on overflow. Fills `least` with each unit's least ±score."""
-    rows, units = len(codes), len(weights)
+    rows, units, terms = len(codes), len(weights), weights.shape[1] - 1
     signed = np.empty(_CHUNK)
     error = 0.0
     for unit in range(units):
-        w, positive, lowest = weights[unit], unit + (units == 1), np.inf
+        w, bias, positive = _padded(weights[unit]), weights[unit, terms], unit + (units == 1)
+        lowest = np.inf
         for first in range(0, rows, _CHUNK):
             size = min(_CHUNK, rows - first)
             for k in range(size):
-                row = _u(first + k)
-                score = _score(starts, columns, values, row, w) * (2 * (codes[row] == positive) - 1)
+                sign = 2 * (codes[_u(first + k)] == positive) - 1
+                score = sign * (_dot(starts, columns, values, first + k, w, terms) + bias)
                 signed[k] = score
-                if score < lowest:
-                    lowest = score
+                lowest = min(lowest, score)
             for k in range(size):
-                error += _sigmoid(-signed[k]) ** 2 + 0 * signed[k]
+                error += _sigmoid(-signed[k]) ** 2 + 0 * signed[k]  # 0 · inf is NaN
         least[unit] = lowest
-        for weight in w:
+        for weight in weights[unit]:
             error += 0 * weight
     return error / (rows * units)
 
@@ -154,58 +163,73 @@ def _sigmoid(score: float) -> float:
     return 1 / (1 + exp2(500.0 if exponent > 500 else exponent))
 
 
-@vectorised
-def _multiply(w: Floats, factor: float) -> None:
-    for term in range(len(w)):
-        w[term] *= factor
-
-
-@vectorised
-def _score(starts: Starts, columns: Columns, values: Floats, row: int, w: Floats) -> float:
-    terms = _u(len(w) - 1)
-    score = 0.0
-    if starts is None:
-        for term in range(terms):
-            score += values[_u(row) * terms + term] * w[term]
-    else:
-        for entry in range(starts[row], starts[row + 1]):
-            score += values[entry] * w[columns[entry]]
-    return score + w[terms]
-
-
-@vectorised
-def _add(starts: Starts, columns: Columns, values: Floats, row: int, step: float, w: Floats) -> None:
-    terms = _u(len(w) - 1)
-    if starts is None:
-        for term in range(terms):
-            w[term] += step * values[_u(row) * terms + term]
-    else:
-        for entry in range(starts[row], starts[row + 1]):
-            w[columns[entry]] += step * values[entry]
-    w[terms] += step
-
-
 @compiled
+def _padded(weights: Floats) -> Floats:
+    """All but the bias, with zeros to fill the last lanes."""
+    w = np.zeros(len(weights) + WIDTH)
+    for term in range(len(weights) - 1):
+        w[term] = weights[term]
+    return w
+
+
+@vectorised
+def _dot(
+    starts: Starts, columns: Columns, values: Floats, row: int, w: Floats, terms: int
+) -> float:
+    if starts is None:
+        start, term = row * terms, max(terms - 1, 0) // WIDTH * WIDTH
+        sums = multiply_add(
+            load_first(values, start + term, terms - term), load(w, term), spread(0)
+        )
+        while term:
+            term -= WIDTH
+            sums = multiply_add(load(values, start + term), load(w, term), sums)
+        return total(sums)
+    dot = 0.0
+    for entry in range(starts[row], starts[row + 1]):
+        dot += values[entry] * w[columns[entry]]
+    return dot
+
+
+@vectorised
+def _add(
+    starts: Starts,
+    columns: Columns,
+    values: Floats,
+    order: Order,
+    first: int,
+    size: int,
+    steps: Floats,
+    w: Floats,
+    terms: int,
+) -> float:
+    """Add each row of a minibatch, times its step, to `w`. Returns the sum of the steps."""
+    if starts is None:
+        for term in range(0, terms, WIDTH):
+            sums = load(w, term)
+            for k in range(size):
+                x = load_first(values, order[_u(first + k)] * terms + term, terms - term)
+                sums = multiply_add(x, spread(steps[k]), sums)
+            store(w, term, sums)
+    else:
+        for k in range(size):
+            row = order[_u(first + k)]
+            for entry in range(starts[row], starts[row + 1]):
+                w[columns[entry]] += steps[k] * values[entry]
+    moved = 0.0
+    for k in range(size):
+        moved += steps[k]
+    return moved
+
+
+@vectorised
 def _fetch(starts: Starts, columns: Columns, values: Floats, row: int, terms: int) -> None:
     if starts is None:
-        for term in range(0, min(terms, 64) + 7, 8):
-            _prefetch(values, row * terms + term)
+        for line in range(8):
+            if line * WIDTH < terms:
+                prefetch(values, row * terms + line * WIDTH)
+        prefetch(values, row * terms + terms - 1)
     else:
-        _prefetch(values, starts[row])
-        _prefetch(values, starts[row] + _u(8))
-        _prefetch(columns, starts[row])
-
-
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the cache. An index past the end is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
-        prototype = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], prototype)
-        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # a read, of data, to keep
-
-    return types.void(array, index), generate
+        prefetch(values, starts[row])
+        prefetch(values, starts[row] + _u(8))
+        prefetch(columns, starts[row])

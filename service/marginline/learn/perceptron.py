@@ -16,16 +16,14 @@ from operator import call
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix
 from marginline.errors import InvalidInput
-from marginline.learn.epoch import Examples, examples, measure, shuffled, train
+from marginline.learn.epoch import Examples, Order, examples, measure, shuffled, train
 
 # Takes the epochs done so far, the training error, the validation error and the weights.
 OnEpoch: TypeAlias = Callable[[int, float, float | None, Floats], None]
-Order: TypeAlias = NDArray[np.uint32]
 
 _WORTH_A_THREAD = 400_000  # multiplications in an epoch
 

@@ -8,20 +8,20 @@ import math
 
 import numpy as np
 
+from marginline import parallel
 from marginline.arrays import Floats, Ints
-from marginline.kernels.gram import Gram
+from marginline.kernels.gram import Gram, Points
 from marginline.learn.certificate import KERNEL_TOLERANCE
 from marginline.learn.kernel.dual import Dual
 from marginline.learn.kernel.interior import leap
 from marginline.learn.kernel.smo import smo
 from marginline.learn.solution import Report
 
-BLOCK = 512
-LARGEST_BLOCK = 2048
+_BLOCK = 376  # rows; it grows with the number of free ones
+_MOST_KEPT = 1000
+_LARGEST_BLOCK = 2600  # its kernel matrix takes 54 MB
 _MOST_FAILURES = 8
-INNER=0.1
-SHRINK=0.5
-SUB=0.0
+
 
 class Descent:
     """One fit's way to the optimum, and its account of the work done."""
@@ -29,7 +29,7 @@ class Descent:
     def __init__(self, rows: int, report: Report) -> None:
         self.steps = 0
         self._report = report
-        self._blocks_left = 300 + rows // 10
+        self._blocks_left = 500 + rows // 5
         self._failures = 0
         self._objective = 0.0
         self._fraction = 0.0
@@ -40,33 +40,35 @@ class Descent:
 
     def solve(self, dual: Dual, tolerance: float) -> None:
         """Bring the violation down to `tolerance`, unless the work allowed runs out first."""
-        block = np.empty(0, np.int64)
+        block, idle = np.empty(0, np.int64), 0.5
         while not self.exhausted:
             rising, falling = dual.pulls()
             highest, lowest = rising.max(), falling.min()
             if highest - lowest <= tolerance:
                 return
             unsettled = np.flatnonzero((rising >= lowest) | (falling <= highest))
-            if len(dual) > BLOCK and len(unsettled) < SHRINK * len(dual):
+            if len(dual) > _BLOCK and len(unsettled) < len(dual) / 2:
                 part = dual.part(unsettled)
-                self.solve(part, max(tolerance, SUB*(highest-lowest)))
+                self.solve(part, tolerance)
                 dual.absorb(unsettled, part)
                 continue
-            block = _choose(dual, rising, falling, block)
+            block = _choose(dual, rising, falling, block, idle)
             part = dual.part(block)
-            whole = len(block) == len(dual)
-            self._solve_block(part, max(0.9*tolerance, 0 if whole else INNER * (highest - lowest)))
+            # The rows outside will move a block's optimum, so it is not worth finding exactly.
+            rough = (highest - lowest) / 5 if len(block) < len(dual) else 0.0
+            self._solve_block(part, max(0.9 * tolerance, rough))
+            idle = float(np.mean(part.beta == dual.beta[block]))
             dual.absorb(block, part)
             self._tell(dual)
 
     def _solve_block(self, block: Dual, tolerance: float) -> None:
-        K = Gram(block.points).values(block.points)
-        if not np.isfinite(K.sum()):
-            raise block.points.kernel.overflow()
+        K = _matrix(block.points)
         beta, residuals = block.beta.copy(), block.residuals.copy()
         if not self._smo(K, block, tolerance):
             leap(K, block)
             self._failures += not self._smo(K, block, tolerance)
+        if not np.isfinite(block.residuals + K.diagonal()).all():
+            raise block.points.kernel.overflow()
         self._blocks_left -= 1
         self._objective += (block.beta - beta) @ (block.residuals + residuals) / 2
 
@@ -87,15 +89,42 @@ class Descent:
         self._report(self._fraction, {"duality_gap": gap})
 
 
-def _choose(dual: Dual, rising: Floats, falling: Floats, last: Ints) -> Ints:
-    """The rows that the last block left free, and the worst violators on each side."""
-    if len(dual) <= BLOCK:
-        return np.arange(len(dual))
+def _matrix(points: Points) -> Floats:
+    gram = Gram(points)
+    if len(points) <= 2 * _BLOCK:
+        return gram.values(points)
+    K = np.empty((len(points), len(points)))
+
+    @np.errstate(all="ignore")
+    def fill(rows: slice) -> None:
+        K[rows] = gram.values(points[rows])
+
+    parallel.each(fill, parallel.slices(len(points), 48))
+    return K
+
+
+def _choose(dual: Dual, rising: Floats, falling: Floats, last: Ints, idle: float) -> Ints:
+    """The rows that the last block left free, and violators from each side.
+
+    The worst violators are often neighbours, and moving a few of them satisfies the rest. So the
+    greater the share of the last block that stayed `idle`, the more are drawn from all violators.
+    """
     kept = last[dual.free()[last]]
-    size = min(max(BLOCK, len(kept) + BLOCK // 2), LARGEST_BLOCK)
-    kept = kept[: size - BLOCK // 2]
-    urgency = np.stack([-rising, falling])
-    urgency[:, kept] = np.inf
-    count = (size - len(kept)) // 2
-    worst = np.argpartition(urgency, count, axis=1)[:, :count]
-    return np.concatenate([np.setdiff1d(worst, kept), kept])
+    if len(dual) <= min(_BLOCK + 2 * len(kept), _LARGEST_BLOCK):
+        return np.arange(len(dual))
+    kept = kept[:: len(kept) // _MOST_KEPT + 1]
+    count = max(_BLOCK - len(kept), _BLOCK // 2, len(kept)) // 2
+    drawn = int(min(1.5 * idle, 0.9) * count)
+    bias = dual.bias()
+    chosen = np.zeros(len(dual), bool)
+    chosen[kept] = True
+    for excess in (rising - bias, bias - falling):
+        rows = np.flatnonzero((excess > 0) & ~chosen)
+        if len(rows) > count:
+            excess[rows[np.arange(drawn) * len(rows) // max(drawn, 1)]] = np.inf
+        else:
+            rows = np.flatnonzero((excess > -np.inf) & ~chosen)
+        if len(rows) > count:
+            rows = rows[np.argpartition(excess[rows], -count)[-count:]]
+        chosen[rows] = True
+    return np.flatnonzero(chosen)

@@ -34,6 +34,8 @@ def solve_kernel(
         solution = _conclude(dual, signs, costs, descent.steps)
         if solution.certificate.converged or descent.exhausted:
             break
+    if not _rounding(dual) < KERNEL_TOLERANCE:
+        raise kernel.overflow()
     report(1.0, {"duality_gap": solution.certificate.duality_gap})
     return solution
 
@@ -56,3 +58,10 @@ def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
         if stretched.certificate.converged:
             return stretched
     return solution
+
+
+def _rounding(dual: Dual) -> float:
+    """About how much rounding error there is in a support vector's score."""
+    support = np.flatnonzero(dual.beta)
+    sizes = dual.points[support].sizes()
+    return float(_EPSILON * np.linalg.norm(dual.beta[support] * sizes * sizes.max(initial=0)))
