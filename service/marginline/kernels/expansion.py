@@ -102,5 +102,5 @@ class Expansion:
             return np.concatenate([self.scores(X[batch]) for batch in batches])
         scores = self._sums.at(self._lift(X))
         if not np.isfinite(scores).all():
-            raise self._kernel.overflow()
+            raise self._kernel.beyond_precision()
         return scores

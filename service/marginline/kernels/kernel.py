@@ -26,9 +26,9 @@ class Kernel:
         if not math.isfinite(self.coef0):
             raise ValueError("coef0 must be finite")
 
-    def overflow(self) -> InvalidInput:
+    def beyond_precision(self) -> InvalidInput:
         return InvalidInput(
-            f"The {self.name} kernel's sums are too large for double precision on these rows. "
+            f"The {self.name} kernel's sums are beyond double precision on these rows. "
             'Check their units, and fit with scale: "standard" or with a lower '
             f"{'gamma, degree or C' if self.name == 'poly' else 'C'}."
         )

@@ -66,9 +66,11 @@ class Descent:
         beta, residuals = block.beta.copy(), block.residuals.copy()
         if not self._smo(K, block, tolerance):
             leap(K, block)
-            self._failures += not self._smo(K, block, tolerance)
+            if not self._smo(K, block, tolerance):
+                block.check_rounding()
+                self._failures += 1
         if not np.isfinite(block.residuals + K.diagonal()).all():
-            raise block.points.kernel.overflow()
+            raise block.points.kernel.beyond_precision()
         self._blocks_left -= 1
         self._objective += (block.beta - beta) @ (block.residuals + residuals) / 2
 

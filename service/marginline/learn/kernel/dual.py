@@ -7,6 +7,7 @@ import numpy as np
 from marginline.arrays import Flags, Floats, Ints
 from marginline.kernels.expansion import Sums
 from marginline.kernels.gram import Points
+from marginline.learn.certificate import KERNEL_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +56,19 @@ class Dual:
         pull = self.residuals - self.bias()
         return float(pull @ (np.where(pull > 0, self.upper, self.lower) - self.beta))
 
+    def check_rounding(self) -> None:
+        """Refuse multipliers so large that their sums cancel down to rounding error."""
+        support = np.flatnonzero(self.beta)
+        sizes = self.points[support].sizes()
+        terms = self.beta[support] * sizes * sizes.max(initial=0)
+        if not np.finfo(float).eps * np.linalg.norm(terms) < KERNEL_TOLERANCE / 4:
+            raise self.points.kernel.beyond_precision()
+
 
 def scores(vectors: Points, beta: Floats, points: Points) -> Floats:
     """K β at `points`."""
     support = np.flatnonzero(beta)
     sums = Sums(vectors[support], beta[support, None]).at(points)[:, 0]
     if not np.isfinite(sums).all():
-        raise points.kernel.overflow()
+        raise points.kernel.beyond_precision()
     return sums

@@ -16,10 +16,19 @@ _SIDES = np.array([[1.0], [-1.0]])
 
 
 def leap(K: Floats, block: Dual) -> None:
-    """Move `block` to its optimum or near it. If rounding prevents that, leave it as it is."""
-    slack, price = _follow_path(K, block)
-    # A row is at a bound if the move there would change its residual by less than the bound's price.
-    at_lower, at_upper = slack * K.diagonal() < price
+    """Move `block` to its optimum or near it. If rounding prevents that, leave it as it is.
+
+    `K` is centred in place, which from then on shifts all the block's residuals alike.
+    """
+    size = np.abs(K.diagonal())
+    # As Σ β is fixed, centring K changes no answer, and it removes the effect of an offset.
+    means = K.mean(axis=0)
+    K -= means
+    K -= (means - means.mean())[:, None]
+    stiffness = K.diagonal() + K.diagonal().mean()
+    slack, price = _follow_path(K, 1e-15 * len(K) * (size + stiffness), stiffness, block)
+    # A row is at a bound if moving there would change its residual by less than the bound's price.
+    at_lower, at_upper = slack * stiffness < price
     nearer_lower = slack[0] < slack[1]
     slack = slack * ~np.where(nearer_lower, at_lower, at_upper)
     beta = np.where(nearer_lower, block.lower + slack[0], block.upper - slack[1])
@@ -35,17 +44,17 @@ def leap(K: Floats, block: Dual) -> None:
         block.beta[:], block.residuals[:] = beta, residuals
 
 
-def _follow_path(K: Floats, block: Dual) -> tuple[Floats, Floats]:
+def _follow_path(K: Floats, ridge: Floats, stiffness: Floats, block: Dual) -> tuple[Floats, Floats]:
     slack = np.tile((block.upper - block.lower) / 2, (2, 1))
     change = block.lower + slack[0] - block.beta
     pull, excess = block.residuals - K @ change, change.sum()
     price = np.maximum(-_SIDES * pull, 0) + np.abs(pull).mean() + 1
-    ridge = 1e-15 * len(K) * K.diagonal()
+    system = np.empty_like(K)
     for _ in range(_MOST_STEPS):
-        system = K.copy()
+        system[:] = K
         system.flat[:: len(K) + 1] += (price / slack).sum(axis=0) + ridge
         factor, failed = dpotrf(system.T, lower=True, overwrite_a=True, clean=False)
-        if failed or np.minimum(slack * K.diagonal(), price).max() < 1e-8:
+        if failed or np.minimum(slack * stiffness, price).max() < 1e-8:
             break
 
         move, reprice, shift = _newton(factor, slack, price, pull, excess, np.zeros_like(slack))

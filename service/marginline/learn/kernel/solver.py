@@ -4,15 +4,14 @@ import numpy as np
 
 from marginline.arrays import Floats, Matrix
 from marginline.kernels import Kernel
-from marginline.kernels.gram import Lift
+from marginline.kernels.gram import Lift, Points
 from marginline.learn.certificate import KERNEL_TOLERANCE, certify
 from marginline.learn.kernel.descent import Descent
 from marginline.learn.kernel.dual import Dual, scores
 from marginline.learn.solution import Report, Solution, silent
 
-# A large C multiplies each violation in the gap, which may then ask for a tighter tolerance.
-_TOLERANCES = KERNEL_TOLERANCE * np.array([0.99, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6])
-_EPSILON = np.finfo(float).eps
+_USELESS_GAP = 0.5
+_MOST_TRUSTED_COST = 5e6  # summed over the rows
 
 
 @np.errstate(all="ignore")
@@ -25,17 +24,18 @@ def solve_kernel(
         points, np.minimum(bounds, 0), np.maximum(bounds, 0), np.zeros(len(signs)), signs.copy()
     )
     descent = Descent(len(signs), report)
-    for tolerance in _TOLERANCES:
+    for tolerance in _tolerances(costs, points):
         descent.solve(dual, tolerance)
         # The residuals are running sums in double precision. With RBF values, which are at most 1,
         # only very large multipliers can make them drift.
-        if kernel.name == "poly" or _EPSILON * costs.sum() > 1e-9:
+        if kernel.name == "poly" or costs.sum() > _MOST_TRUSTED_COST:
             dual.residuals[:] = signs - scores(points, dual.beta, points)
         solution = _conclude(dual, signs, costs, descent.steps)
         if solution.certificate.converged or descent.exhausted:
             break
-    if not _rounding(dual) < KERNEL_TOLERANCE:
-        raise kernel.overflow()
+    dual.check_rounding()
+    if solution.certificate.duality_gap > _USELESS_GAP:
+        raise kernel.beyond_precision()
     report(1.0, {"duality_gap": solution.certificate.duality_gap})
     return solution
 
@@ -48,6 +48,15 @@ def certified(
     return Solution(alpha, None, bias, sums + bias, certificate, steps)
 
 
+def _tolerances(costs: Floats, points: Points) -> Floats:
+    """Violations to aim at in turn, until the gap is met too.
+
+    The larger C is, the further a given violation can leave the scores from the optimum's.
+    """
+    first = 0.99 * KERNEL_TOLERANCE / np.clip(np.sqrt(costs.max()) * points.sizes().mean(), 1, 10)
+    return np.array([first / 10**turn for turn in range(6)])
+
+
 def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
     alpha, bias, sums = np.abs(dual.beta), dual.bias(), signs - dual.residuals
     solution = certified(alpha, bias, sums, signs, costs, steps)
@@ -58,10 +67,3 @@ def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
         if stretched.certificate.converged:
             return stretched
     return solution
-
-
-def _rounding(dual: Dual) -> float:
-    """About how much rounding error there is in a support vector's score."""
-    support = np.flatnonzero(dual.beta)
-    sizes = dual.points[support].sizes()
-    return float(_EPSILON * np.linalg.norm(dual.beta[support] * sizes * sizes.max(initial=0)))
