@@ -3,7 +3,7 @@
 from marginline.tables.csv_output import Coded, write_csv
 from marginline.tables.encoder import Encoder
 from marginline.tables.features import choose_features, complete_rows
-from marginline.tables.files import read_table
+from marginline.tables.files import read_table, warm
 from marginline.tables.generators import GeneratorKind, generate
 from marginline.tables.inline import table_from_arrays, table_from_records
 from marginline.tables.json_body import looks_like_json, parse_json
@@ -32,5 +32,6 @@ __all__ = [
     "read_table",
     "table_from_arrays",
     "table_from_records",
+    "warm",
     "write_csv",
 ]

@@ -9,7 +9,7 @@ from marginline import parallel
 from marginline.arrays import Floats, Matrix, is_sparse
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
-from marginline.tables.cells import Sheet, recoded
+from marginline.tables.cells import Cells, Sheet, recoded
 from marginline.tables.columns import Column, typed_column
 from marginline.tables.names import Names
 from marginline.tables.numerals import decimal_mark
@@ -63,8 +63,7 @@ def build_table(
         column = typed_column(sheet.names[position], each, types.get(position), sheet)
         varied = column.type == "number" and len(column.levels) > limits.max_classes
         if block is None and (varied or each.numbers is not None):
-            numbers = column.numbers.take(column.codes)
-            measured[position] = numbers if each.numbers is None else np.fmax(numbers, each.numbers)
+            measured[position] = _all_numbers(each, column)
             if not column.strays.any():
                 continue
             column = _strays_only(column)
@@ -72,7 +71,7 @@ def build_table(
 
     slots = np.full(len(sheet.names), -1)
     slots[[*range(first), *measured]] = np.arange(first + len(measured))
-    block = _side_by_side(list(measured.values()), rows) if block is None else block
+    block = _side_by_side(list(measured.values()), rows, sheet.block) if block is None else block
     block_gaps = np.zeros(first, np.int64) if is_sparse(block) else gaps(block)
     table = Table(sheet.names, label, block, block_gaps, slots, coded, sheet.unnamed, ())
     warnings = [*sheet.warnings, *_label_warnings(table, limits), *_stray_warnings(table)]
@@ -93,7 +92,20 @@ def _strays_only(column: Column) -> Column:
     return Column("number", levels, codes, column.numbers[kept], column.missing[kept])
 
 
-def _side_by_side(columns: list[Floats], rows: int) -> Floats:
+def _all_numbers(cells: Cells, column: Column) -> Floats:
+    if cells.numbers is None:
+        return column.numbers.take(column.codes)
+    written = np.flatnonzero(column.codes >= 0)
+    cells.numbers[written] = column.numbers[column.codes[written]]
+    return cells.numbers
+
+
+def _side_by_side(columns: list[Floats], rows: int, existing: Floats | None) -> Floats:
+    """The reader's own block, if these are still its columns; else a new one."""
+    if existing is not None:
+        addresses = [column.ctypes.data for column in columns]
+        if addresses == [column.ctypes.data for column in existing.T]:
+            return existing[:rows]
     block = np.empty((rows, len(columns)))
 
     def fill(piece: slice) -> None:

@@ -91,4 +91,5 @@ class Sheet:
     unnamed: int = 0  # This many columns, from the first, are known only by their position.
     mark: Mark | None = None  # The decimal mark, if it is known already.
     points_may_group: bool = False  # The file is of a kind in which 1.234 is often 1234.
+    block: Floats | None = None  # Holds the `numbers` of the columns, if they lie side by side.
     warnings: list[str] = field(default_factory=list)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from marginline.tables.values import (
 FEW_CATEGORIES = 10
 # What a calculation leaves where it meant to leave a number.
 _FAILED_NUMBER = re.compile(r"#[a-z/0]+[!?]|##+|[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})")
-_STARTS_AS_NUMBER = re.compile(r"[-+(<>~$€£]{0,2} ?[.,]?\d[\d.,]*($| ?[^\d.,/:-]*$)")
+_STARTS_AS_NUMBER = re.compile(r"(?!\d+\.\d+\.\d{4}$)[-+(<>~$€£]{0,2} ?[.,]?\d[\d.,]*+[^\d/:]*+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,8 @@ def typed_column(name: str, cells: Cells, declared: ColumnType | None, sheet: Sh
             f"In column {shown(name)}, values that differ only in letter case were read as one, "
             f"such as {shown(respelt[0])} and {shown(respelt[1])}."
         )
+    if kind == "category":
+        sheet.warnings += _near_twins(name, words)
     levels = levels if sheet.typed else _as_one_type(levels)
     return Column(kind, levels, codes, np.append(numbers, np.nan), missing)
 
@@ -140,6 +143,17 @@ def _near_numbers(
     return [
         f"Column {shown(name)} looks like numbers, but was read as {kind} because of cells such as "
         f"{shown(levels[example])}. To use it as numbers, correct those cells."
+    ]
+
+
+def _near_twins(name: str, words: dict[int, str]) -> list[str]:
+    """A warning if two categories differ only in a closing mark, as after a slip of the hand."""
+    keys = set(words.values())
+    twins = (word for word in words.values() if word[-1:] in ".,;!" and word[:-1] in keys)
+    return [
+        f"Column {shown(name)} has both {shown(word[:-1])} and {shown(word)}. "
+        "They were kept apart; if they are one value, correct the file."
+        for word in islice(twins, 1)
     ]
 
 

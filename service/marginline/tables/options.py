@@ -19,8 +19,6 @@ class ReadOptions:
     label: str | None = None
     format: FileFormat | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
-    content_type: str | None = None
-    filename: str | None = None
     expected: Encoder | None = None  # the model that the rows are for
     decimal: Literal["point", "comma"] | None = None
     header: bool | None = None

@@ -31,10 +31,12 @@ def _down(operation: np.ufunc, X: NDArray[Any]) -> NDArray[Any]:
 
 def gaps(X: Floats) -> Ints:
     """How many cells of each column are NaN."""
-    counts = np.zeros(X.shape[1], np.int64)
-    for rows in row_slices(*X.shape):
-        if (empty := np.isnan(X[rows])).any():
-            counts += _down(np.add, empty)
+
+    def piece(rows: slice) -> Ints:
+        empty = np.isnan(X[rows])
+        return _down(np.add, empty) if empty.any() else np.zeros(X.shape[1], np.int64)
+
+    counts: Ints = np.sum(parallel.each(piece, row_slices(*X.shape)), axis=0)
     return counts
 
 

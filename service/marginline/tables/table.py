@@ -182,7 +182,7 @@ class Table:
                 columns[name] = block[:, self.slots[position]]
         return write_csv(columns)
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self) -> Buffer:
         tree = {field.name: getattr(self, field.name) for field in fields(self)}
         tree["coded"] = [[position, vars(column)] for position, column in self.coded.items()]
         if is_sparse(X := self.block):

@@ -3,11 +3,12 @@
 import re
 
 import chardet
+import numpy as np
 
 from marginline.arrays import Buffer
 from marginline.errors import InvalidInput, UnsupportedFormat
 from marginline.limits import Limits
-from marginline.tables.files.delimited import read_delimited
+from marginline.tables.files.delimited import SMALL_BYTES, read_delimited
 from marginline.tables.files.libsvm import looks_like_libsvm, read_libsvm
 from marginline.tables.files.workbook import read_workbook
 from marginline.tables.inline import table_from_arrays, table_from_records
@@ -18,6 +19,8 @@ from marginline.tables.table import Table
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ASCII_SAMPLE = 4096
 _FORMATS = "Send delimited text such as CSV, xlsx, Parquet, LIBSVM text or JSON."
+_PARQUET = re.compile(rb"PAR1[\0-\x1f]")
+_JSON_AFTER_A_NOTE = re.compile(rb'(```|//)[^\n]*\n\s*\[?\s*\{\s*"')
 _NOT_TABLES = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed. Unpack it first",
@@ -29,40 +32,44 @@ _NOT_TABLES = {
 def read_table(body: Buffer, options: ReadOptions, limits: Limits) -> Table:
     """The content decides the format, unless `options` names one: media types and file names are
     too often wrong."""
-    data = bytes(body)
-    if not data or data.isspace():
+    data = memoryview(body)
+    if re.fullmatch(rb"(\xef\xbb\xbf)?\s*+", data):
         raise InvalidInput("The file is empty. Check the export, and send it again.")
-    if options.format == "xlsx" or (options.format is None and data.startswith(b"PK\x03\x04")):
-        return read_workbook(data, options, limits)
-    if options.format == "parquet" or (
-        options.format is None and re.match(rb"PAR1[\0-\x1f]", data)
-    ):
+    if options.format == "xlsx" or (options.format is None and data[:4] == b"PK\x03\x04"):
+        return read_workbook(bytes(body), options, limits)
+    if options.format == "parquet" or (options.format is None and _PARQUET.match(data)):
         from marginline.tables.files.parquet import read_parquet
 
-        return read_parquet(data, options, limits)
+        return read_parquet(bytes(body), options, limits)
     for signature, what in _NOT_TABLES.items():
         if re.match(signature, data):
             raise UnsupportedFormat(f"The file is {what}. {_FORMATS}")
     text = _as_utf8(data)
-    if options.format is None and looks_like_json(text):
+    if options.format is None and (looks_like_json(text) or _JSON_AFTER_A_NOTE.match(text)):
         return _read_json(text, options, limits)
     if options.format == "libsvm" or (options.format is None and looks_like_libsvm(text)):
-        return read_libsvm(text, options, limits)
+        return read_libsvm(bytes(text), options, limits)
     return read_delimited(text, options, limits)
 
 
-def _as_utf8(data: bytes) -> bytes:
-    examined = _ASCII_SAMPLE if data.isascii() else len(data)
-    found = chardet.detect(data, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
+def warm() -> None:
+    """Load what the first large file would wait for."""
+    read_table(b"a,y\n" + b"0.5,1\n" * (SMALL_BYTES // 5), ReadOptions(), Limits())
+
+
+def _as_utf8(data: memoryview) -> memoryview:
+    # Where all is ASCII, the start shows all there is to know.
+    sample = bytes(data[:_ASCII_SAMPLE] if np.frombuffer(data, np.uint8).max() < 128 else data)
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise UnsupportedFormat(f"The file is not text, and is in no known format. {_FORMATS}")
     try:
-        return data if found == "ascii" else data.decode(found).encode()
+        return data if found == "ascii" else memoryview(str(data, found).encode())
     except UnicodeError as error:
         raise InvalidInput(f"The file's text cannot be read ({error}). Save it as UTF-8.") from None
 
 
-def _read_json(text: bytes, options: ReadOptions, limits: Limits) -> Table:
+def _read_json(text: memoryview, options: ReadOptions, limits: Limits) -> Table:
     match parse_json(text, limits):
         case {"X": X, **rest}:
             y, features = rest.get("y"), rest.get("features")

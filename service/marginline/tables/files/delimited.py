@@ -1,17 +1,14 @@
 """CSV, and any other delimited text.
 
-Python's reader settles what the file's form is, and reads all of a small one. Polars reads a
-large one, which is first written again in regular form if it is not in that form already.
+Python's reader settles what the file's form is, and reads all of a small one. A compiled pass
+reads a large one, which is first written again in regular form if it is not in that form already.
 """
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import dropwhile, islice
 
 import numpy as np
@@ -24,12 +21,20 @@ from marginline.tables.cells import Cells, Sheet
 from marginline.tables.csv_output import unguarded
 from marginline.tables.files.grid import columns_to_spell, grid_table
 from marginline.tables.files.layout import find_layout
-from marginline.tables.files.rows import find_separator, head_rows, numbered_rows, regular_rows
+from marginline.tables.files.rows import (
+    cut,
+    find_separator,
+    head_rows,
+    lines_of,
+    numbered_rows,
+    regular_rows,
+)
 from marginline.tables.numerals import decimal_mark, read_numbers
 from marginline.tables.options import ReadOptions
 from marginline.tables.table import Table
 
-SMALL_BYTES = 100_000
+SMALL_BYTES = 250_000
+_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class _Form:
     sample: list[list[str]]  # the first rows of data
 
 
-def read_delimited(text: bytes, options: ReadOptions, limits: Limits) -> Table:
+def read_delimited(text: memoryview, options: ReadOptions, limits: Limits) -> Table:
     sheet = Sheet([], [], typed=False, mark=options.mark)
     form = _find_form(text, options, limits, sheet.warnings)
     sheet.points_may_group = form.separator == ";"
@@ -50,18 +55,19 @@ def read_delimited(text: bytes, options: ReadOptions, limits: Limits) -> Table:
         lambda row: row[0] <= form.lines_above, numbered_rows(text, form.separator, limits)
     )
     data = _within_limits(regular_rows(rows, form.width, form.needed, sheet.warnings), form, limits)
-    if len(text) <= SMALL_BYTES or len(form.sample) <= limits.max_classes + 1:
+    if len(text) <= SMALL_BYTES or not form.sample:
         columns = [Cells.of(column) for column in zip(*data, strict=True)]
     else:
         columns = _read_large(text, form, data, sheet, options, limits)
     if not columns:
         raise InvalidInput("The file has no rows of data. Send at least one, below any header.")
-    guarded = b"'" in text
-    sheet.columns = [_unguarded(column) for column in columns] if guarded else columns
+    sheet.columns = [_unguarded(column) for column in columns]
     return grid_table(sheet, form.header, options, limits)
 
 
-def _find_form(text: bytes, options: ReadOptions, limits: Limits, warnings: list[str]) -> _Form:
+def _find_form(
+    text: memoryview, options: ReadOptions, limits: Limits, warnings: list[str]
+) -> _Form:
     separator = find_separator(text, options, limits)
     head = head_rows(text, separator, limits)
     layout = find_layout([row for _, row in head], options)
@@ -103,61 +109,49 @@ def _within_limits(rows: Iterator[list[str]], form: _Form, limits: Limits) -> It
 
 
 def _unguarded(column: Cells) -> Cells:
-    return replace(column, levels=[unguarded(str(level)) for level in column.levels])
+    """Without the apostrophes that keep a spreadsheet from running text as a formula."""
+    texts = list(map(str, column.levels))
+    return replace(column, levels=list(map(unguarded, texts))) if "'" in "".join(texts) else column
 
 
 def _read_large(
-    text: bytes,
+    text: memoryview,
     form: _Form,
     rows: Iterator[list[str]],
     sheet: Sheet,
     options: ReadOptions,
     limits: Limits,
 ) -> list[Cells]:
-    from marginline.tables.files.frames import Irregular, read_csv
+    from marginline.tables.files.bulk import count_lines, read_regular
 
-    lines = _count(text, "\n") + (not text.endswith(b"\n")) - form.lines_above
-    check_size(lines, form.needed, limits)
     sample = list(zip(*form.sample, strict=True))
     sheet.mark = sheet.mark or decimal_mark(sample)
     spelt = columns_to_spell(form.header, form.width, options)
     measured = [
         at not in spelt and _is_measured(column, sheet, limits) for at, column in enumerate(sample)
     ]
-    if form.separator != " " and not (b"\r" in text and re.search(rb"\r(?!\n)", text)):
-        with suppress(Irregular):
-            columns = read_csv(text, form.separator, form.lines_above, measured, sheet.mark)
-            if _nothing_hidden(text, form, columns):
-                return columns
-    file = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    csv.writer(file).writerows(rows)
-    file.seek(0)
-    return read_csv(file.buffer.read(), ",", 0, measured, sheet.mark)
+
+    above = sum(map(len, islice(lines_of(text), form.lines_above)))
+    pieces = list(cut(text[above:], _PIECE_BYTES))
+    lines = parallel.each(count_lines, pieces)
+    check_size(sum(lines), form.width, limits)
+    found = None
+    if form.separator != " ":
+        found = read_regular(pieces, lines, form.separator, measured, sheet.mark)
+    if found is None:
+        pieces, lines = map(list, zip(*_rewritten(rows, form.width), strict=True))
+        found = read_regular(pieces, lines, "\t", measured, sheet.mark)
+    assert found is not None
+    columns, sheet.block = found
+    return columns
 
 
-def _nothing_hidden(text: bytes, form: _Form, columns: list[Cells]) -> bool:
-    """Polars fills up a short row in silence, and takes a quote after a space for text."""
-    texts = [[str(level) for level in column.levels] for column in columns]
-    if any(level.startswith('"') for levels in texts for level in levels):
-        return False
-    if columns[-1].filled().all():
-        return True
-    rows = np.count_nonzero(reduce(np.logical_or, (column.filled() for column in columns)))
-    within_cells = sum(
-        int(np.array([*(level.count(form.separator) for level in levels), 0])[column.codes].sum())
-        for column, levels in zip(columns, texts, strict=True)
-        if form.separator in "".join(levels)
-    )
-    above = b"".join(islice(io.BytesIO(text), form.lines_above))
-    between_cells = _count(text, form.separator) - _count(above, form.separator)
-    return bool(between_cells - within_cells == rows * (form.width - 1))
-
-
-def _count(text: bytes, character: str) -> int:
-    """Several times as quick as bytes.count."""
-    array = np.frombuffer(text, np.uint8)
-    pieces = parallel.slices(len(array), 1 << 18)
-    return sum(parallel.each(lambda at: int(np.count_nonzero(array[at] == ord(character))), pieces))
+def _rewritten(rows: Iterator[list[str]], width: int) -> Iterator[tuple[memoryview, int]]:
+    """Pieces of regular text, each with its number of rows."""
+    while batch := list(islice(rows, 1 + _PIECE_BYTES // (10 * width))):
+        file = io.StringIO()
+        csv.writer(file, delimiter="\t").writerows(batch)
+        yield memoryview(file.getvalue().encode()), len(batch)
 
 
 def _is_measured(sample: tuple[str, ...], sheet: Sheet, limits: Limits) -> bool:

@@ -59,7 +59,9 @@ def _drop_blank_rows(sheet: Sheet) -> None:
         filled |= column.filled()
         if filled.all():
             return
-    sheet.columns = [column.take(filled) for column in sheet.columns]
+    count = int(filled.sum())
+    kept = slice(count) if filled[:count].all() else filled
+    sheet.columns = [column.take(kept) for column in sheet.columns]
 
 
 def _drop_nameless(sheet: Sheet, header: Sequence[str]) -> list[str]:

@@ -205,4 +205,5 @@ def _gives_units(line: _Line, below: Sequence[_Line]) -> bool:
     words, numbers = _over_numbers(line, below)
     odd = any(re.match(r"#|.*\d\d|[-+]?inf", text, re.IGNORECASE) for text in line.texts)
     others = [kind for at, kind in enumerate(line.kinds) if at not in _number_columns(below[:9])]
-    return not numbers and not odd and words > others.count("w")
+    dashes = set(line.texts) - {""} == {"-"} and line.filled > 2
+    return dashes or (not numbers and not odd and words > others.count("w"))

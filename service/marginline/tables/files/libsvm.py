@@ -26,7 +26,7 @@ _IGNORED = re.compile(rb"#[^\r\n]*|qid:\d+")
 _PAIR_A_LINE = bytes.maketrans(b" \t", b"\n\n")
 
 
-def looks_like_libsvm(text: bytes) -> bool:
+def looks_like_libsvm(text: memoryview) -> bool:
     return _START.match(text, 0, 1 << 20) is not None
 
 
@@ -73,15 +73,13 @@ def _read_pairs(pairs: Sequence[bytes], count: int) -> tuple[Ints, Floats] | Non
     """All the indices and values, or None if any pair is wrong."""
     import polars as pl
 
-    from marginline.tables.files.frames import FAILURES
-
     text = b"\n".join(filter(None, pairs)).translate(_PAIR_A_LINE)
     if not text:
         return np.zeros(0, np.int64), np.zeros(0)
     schema = {"index": pl.Int64, "value": pl.Float64}
     try:
         frame = pl.read_csv(text, has_header=False, separator=":", quote_char=None, schema=schema)
-    except FAILURES:
+    except pl.exceptions.PolarsError:
         return None
     complete = frame.drop_nulls()
     if len(complete) != count or frame["index"].count() != count:

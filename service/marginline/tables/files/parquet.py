@@ -2,13 +2,13 @@
 
 import io
 
+import numpy as np
 import polars as pl
 
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 from marginline.tables.build import build_table, check_size
-from marginline.tables.cells import SAMPLE_ROWS, Cells, Sheet
-from marginline.tables.files import frames
+from marginline.tables.cells import SAMPLE_ROWS, Cells, Sheet, code_type
 from marginline.tables.files.footer import unpacked_size
 from marginline.tables.files.grid import column_names
 from marginline.tables.names import default_label
@@ -17,6 +17,10 @@ from marginline.tables.table import Table
 from marginline.tables.values import trimmed
 
 _PANDAS_INDEX = "__index_level_"
+_DAMAGE = (
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+    *(OSError, ValueError, LookupError, TypeError, AttributeError),
+)
 
 
 def read_parquet(data: bytes, options: ReadOptions, limits: Limits) -> Table:
@@ -28,7 +32,7 @@ def read_parquet(data: bytes, options: ReadOptions, limits: Limits) -> Table:
             _cells(series, types.get(at, "number") == "number", limits)
             for at, series in enumerate(frame.get_columns())
         ]
-    except (*frames.FAILURES, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except _DAMAGE as error:
         reason = str(error).partition("\n")[0][:200]
         raise InvalidInput(
             f"The file is damaged, or is not Parquet ({reason}). Save it again."
@@ -61,11 +65,31 @@ def _cells(series: pl.Series, may_be_measured: bool, limits: Limits) -> Cells:
         varied = series.head(SAMPLE_ROWS).n_unique() > limits.max_classes + 2
         endless = series.dtype.is_float() and series.is_infinite().any()
         if (varied and may_be_measured) or endless:
-            return frames.measured(series)
+            return _measured(series)
         if series.dtype.is_float():
-            return frames.coded(series.cast(pl.Float64).fill_nan(None))
+            return _coded(series.cast(pl.Float64).fill_nan(None))
         if series.dtype not in (pl.Int128, pl.UInt128):
-            return frames.coded(series)
+            return _coded(series)
     if series.dtype == pl.Duration:
         series = series.dt.to_string()
-    return frames.coded(series if series.dtype == pl.Boolean else series.cast(pl.String))
+    return _coded(series if series.dtype == pl.Boolean else series.cast(pl.String))
+
+
+def _coded(series: pl.Series) -> Cells:
+    if series.dtype == pl.String:
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+    if isinstance(series.dtype, pl.Categorical):
+        levels = series.dtype.categories.to_series()
+        codes = series.to_physical().cast(pl.Int32).fill_null(-1)
+    else:
+        levels = series.drop_nulls().unique().sort()
+        codes = (series.rank("dense").cast(pl.Int32) - 1).fill_null(-1)
+    return Cells.coded(levels.to_list(), codes.to_numpy().astype(code_type(len(levels))))
+
+
+def _measured(series: pl.Series) -> Cells:
+    numbers = series.cast(pl.Float64).to_numpy()
+    if not (endless := np.isinf(numbers)).any():
+        return Cells.measured(numbers)
+    codes = np.where(endless, numbers < 0, -1).astype(np.int8)
+    return Cells(["inf", "-inf"], codes, np.where(endless, np.nan, numbers))

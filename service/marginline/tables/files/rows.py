@@ -1,7 +1,6 @@
 """Delimited text, row by row: which separator it has, and what is wrong with which line."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,16 +22,35 @@ _ROWS_TO_SNIFF = 100
 _HEAD_CELLS = 200_000
 _LEAST_HEAD_ROWS = 5
 _ORDINARY_LINE = 100_000
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def numbered_rows(text: bytes, separator: str, limits: Limits) -> Iterator[tuple[int, list[str]]]:
+def cut(text: memoryview, size: int) -> Iterator[memoryview]:
+    """Pieces of about `size` bytes that end where a line does."""
+    start = 0
+    while start < len(text):
+        found = _LINE_END.search(text, start + size)
+        end = found.end() if found else len(text)
+        yield text[start:end]
+        start = end
+
+
+def lines_of(text: memoryview) -> Iterator[bytes]:
+    for piece in cut(text, 1 << 15):
+        yield from bytes(piece).splitlines(keepends=True)
+
+
+def numbered_rows(
+    text: memoryview, separator: str, limits: Limits
+) -> Iterator[tuple[int, list[str]]]:
     """Each row, blank ones too, with the number of the line on which it ends."""
     padded_quote = re.compile(rf'" +(?=[{re.escape(separator)}\r\n]|$)')
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""):
-            if len(line) > limits.max_features + _ORDINARY_LINE:
-                limits.check("max_features", line.count(separator) + 1, "columns")
+        for raw in lines_of(text):
+            if len(raw) > limits.max_features + _ORDINARY_LINE:
+                limits.check("max_features", raw.count(separator.encode()) + 1, "columns")
+            line = raw.decode()
             yield padded_quote.sub('"', line) if '" ' in line and separator != " " else line
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
@@ -49,7 +67,7 @@ def numbered_rows(text: bytes, separator: str, limits: Limits) -> Iterator[tuple
 
 
 def head_rows(
-    text: bytes, separator: str, limits: Limits, most: int = SAMPLE_ROWS
+    text: memoryview, separator: str, limits: Limits, most: int = SAMPLE_ROWS
 ) -> list[tuple[int, list[str]]]:
     head, cells, filled = [], 0, 0
     for line, row in numbered_rows(text, separator, limits):
@@ -61,7 +79,7 @@ def head_rows(
     return head
 
 
-def find_separator(text: bytes, options: ReadOptions, limits: Limits) -> str:
+def find_separator(text: memoryview, options: ReadOptions, limits: Limits) -> str:
     """The one that cuts most of the first lines into the same number of cells."""
     if stated := re.match(rb'"?sep=([\t;|,])', text):
         return stated[1].decode()
@@ -71,7 +89,8 @@ def find_separator(text: bytes, options: ReadOptions, limits: Limits) -> str:
         header = name_key(first_line[0].decode(errors="ignore").strip('"'))
         if header == name_key(options.expected.features[0]):
             return "\t"
-    present = [each for each in SEPARATORS if each.encode() in text[: 1 << 20]]
+    start = bytes(text[: 1 << 18])
+    present = [each for each in SEPARATORS if each.encode() in start]
     fits = {separator: _fit(text, separator, limits) for separator in present}
     best = max(fits, key=fits.__getitem__, default=",")
     if fits.get(best):
@@ -83,7 +102,7 @@ def find_separator(text: bytes, options: ReadOptions, limits: Limits) -> str:
     return best
 
 
-def _fit(text: bytes, separator: str, limits: Limits) -> float:
+def _fit(text: memoryview, separator: str, limits: Limits) -> float:
     """The share of the first rows that have the usual number of cells, if that is several."""
     widths: Counter[int] = Counter()
     with suppress(InvalidInput):
