@@ -68,7 +68,7 @@ class Observe:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Labels come from fixed sets, so that no client can grow the metrics.
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route = getattr(scope.get("route"), "path", "other")
+        route = scope.get("marginline.route", "other")
         self._metrics.seconds(method, route, status).observe(seconds)
         if _requests.isEnabledFor(logging.INFO):
             # Neither the query nor any header is logged, so a key cannot be.

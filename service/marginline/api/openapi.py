@@ -115,7 +115,8 @@ def _responses(operation: Operation) -> Json:
 
 
 def _errors(operation: Operation) -> list[type[errors.MarginlineError]]:
-    raised = [errors.Forbidden, errors.InvalidInput, *operation.raises]
+    raised = [*operation.raises]
+    raised += [errors.Forbidden, errors.InvalidInput]
     if operation.access is not Access.OPEN:
         raised += [errors.Unauthorized, errors.Unavailable]
     if "{" in operation.path:

@@ -71,6 +71,7 @@ class Operation:
         self._reads_body = "body" in parameters
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["marginline.route"] = self.path
         exchange = Exchange(scope, receive)
         try:
             with ExitStack() as cleanup:

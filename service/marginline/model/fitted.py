@@ -50,7 +50,8 @@ class Model:
         if X.shape[0] <= piece:
             return self.class_scores(self.separator_scores(X))
         pieces = parallel.slices(X.shape[0], piece)
-        return np.concatenate(parallel.each(lambda rows: self.scores(X[rows]), pieces))
+        scores: Floats = np.concatenate(parallel.each(lambda rows: self.scores(X[rows]), pieces))
+        return scores
 
     def finite_scores(self, X: Matrix) -> Floats:
         """As `scores`, for rows from outside, which may be large enough to overflow."""

@@ -1,6 +1,7 @@
 """A perceptron model: a fresh run, or one that goes on from an earlier model."""
 
 import time
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,9 @@ def fit_perceptron(
     report: Report = silent,
 ) -> Model:
     count = len(problem.classes)
-    sides = [(0, 1)] if count == 2 else [(None, code) for code in range(count)]
+    sides: list[tuple[int | None, int]] = (
+        [(0, 1)] if count == 2 else [(None, code) for code in range(count)]
+    )
     shape = (len(sides), len(problem.encoder.terms) + 1)
     done = len(earlier.train_error) if earlier else 0
     epochs = done + params.epochs
@@ -70,7 +73,7 @@ def _start(problem: Problem, params: PerceptronParams, shape: tuple[int, int]) -
     given = params.initial_weights
     if given is None:
         return starting_weights(params.seed, units, width - 1)
-    lists = [each for each in given if isinstance(each, list)] or [given] * units
+    lists: list[Any] = [each for each in given if isinstance(each, list)] or [given] * units
     if [len(each) for each in lists] != [width] * units:
         many = f", or {units} such lists, one a class" if units > 1 else ""
         raise InvalidInput.at(
