@@ -24,6 +24,7 @@ from pathlib import Path
 
 import psutil
 
+from marginline.worker.environment import numba_cache
 from tests.worker.support import eventually, gone
 
 _PORT = 6379  # always free, as the namespace is our own
@@ -33,7 +34,8 @@ def isolated(command):
     """`command` with only loopback. Every process that it starts ends with it."""
     as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
     namespaces = ["--net", "--pid", "--mount-proc", "--kill-child"]
-    script = 'ip link set lo up && "$@"'
+    # With no name server listed, even a look-up stays on loopback. The mount is private.
+    script = 'ip link set lo up && mount --bind /dev/null /etc/resolv.conf && "$@"'
     return ["unshare", *as_root, *namespaces, "sh", "-c", script, "sh", *command]
 
 
@@ -55,13 +57,16 @@ class RayCluster:
         self._size, self._cpus = nodes, cpus
         self._home = Path(tempfile.mkdtemp(prefix="ray-"))
         (self._home / "ray_bootstrap_config.yaml").write_text("{}")
-        self.nodes = []
+        self._host, self._nodes = None, []
         self.address = f"127.0.0.1:{_PORT}"
         self.environment = {
             "MARGINLINE_RAY_ADDRESS": self.address,
+            "RAY_TMPDIR": str(self._home),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
+            # A head reports even that its statistics are off.
+            "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
 
@@ -75,43 +80,46 @@ class RayCluster:
 
     def start(self):
         """Start whichever nodes are missing."""
-        head = [
-            "--head",
-            f"--port={_PORT}",
-            "--include-dashboard=false",
-            f"--temp-dir={self._home}",
-        ]
-        while len(self.nodes) < self._size:
-            self._start_node([f"--address={self.address}"] if self.nodes else head)
+        scratch = {"HOME": str(self._home), "NUMBA_CACHE_DIR": str(numba_cache())}
+        script = Path(__file__).with_name("ray_nodes.py")
+        self._host = self._host or subprocess.Popen(
+            [sys.executable, "-P", script, str(self._cpus), str(_PORT)],
+            env=os.environ | self.environment | scratch,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        while len(self._nodes) < self._size:
+            print(file=self._host.stdin, flush=True)
+            pids = self._host.stdout.readline().split()
+            assert pids, "the node did not start"
+            self._nodes.append([psutil.Process(int(pid)) for pid in pids])
+
+    def workers(self):
+        """The processes that run tasks, on every node."""
+        family = psutil.Process(self._host.pid).children(recursive=True)
+        return [process for process in family if _is_worker(process)]
 
     def kill_node(self):
         """The last one started, with no warning to the others."""
-        node = self.nodes.pop()
-        processes = [node, *node.children(recursive=True)]
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        node.wait()
-        eventually(lambda: all(gone(process.pid) for process in processes))
+        _kill_trees(self._nodes.pop())
 
     def kill(self):
-        while self.nodes:
-            self.kill_node()
+        if self._host:
+            with self._host:
+                _kill_trees([psutil.Process(self._host.pid)])
+        self._host, self._nodes = None, []
 
-    def _start_node(self, role):
-        from marginline.worker.environment import numba_cache
 
-        log = self._home / f"node-{secrets.token_hex(4)}.log"
-        options = [f"--num-cpus={self._cpus}", f"--object-store-memory={2**30}", "--block"]
-        ray = Path(sys.executable).with_name("ray")
-        scratch = {"HOME": str(self._home), "NUMBA_CACHE_DIR": str(numba_cache())}
-        with log.open("w") as output:
-            node = psutil.Popen(
-                [ray, "start", *role, "--node-ip-address", "127.0.0.1", *options],
-                env=os.environ | self.environment | scratch | {"PYTHONUNBUFFERED": "1"},
-                stdout=output,
-                stderr=output,
-            )
-        self.nodes.append(node)
-        eventually(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None)
-        assert node.poll() is None, log.read_text()
+def _is_worker(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.name().startswith("ray::") and "Agent" not in process.cmdline()[0]
+
+
+def _kill_trees(roots):
+    living = [root for root in roots if not gone(root.pid)]
+    processes = [process for root in living for process in [root, *root.children(recursive=True)]]
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    eventually(lambda: all(gone(process.pid) for process in processes))

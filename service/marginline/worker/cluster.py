@@ -25,7 +25,7 @@ from marginline.worker.child import Child
 from marginline.worker.environment import child_environment
 from marginline.worker.task import Task, logger
 
-_SILENCE_SECONDS = 10.0
+_SILENCE_SECONDS = 8.0
 _CONNECT_SECONDS = 30.0
 _RETRY_SECONDS = 1.0
 _MOST_SHARED_BYTES = 1024 * MB

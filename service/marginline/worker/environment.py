@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+from marginline.limits import MB
+
 _PACKAGE = Path(__file__).parents[1]
 _CACHE_PREFIX = "marginline-numba-"
 _USES_NUMBA = rb"^(from|import) (marginline\.compiled|numba)\b"
@@ -19,13 +21,15 @@ _BLAS_THREADS = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+# Lets glibc reuse NumPy's temporaries: faulting in fresh pages was half of a mid-sized fit.
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 * MB), "MALLOC_TRIM_THRESHOLD_": str(256 * MB)}
 
 
 def child_environment(*also_withheld: str) -> dict[str, str]:
     withheld = _SECRETS + also_withheld
     kept = {key: text for key, text in os.environ.items() if not key.upper().startswith(withheld)}
     pinned = dict.fromkeys(_BLAS_THREADS, "1")
-    return kept | pinned | {"NUMBA_CACHE_DIR": str(numba_cache())}
+    return _MALLOC | kept | pinned | {"NUMBA_CACHE_DIR": str(numba_cache())}
 
 
 def use_numba_cache() -> None:

@@ -159,12 +159,12 @@ class Run:
                 gain = max(0.0, min(float(fraction), 1.0) - fractions[index])
                 fractions[index] += gain
                 total += gain
-                reached = span[0] + (span[1] - span[0]) * min(total / count, 1.0)
-                self._progress = max(self._progress, reached)
                 # A lone call's reports were throttled in its worker; its mere end is no news.
                 due = time.monotonic() - announced_at >= REPORT_SECONDS
                 if (fields is not None) if count == 1 else (due and (gain or fields)):
                     announced_at = time.monotonic()
+                    reached = span[0] + (span[1] - span[0]) * min(total / count, 1.0)
+                    self._progress = max(self._progress, reached)
                     self._events.append({"progress": self._progress, **(fields or {})})
 
         return advance
