@@ -69,7 +69,7 @@ def certify(
         return Certificate(primal, 1.0, converged=False)
 
     # A dual above the primal is rounding error, and counts against the answer.
-    gap = min(abs(primal - dual) / primal, 1.0)
+    gap = min(float(abs(primal - dual) / primal), 1.0)
     if dual_squared_norm is not None:
         return Certificate(primal, gap, gap <= LINEAR_TOLERANCE)
     worst = max(gap, kkt_violation(alpha, signs, costs, margins))

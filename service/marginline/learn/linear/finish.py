@@ -59,6 +59,7 @@ def solve_exactly(start: Start | None, progress: Progress, rows: Rows, costs: Fl
         assert best
         if best[0] <= _NEARLY_EXACT:
             break
+        start = None
     assert best
     return best[1]
 
@@ -113,7 +114,7 @@ def _solve_free(
     weights: Floats,
     targets: Floats,
 ) -> Answer:
-    """Give the free rows their target margins. Where many multipliers would do, take the nearest."""
+    """Give the free rows their target margins, with the nearest multipliers that will do."""
     plane, alpha = answer.plane, np.where(inside, costs, 0.0)
     fixed = rows.combine(alpha)
     chosen = np.flatnonzero(~(inside | outside))

@@ -109,7 +109,7 @@ def _linearise(
 def _correct(
     point: Floats, change: Floats, shortfall: Floats, products: float
 ) -> tuple[Floats, Floats]:
-    """From the predictor's dα: the corrector's targets for α s / α and β ξ / β, and its shortfall."""
+    """From the predictor's dα: the corrector's targets for s and ξ, and its shortfall."""
     count = len(change)
     fastest, curvature = 1.0, 0.0
     for i in range(count):

@@ -22,20 +22,22 @@ Solve: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 # D -> the solver for those weights
 System: TypeAlias = Callable[[Floats], Solve]
 
-# Up to this many columns, their form is cheap however few the rows are, and it is the more stable.
-_NARROW, _AFFORDABLE = 320, 1500
-# The side of the largest square that is factorised for sparse rows.
-_LARGEST_SQUARE = 4000
+# Up to this many columns, their form is used however few the rows are, as it is the more stable.
+_NARROW, _NARROW_IF_CAREFUL = 320, 1500
+# For sparse rows: the side of the largest square to factorise, and of one that beats gradients.
+_LARGEST_SQUARE, _QUICK_SQUARE = 4000, 800
 _MOST_GRADIENT_STEPS = 500
+_GRADIENT_TOLERANCE = 1e-7  # on the squared residual
 
 
 def system_for(rows: Rows, careful: bool = False) -> System:
     """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
-    if isinstance(rows, SparseRows) and min(rows.count, rows.width) > _LARGEST_SQUARE:
+    narrow, few = (_NARROW_IF_CAREFUL, _LARGEST_SQUARE) if careful else (_NARROW, _QUICK_SQUARE)
+    if isinstance(rows, SparseRows) and rows.width > _LARGEST_SQUARE and rows.count > few:
         heavy = _heavy_columns(rows, most=64, ratio=1.0)
         squares = rows.row_squares(~heavy)
         return partial(_by_gradients, rows, heavy, rows.dense_columns(heavy), squares)
-    if rows.width <= max(rows.count + 1, _AFFORDABLE if careful else _NARROW):
+    if rows.width <= max(rows.count + 1, narrow):
         return partial(_by_columns, rows)
     heavy = _heavy_columns(rows, most=min(rows.count, 1000), ratio=1e4)
     return partial(_by_rows, rows, heavy, rows.dense_columns(heavy), rows.row_products(~heavy))
@@ -73,7 +75,7 @@ def _by_gradients(
         move, change = guess(np.zeros(rows.count), excess)
         residual = shortfall - product(move, change)
         along_move, along_change = np.zeros_like(move), np.zeros_like(change)
-        target, previous = 1e-8 * (residual @ (residual / diagonal)), np.inf
+        target, previous = _GRADIENT_TOLERANCE * (residual @ (residual / diagonal)), np.inf
         for _ in range(_MOST_GRADIENT_STEPS):
             next_move, next_change = guess(residual, balanced)
             size = residual @ next_change

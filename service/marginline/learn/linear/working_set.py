@@ -57,7 +57,7 @@ def solve_rows(
             near |= _nearest(distances, 2 * size)
         else:
             near |= crossed | _nearest(distances, size + size // 4)
-    return solve(rows, costs)
+    return method(None, progress, rows, costs)
 
 
 def _nearest(distances: Floats, count: int) -> Flags:
