@@ -6,13 +6,16 @@ Whatever it cannot read exactly as a number it leaves as text, for the ordinary 
 from fractions import Fraction
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from marginline.arrays import Floats, Ints
-from marginline.compiled import compiled
 
 Bytes = NDArray[np.uint8]
+
+# Nothing here allocates, and counting references to the arrays would take most of the time.
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
 
 IRREGULAR, TOO_MANY_TEXTS = -1, -2
 
@@ -57,27 +60,38 @@ def _nearest_float(digits: int, exponent: int) -> float:
 
 
 @compiled
+def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
+    """`number` with the digits that start here appended, and where they end."""
+    digit = text[np.uint64(at)] - _ZERO
+    while 0 <= digit <= 9:
+        number, at = 10 * number + digit, at + 1
+        digit = text[np.uint64(at)] - _ZERO
+    return number, at
+
+
+@compiled
 def _number(text: Bytes, at: int, mark: int) -> tuple[float, int]:
     """The number that starts here, or NaN, and where it ends."""
     first = text[np.uint64(at)]
     at += (first == _MINUS) | (first == _PLUS)
-    start, point, digits, exponent = at, -1, 0, 0
-    while True:
-        digit = np.int64(text[np.uint64(at)]) - _ZERO
-        if 0 <= digit <= 9:
-            if digits < _FULL:
-                digits = 10 * digits + int(digit)
-            else:
-                exponent += 1
-        elif digit == mark - _ZERO and point < 0:
-            point = at
-        else:
-            break
-        at += 1
-    if at - start == (point >= 0):
+    start, places = at, 0
+    digits, at = _digits(text, at, 0)
+    count = at - start
+    if text[np.uint64(at)] == mark:
+        digits, end = _digits(text, at + 1, digits)
+        places, at = end - at - 1, end
+    if count + places == 0:
         return np.nan, at
-    if point >= 0:
-        exponent -= at - point - 1
+    exponent = -places
+    if (
+        count + places - (text[np.uint64(start)] == _ZERO) > 18
+    ):  # They may have overflowed, so keep the first 18 that count.
+        digits = 0
+        for index in range(start, at):
+            if text[index] != mark and digits < _FULL:
+                digits = 10 * digits + text[index] - _ZERO
+            elif text[index] != mark:
+                exponent += 1
     if text[np.uint64(at)] | 32 == _E:
         sign = text[at + 1]
         at += 1 + ((sign == _MINUS) | (sign == _PLUS))
@@ -103,7 +117,9 @@ def _closing_quote(text: Bytes, at: int) -> int:
 
 
 @compiled
-def _code(text: Bytes, column: int, start: int, end: int, texts: Ints, table: Ints, new: int) -> int:
+def _code(
+    text: Bytes, column: int, start: int, end: int, texts: Ints, table: Ints, new: int
+) -> int:
     """The index of this cell's text in `texts`, where it is put at `new` if it is not yet there."""
     key = column
     for index in range(start, end):
