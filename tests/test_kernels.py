@@ -25,7 +25,7 @@ def assert_scores(kernel, vectors, X, separators=1):
 
 
 def thin_rows(seed, rows, terms=12):
-    return random_array((rows, terms), density=0.2, rng=seed).toarray()
+    return random_array((rows, terms), density=0.15, rng=seed).toarray()
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -37,8 +37,17 @@ def test_scores_follow_the_definition(kernel, rows, separators, vector_form, row
     assert_scores(kernel, vector_form(thin_rows(0, 531)), row_form(thin_rows(1, rows)), separators)
 
 
-def test_wide_rows():
-    assert_scores(RBF, thin_rows(0, 300, 200), thin_rows(1, 300, 200))
+@pytest.mark.parametrize("kernel", KERNELS[:3])
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_wide_rows(kernel, rows, form):
+    vectors, X = thin_rows(0, 300, 200) / 3, thin_rows(1, rows, 200) / 3
+    assert_scores(kernel, vectors, form(X))
+    assert_scores(kernel, vectors - 0.1, form(X - 0.1))  # sparse once centred
+    assert_scores(kernel, vectors + np.random.default_rng(0).random((300, 200)) / 9, form(X))
+
+
+def test_wide_sparse_rows():
     vectors, X = (random_array((n, 5000), density=1e-3, rng=n, format="csr") for n in (1200, 60))
     assert_scores(RBF, vectors, X)
 

@@ -108,7 +108,7 @@ def test_a_fit_that_runs_out_of_work_says_so(monkeypatch):
     X, signs = wavy_classes(0, 1500, 5)
     problem = X, signs, np.ones(1500), RBF
     finished = solve_kernel(*problem)
-    monkeypatch.setattr(Descent, "exhausted", property(lambda d: d.steps > finished.iterations / 2))
+    monkeypatch.setattr(Descent, "exhausted", property(lambda d: d.steps > finished.iterations / 5))
     certificate = solve_kernel(*problem).certificate
     assert not certificate.converged
     assert 0 < 1 - finished.certificate.objective / certificate.objective < certificate.duality_gap

@@ -1,6 +1,7 @@
 """Weighted sums of kernel values, formed in tiles that stay in the cache."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +13,9 @@ from marginline.kernels.kernel import Kernel
 
 _TILE_ROWS = 248
 _TILE_VECTORS = 248  # rows of 2 or 4 kB would all fall in the same sets of the cache
-_PIECE_VALUES = 1 << 18  # worth handing to another thread
-_MOST_FUSED_TERMS = 128  # beyond this, BLAS is as quick
+_PIECE_VALUES = 1 << 19  # worth handing to another thread
+_FUSED_DENSE_TERMS = 128  # beyond these, a matrix product is as quick
+_FUSED_SPARSE_TERMS = 2048
 
 
 class Sums:
@@ -30,16 +32,10 @@ class Sums:
             sums: Floats = (weights @ gram.values(points).T).T
             return sums
         sums = np.zeros((len(points), self._coefficients.shape[1]))
-        add = self._add_fused if self._panels else self._add_tiled
+        add = self._fused or self._add_tiled
         pieces = parallel.slices(len(points), max(_PIECE_VALUES // len(self._vectors), _TILE_ROWS))
         parallel.each(lambda rows: add(sums[rows], points[rows]), pieces)
         return sums
-
-    def _add_fused(self, sums: Floats, points: Points) -> None:
-        from marginline.kernels.loops import add_exp2_sums
-
-        assert self._panels
-        add_exp2_sums(sums.reshape(-1), points.lifted, *self._panels)
 
     @np.errstate(all="ignore")
     def _add_tiled(self, sums: Floats, points: Points) -> None:
@@ -53,20 +49,17 @@ class Sums:
         return Gram(self._vectors), self._coefficients.T
 
     @cached_property
-    def _panels(self) -> tuple[Floats, Floats] | None:
-        """For the common case of one RBF sum over a few dense terms, which has its own loop."""
+    def _fused(self) -> Callable[[Floats, Points], None] | None:
+        """One RBF sum over a modest number of terms has a loop of its own."""
         gram, weights = self._whole
-        narrow = not is_sparse(gram.columns) and len(gram.columns) <= _MOST_FUSED_TERMS
-        if (
-            self._vectors.kernel.name != "rbf"
-            or weights.shape[0] > 1
-            or len(gram.far)
-            or not narrow
-        ):
+        plain = self._vectors.kernel.name == "rbf" and weights.shape[0] == 1 and not len(gram.far)
+        most_terms = _FUSED_SPARSE_TERMS if is_sparse(gram.columns) else _FUSED_DENSE_TERMS
+        if not plain or gram.columns.shape[0] > most_terms:
             return None
-        from marginline.kernels.loops import panels
+        from marginline.kernels.fused import rbf_adder
 
-        return panels(gram.columns.T, weights[0])
+        add = rbf_adder(gram.columns.T, weights[0])
+        return lambda sums, points: add(sums.reshape(-1), points.lifted)
 
     @cached_property
     def _tiles(self) -> list[tuple[Gram, Matrix]]:

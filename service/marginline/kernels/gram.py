@@ -22,8 +22,9 @@ from marginline.kernels.kernel import Kernel
 # Fewer values than this are left to NumPy, so that small requests never wait for the compiler.
 FEW_VALUES = 1 << 15
 
-_SPARSE_BELOW = 0.25  # the share of non-zeros at which a dense product is as quick
-_FAR = 1e4  # an RBF exponent is off by about eps |h|, so past this it is formed from differences
+_SPARSE_BELOW = 0.2  # the share of non-zeros at which a dense product is as quick
+_SPARSE_FROM = 100  # with fewer rows or terms, a dense matrix is not worth making sparse
+_FAR = 1e4  # an RBF exponent is off by about eps |h|, so past this it is made from differences
 _LARGEST = 1e100  # bounds z, so that no RBF product overflows
 _NEGLIGIBLE = -64.0  # an exponent
 
@@ -54,34 +55,44 @@ class Lift:
     """The map from rows to points that suits rows like `sample`."""
 
     def __init__(self, kernel: Kernel, sample: Matrix) -> None:
+        rows, terms = sample.shape
         self._kernel = kernel
-        self._sparse = is_sparse(sample) and sample.nnz < _SPARSE_BELOW * math.prod(sample.shape)
         self._stretch = math.sqrt(kernel.gamma)
-        self._centre: Floats | float = 0.0
+        self._centre: Floats | None = None
         if kernel.name == "rbf":
             self._stretch *= math.sqrt(2 / math.log(2))
-            if not self._sparse and sample.shape[0]:
-                # A median, because one outlier would carry a mean far from all the other rows.
-                few = np.sort(dense(sample[:: sample.shape[0] // 64 + 1]), axis=0)
-                self._centre = few[len(few) // 2].copy()
+        self._sparse = is_sparse(sample) and sample.nnz < _SPARSE_BELOW * rows * terms
+        if self._sparse:
+            return
+        few = np.sort(dense(sample[:: rows // 64 + 1]), axis=0)
+        # A median, because one outlier would carry a mean far from all the other rows.
+        # It also makes standardised one-hot columns sparse again.
+        self._centre = (
+            few[len(few) // 2].copy() if kernel.name == "rbf" and rows else np.zeros(terms)
+        )
+        filled = np.count_nonzero(few != self._centre)
+        self._sparse = min(rows, terms) >= _SPARSE_FROM and filled < _SPARSE_BELOW * few.size
 
     def __call__(self, X: Matrix) -> Points:
-        if self._sparse:
+        if self._centre is None:
             X = csr_array(X)
-        lifted = self._lift_sparse(X) if self._sparse else self._lift_dense(X)
+            lifted = self._lift_sparse(X.copy())
+        elif self._sparse and X.shape[0] > 1:  # one row is not worth SciPy's set-up
+            lifted = self._lift_sparse(_sparse_difference(dense(X), self._centre))
+        else:
+            lifted = self._lift_dense(dense(X), self._centre)
         return Points(self._kernel, X, np.arange(X.shape[0]), lifted)
 
-    def _lift_dense(self, X: Matrix) -> Matrix:
+    def _lift_dense(self, X: Floats, centre: Floats) -> Floats:
         lifted = np.ones((X.shape[0], X.shape[1] + 2))
-        z = np.subtract(dense(X), self._centre, out=lifted[:, :-2])
+        z = np.subtract(X, centre, out=lifted[:, :-2])
         self._scale(z)
         lifted[:, -2] = self._offsets(z)
         return lifted
 
-    def _lift_sparse(self, X: Matrix) -> Matrix:
-        z = X.copy()
+    def _lift_sparse(self, z: Matrix) -> Matrix:
         self._scale(z.data)
-        tail = np.ones((X.shape[0], 2))
+        tail = np.ones((z.shape[0], 2))
         tail[:, 0] = self._offsets(z)
         return hstack([z, csr_array(tail)], format="csr")
 
@@ -108,7 +119,7 @@ class Gram:
     def values(self, points: Points) -> Floats:
         """(points, vectors), in C order."""
         few = len(points) * len(self._vectors) < FEW_VALUES
-        if few or not is_sparse(self.columns):
+        if few or not (is_sparse(points.lifted) and is_sparse(self.columns)):
             products = dense(points.lifted @ self.columns)
         else:
             products = _sparse_product(points.lifted, self.columns)
@@ -138,6 +149,12 @@ class Gram:
 def _squares(X: Matrix) -> Floats:
     squares: Floats = X.multiply(X).sum(axis=1) if is_sparse(X) else np.vecdot(X, X)
     return squares
+
+
+def _sparse_difference(X: Floats, centre: Floats) -> Matrix:
+    rows, columns = np.divmod(np.flatnonzero(centre != X), X.shape[1])
+    starts = np.searchsorted(rows, np.arange(len(X) + 1))
+    return csr_array((X[rows, columns] - centre[columns], columns, starts), X.shape)
 
 
 def _sparse_product(left: Matrix, right: Matrix) -> Floats:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from marginline.arrays import Floats, Matrix
 from marginline.compiled import compiled, vectorised
-from marginline.kernels.lanes import WIDTH, load, multiply_add, spread, store
 
 # A CSR matrix: where each row starts, its columns, and its values.
 Parts: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]
@@ -22,7 +21,6 @@ _SERIES = tuple(
 )
 _LEAST_EXPONENT = -500.0  # far enough from underflow that no product is a slow subnormal
 _TO_EXPONENT_BITS = 2.0**52 + 1023
-_RUN = 256  # vectors whose exponents wait in the first-level cache
 
 
 @vectorised
@@ -44,43 +42,6 @@ def exp2(x: float) -> float:
 def exp2_in_place(values: Floats) -> None:
     for index in range(len(values)):
         values[index] = exp2(values[index])
-
-
-def panels(lifted: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Vectors (count, terms) and their weights, laid out and padded for `add_exp2_sums`."""
-    count, terms = lifted.shape
-    padded = np.zeros((-(-count // WIDTH), WIDTH, terms))
-    padded.reshape(-1, terms)[:count] = lifted
-    return padded.transpose(0, 2, 1).ravel(), weights.copy()
-
-
-@vectorised
-def add_exp2_sums(out: Floats, rows: Floats, vectors: Floats, weights: Floats) -> None:
-    """out += 2 ** (rows @ vectors.T) @ weights, in one pass that takes four rows at a time."""
-    count, terms = rows.shape
-    exponents = np.empty((4, _RUN))
-    for first in range(0, len(weights), _RUN):
-        run = weights[first : first + _RUN]
-        for row in range(0, count, 4):
-            r0, r1 = np.uint64(row), np.uint64(min(row + 1, count - 1))
-            r2, r3 = np.uint64(min(row + 2, count - 1)), np.uint64(min(row + 3, count - 1))
-            for vector in range(0, len(run), WIDTH):
-                e0 = e1 = e2 = e3 = spread(0.0)
-                for term in range(terms):
-                    values = load(vectors, (first + vector) * terms + term * WIDTH)
-                    e0 = multiply_add(spread(rows[r0, term]), values, e0)
-                    e1 = multiply_add(spread(rows[r1, term]), values, e1)
-                    e2 = multiply_add(spread(rows[r2, term]), values, e2)
-                    e3 = multiply_add(spread(rows[r3, term]), values, e3)
-                store(exponents, vector, e0)
-                store(exponents, vector + _RUN, e1)
-                store(exponents, vector + 2 * _RUN, e2)
-                store(exponents, vector + 3 * _RUN, e3)
-            for k in range(min(4, count - row)):
-                weighted = 0.0
-                for vector in range(len(run)):
-                    weighted += exp2(exponents[k, vector]) * run[vector]
-                out[row + k] += weighted
 
 
 def parts(X: Matrix) -> Parts:

@@ -21,7 +21,7 @@ from marginline.kernels.lanes import (
 from marginline.kernels.loops import exp2, parts
 
 Starts = NDArray[np.uint64] | None
-Columns = NDArray[np.uint32] | None
+Columns = NDArray[np.uint32]
 Order = NDArray[np.uint32]
 
 _CHUNK = 256  # rows whose outputs are formed together
@@ -33,18 +33,18 @@ _u = np.uint64  # an unsigned index spares a test for a negative one
 class Examples(NamedTuple):
     """Labelled rows as the loops take them. Numba compiles apart the dense and sparse cases."""
 
-    starts: Starts  # None for dense rows, like `columns`
-    columns: Columns
+    starts: Starts  # None for dense rows
+    columns: Columns  # empty for dense rows
     values: Floats  # flat
     codes: NDArray[np.uint16]
     row_weights: Floats  # empty if all are 1
 
 
 def examples(X: Matrix, codes: Ints, row_weights: Floats | None = None) -> Examples:
-    starts, columns, values = parts(X) if is_sparse(X) else (None, None, X)
+    starts, columns, values = parts(X) if is_sparse(X) else (None, np.empty(0, np.uint32), X)
     return Examples(
         starts,
-        None if columns is None else _read_only(columns),
+        _read_only(columns),
         _read_only(np.asarray(values, np.float64)),
         codes.astype(np.uint16),
         _read_only(np.asarray(() if row_weights is None else row_weights, np.float64)),
@@ -184,7 +184,7 @@ def _dot(
         while term:
             term -= WIDTH
             sums = multiply_add(load(values, start + term), load(w, term), sums)
-        return total(sums)
+        return float(total(sums))
     dot = 0.0
     for entry in range(starts[row], starts[row + 1]):
         dot += values[entry] * w[columns[entry]]

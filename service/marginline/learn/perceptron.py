@@ -12,8 +12,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -99,8 +98,8 @@ def run_perceptron(
     order = order_of(first_epoch)
     for done in range(epochs):
         if overlap:
-            steps = [partial(prepare, done), partial(advance, done, order)]
-            order = parallel.each(call, steps)[0]
+            steps: list[Callable[[], Any]] = [partial(prepare, done), partial(advance, done, order)]
+            order = parallel.each(lambda step: step(), steps)[0]
         else:
             advance(done, order)
             order = prepare(done)

@@ -72,7 +72,7 @@ class Descent:
         if not np.isfinite(block.residuals + K.diagonal()).all():
             raise block.points.kernel.beyond_precision()
         self._blocks_left -= 1
-        self._objective += (block.beta - beta) @ (block.residuals + residuals) / 2
+        self._objective += float((block.beta - beta) @ (block.residuals + residuals)) / 2
 
     def _smo(self, K: Floats, block: Dual, tolerance: float) -> bool:
         limit = 10_000 + len(K) ** 2 // 8  # about the cost of a leap

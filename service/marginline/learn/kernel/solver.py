@@ -4,12 +4,15 @@ import numpy as np
 
 from marginline.arrays import Floats, Matrix
 from marginline.kernels import Kernel
-from marginline.kernels.gram import Lift, Points
-from marginline.learn.certificate import KERNEL_TOLERANCE, certify
+from marginline.kernels.gram import Lift
+from marginline.learn.certificate import certify
 from marginline.learn.kernel.descent import Descent
 from marginline.learn.kernel.dual import Dual, scores
 from marginline.learn.solution import Report, Solution, silent
 
+# Violations to aim at in turn, until the gap is met too. Stopping at the certificate's 1e-3 can
+# leave scores more than 1e-2 from the optimum's.
+_TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9)
 _USELESS_GAP = 0.5
 _MOST_TRUSTED_COST = 5e6  # summed over the rows
 
@@ -24,7 +27,7 @@ def solve_kernel(
         points, np.minimum(bounds, 0), np.maximum(bounds, 0), np.zeros(len(signs)), signs.copy()
     )
     descent = Descent(len(signs), report)
-    for tolerance in _tolerances(costs, points):
+    for tolerance in _TOLERANCES:
         descent.solve(dual, tolerance)
         # The residuals are running sums in double precision. With RBF values, which are at most 1,
         # only very large multipliers can make them drift.
@@ -46,15 +49,6 @@ def certified(
     """Any solver's answer with its certificate, given its `sums` K β."""
     certificate = certify(alpha, signs, costs, signs * (sums + bias), float(alpha @ (signs * sums)))
     return Solution(alpha, None, bias, sums + bias, certificate, steps)
-
-
-def _tolerances(costs: Floats, points: Points) -> Floats:
-    """Violations to aim at in turn, until the gap is met too.
-
-    The larger C is, the further a given violation can leave the scores from the optimum's.
-    """
-    first = 0.99 * KERNEL_TOLERANCE / np.clip(np.sqrt(costs.max()) * points.sizes().mean(), 1, 10)
-    return np.array([first / 10**turn for turn in range(6)])
 
 
 def _conclude(dual: Dual, signs: Floats, costs: Floats, steps: int) -> Solution:
