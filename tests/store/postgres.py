@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -11,10 +12,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.worker.support import eventually
+
 
 def binaries():
     on_path = shutil.which("pg_ctl")
-    found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
+    found = (
+        [Path(on_path).resolve()]
+        if on_path
+        else sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
+    )
     if not found:
         pytest.skip("install PostgreSQL's server to test on it")
     if find_spec("psycopg") is None:
@@ -34,12 +41,14 @@ class PostgresServer:
         self._folder = Path(tempfile.mkdtemp(prefix="marginline-postgres-"))
         self._password = secrets.token_hex(8)
         self._port = free_port()
+        self._process = None
 
     def __enter__(self):
         (self._folder / "password").write_text(self._password)
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-U", "tester", "-A", "password", "--pwfile=password", "--no-sync")
+        options = ["-U", "tester", "-A", "password", "--pwfile=password", "--no-sync"]
+        assert self._run("initdb", *options).wait() == 0
         self.start()
         return self
 
@@ -48,14 +57,19 @@ class PostgresServer:
         shutil.rmtree(self._folder)
 
     def start(self):
-        if not self._running():
-            options = f"-h 127.0.0.1 -p {self._port} -k ''"
-            self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+        if self._process is None:
+            self._process = self._run(
+                "postgres", "-h", "127.0.0.1", "-p", str(self._port), "-k", ""
+            )
+            probe = [self._binaries / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self._port)]
+            eventually(lambda: subprocess.run(probe).returncode == 0)
 
     def crash(self):
-        """Stop with no checkpoint and no goodbye, as a power cut would."""
-        if self._running():
-            self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+        """Stop with no checkpoint and no goodbye."""
+        if self._process:
+            self._process.send_signal(signal.SIGQUIT)
+            self._process.wait()
+        self._process = None
 
     def new_database(self):
         """Gives its URL."""
@@ -67,11 +81,6 @@ class PostgresServer:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
-    def _running(self):
-        return (self._folder / "data" / "postmaster.pid").exists()
-
     def _run(self, program, *arguments):
         command = [self._binaries / program, "-D", self._folder / "data", *arguments]
-        subprocess.run(
-            command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
-        )
+        return subprocess.Popen(command, user=self._user, cwd=self._folder)
