@@ -54,18 +54,31 @@ export const get = (path, query) => json({ path, query });
 
 /** The server-sent events of a path. `EventSource` cannot send a key, so this reads them itself. */
 export async function* events(path) {
-  const response = await send({ path });
+  const headers = {};
+  // A stream that breaks off is resumed, until the caller has heard enough.
+  while (true) {
+    for await (const block of blocksOf(await send({ path, headers }))) {
+      const field = (name) => block.match(new RegExp(`^${name}: ?([^\n]*)`, "m"))?.[1];
+      if (field("id")) headers["Last-Event-ID"] = field("id");
+      if (field("data")) yield { type: field("event"), data: JSON.parse(field("data")) };
+    }
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+}
+
+async function* blocksOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  while (true) {
-    const { done, value } = await reader.read().catch(unreachable);
-    if (done) return;
-    const blocks = (unread + value).split("\n\n");
-    unread = blocks.pop();
-    for (const block of blocks) {
-      const data = block.match(/^data: ?([^\n]*)/m);
-      if (data) yield { type: block.match(/^event: ?(.*)/m)?.[1], data: JSON.parse(data[1]) };
+  try {
+    while (true) {
+      const { done, value } = await reader.read().catch(() => ({ done: true }));
+      if (done) return;
+      const blocks = (unread + value).split("\n\n");
+      unread = blocks.pop();
+      yield* blocks;
     }
+  } finally {
+    reader.cancel().catch(() => {});
   }
 }
 

@@ -1,6 +1,7 @@
 // Moving, adding and removing points. Each is an entry in `state.edits`.
 
 import { MOST_EDITABLE_ROWS } from "./data.js";
+import { axesOf, boundsOf } from "./requests.js";
 import { revise, state } from "./state.js";
 
 /** A point can move when its axes are columns of a dataset that is small enough to preview. */
@@ -11,7 +12,7 @@ export const canMove = ({ view, dataset, model }) =>
   (!model || (model.dataset_id === dataset.id && !state.edits));
 
 /** A new point needs a value for every feature. */
-export const canAdd = (scene) => canMove(scene) && !Object.keys(scene.view.fixed).length;
+export const canAdd = (scene) => canMove(scene) && scene.view.exact;
 
 export const movePoint = (scene, row, point) =>
   edit(scene, row, { ...state.edits?.[row], ...cellsAt(scene, point) });
@@ -24,16 +25,13 @@ export function addPoint(scene, label, point) {
   edit(scene, row, { ...cellsAt(scene, point), [scene.label]: label });
 }
 
-function cellsAt({ view, features }, [x, y]) {
-  return { [view.x.name]: x, ...(features.includes(view.y.name) && { [view.y.name]: y }) };
-}
+/** The cells of a record at a spot in a slice. With one feature, the y axis has no name. */
+export const cellsAt = ({ view }, [x, y]) => ({
+  [view.x.name]: x,
+  ...(view.y.name !== null && { [view.y.name]: y }),
+});
 
 /** The axes and the window follow the data unless they are pinned, and must not slip mid-drag. */
-function edit({ view, features }, row, cells) {
-  const { x, y } = view;
-  revise({
-    edits: { ...state.edits, [row]: cells },
-    bounds: [x.min, x.max, y.min, y.max],
-    ...(features.length > 2 && features.includes(y.name) && { x: x.name, y: y.name }),
-  });
+function edit({ view }, row, cells) {
+  revise({ edits: { ...state.edits, [row]: cells }, bounds: boundsOf(view), ...axesOf(view) });
 }

@@ -11,7 +11,8 @@ export const count = (value) => value.toLocaleString("en");
 
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+export const shorten = (text, most) =>
+  text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
 
 const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial" };
 

@@ -1,6 +1,7 @@
 // What the model on the screen says about one spot in the view.
 
 import { json, pathOf } from "./api.js";
+import { cellsAt } from "./edits.js";
 
 /** Resolves with the label, and whichever of score, output and probability apply. */
 export function predictAt(scene, point) {
@@ -9,11 +10,11 @@ export function predictAt(scene, point) {
   return model && state.epoch === null && isRow ? askModel(scene, point) : askSurface(scene, point);
 }
 
-async function askModel({ model, view }, [x, y]) {
-  const record = { ...view.fixed, [view.y.name]: y, [view.x.name]: x };
+async function askModel(scene, point) {
+  const record = { ...scene.view.fixed, ...cellsAt(scene, point) };
   const { classes, labels, scores, probabilities } = await json({
     method: "POST",
-    path: pathOf("models", model.id, "predict"),
+    path: pathOf("models", scene.model.id, "predict"),
     body: { records: [record] },
   });
   const [label] = labels;

@@ -10,6 +10,12 @@ export function viewQuery({ plane, x, y, at, between, bounds, epoch }) {
   return { plane, x, y, at: held, class: between, x_min, x_max, y_min, y_max, epoch };
 }
 
+export const boundsOf = ({ x, y }) => [x.min, x.max, y.min, y.max];
+
+/** The state that keeps a slice on its axes, where the API would otherwise choose them afresh. */
+export const axesOf = (view) =>
+  view && !view.exact ? { plane: "features", x: view.x.name, y: view.y.name } : {};
+
 /** What to fit on: `fields` for a request, and the `records` in them if they go inline. */
 export async function trainingData(state) {
   const dataset = await datasetOf(state);

@@ -1,7 +1,7 @@
 // A scene is everything that the page shows for one state. It is fetched here, and drawn elsewhere.
 
 import { ApiError, get, json, pathOf } from "./api.js";
-import { datasetOf, remembered } from "./data.js";
+import { MOST_EDITABLE_ROWS, datasetOf, remembered } from "./data.js";
 import { perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
 
 const NO_FIT = { separators: [], surface: null, metrics: null, solver: null };
@@ -20,7 +20,9 @@ export async function loadScene(state) {
     await (state.model ? loadSaved : loadPreview)(next);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    next.refusal = error.message;
+    next.tooLarge = error.status === 413 && next.dataset?.rows > MOST_EDITABLE_ROWS && !state.model;
+    // The user did not ask for the preview that stands behind an untrained perceptron.
+    if (!next.tooLarge || state.learner === "svm") next.refusal = error;
     if (!state.model && scene.dataset === next.dataset && scene.label === next.label) {
       const { view, points, classes, features } = next.view ? next : scene;
       Object.assign(next, { view, points, classes, features });
@@ -43,14 +45,14 @@ async function loadSaved(next) {
   const query = viewQuery(next.state);
   const route = (name) => pathOf("models", model.id, name);
   next.call = { path: route("margins"), query };
-  const [margins, surface, { points }, history] = await Promise.all([
+  const [margins, surface, points, history] = await Promise.all([
     json(next.call),
     get(route("surface"), { ...query, resolution: resolutionFor(classes) }),
     get(route("points"), query),
     model.kind === "perceptron" ? historyOf(model.id) : null,
   ]);
   const warnings = [...model.warnings, ...margins.warnings];
-  Object.assign(next, margins, { surface, points, history, warnings });
+  Object.assign(next, margins, { surface, points: points.items, history, warnings });
 }
 
 const optionalDataset = remembered((data, rows, noise) =>
@@ -99,18 +101,19 @@ function blankPage({ bounds }, records) {
       x: { name: "x", min: left, max: right },
       y: { name: "y", min: bottom, max: top },
       fixed: {},
+      exact: true,
     },
   };
 }
 
 /** Edited rows are drawn from the page's own copy: they show even when the fit is refused. */
-function pointsOf({ records, label, view, features, classes }) {
-  const height = (record) => (features.includes(view.y.name) ? record[view.y.name] : 0);
+function pointsOf({ records, label, view, classes }) {
+  const coordinate = (record, { name }) => (name === null ? 0 : record[name]);
   return [...records]
     .map(([row, record]) => ({
       row,
       label: record[label],
-      point: [record[view.x.name], height(record)],
+      point: [coordinate(record, view.x), coordinate(record, view.y)],
     }))
     .filter((each) => each.point.every(Number.isFinite) && classes.includes(each.label));
 }

@@ -1,6 +1,10 @@
 // Everything that decides what is on the screen. It lives in the URL, so any view can be shared.
 
 const text = (initial = null) => ({ initial, read: String, write: String });
+const choice = (...choices) => ({
+  ...text(choices[0]),
+  read: (written) => (choices.includes(written) ? written : choices[0]),
+});
 const typed = (fits) => (initial = null) => ({
   initial,
   write: JSON.stringify,
@@ -28,8 +32,8 @@ const DATA = {
   edits: object(), // by row number: the cells that changed, or null for a removed row
 };
 const LEARNER = {
-  learner: text("svm"),
-  kernel: text("linear"),
+  learner: choice("svm", "perceptron"),
+  kernel: choice("linear", "rbf", "poly"),
   C: number(1),
   hard: flag(false),
   gamma: number(),

@@ -18,7 +18,8 @@ export function showCurves(curves, epoch, lastEpoch) {
   if (!curves) return;
   const worst = Object.values(curves).flat().reduce((top, [, error]) => Math.max(top, error), 0);
   const x = { name: "epoch", min: 0, max: Math.max(lastEpoch, 1), leastStep: 1 };
-  const frame = new Frame({ x, y: { min: 0, max: 1.1 * worst || 1 } }, { width: 300, height: 170 });
+  const y = { name: "", min: 0, max: 1.1 * worst || 1 };
+  const frame = new Frame({ x, y }, { width: 300, height: 170 });
   const drawn = Object.entries(curves)
     .filter(([, curve]) => curve.length)
     .map(([name, curve], i) => series(frame, name, curve.filter(([at]) => at <= epoch), i));

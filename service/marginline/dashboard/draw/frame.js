@@ -6,8 +6,9 @@ import { number, shorten } from "../format.js";
 const LETTER_WIDTH = 7;
 
 export class Frame {
-  /** `x` and `y` are {name, min, max}, as in a view. With `flat`, y means nothing and is not shown. */
-  constructor({ x, y }, { width, height, flat = false }) {
+  /** `x` and `y` are {name, min, max}, as in a view. */
+  constructor({ x, y }, { width, height }) {
+    const flat = y.name === null; // a model of one feature
     Object.assign(this, { x, y, flat, top: 6, right: width - 10, bottom: height - 42 });
     this.yTicks = flat ? [] : ticks(y, (this.bottom - this.top) / 60);
     // At least four letters of room, so that the frame holds still as the ticks change.

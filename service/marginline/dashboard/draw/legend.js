@@ -5,11 +5,12 @@ import { number, shorten } from "../format.js";
 import { circle, classSwatch, rgbOf, swatch } from "./marks.js";
 import { SHADED_RANGE, opacityAt } from "./surface.js";
 
-export function showLegend({ classes, separators, points, surface, model, state }) {
+export function showLegend({ label, classes, separators, points, surface, model, state }) {
   const has = (part) => separators.some((separator) => separator[part]?.length);
   const key = (kind, d, text) => html("li", {}, swatch(svg("path", { class: kind, d })), text);
   const entries = [
-    ...classes.map((label, i) => html("li", {}, classSwatch(i), shorten(String(label), 40))),
+    classes.length && html("li", { class: "label" }, `${shorten(label ?? "", 40)}:`),
+    ...classes.map((name, i) => html("li", {}, classSwatch(i), shorten(String(name), 40))),
     points.some(({ split }) => split === "validation") &&
       key("points held-out", circle([0, 0], 4), "held out"),
     has("boundary") && key("boundary", "M-9,0H9", "boundary"),

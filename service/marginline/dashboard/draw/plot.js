@@ -1,6 +1,6 @@
 // The picture: surface, points, boundaries, margins and support vectors.
 
-import { $, svg } from "../dom.js";
+import { $, reveal, svg } from "../dom.js";
 import { Frame } from "./frame.js";
 import { showLegend } from "./legend.js";
 import { circle, colourOf, marker } from "./marks.js";
@@ -16,11 +16,11 @@ let shown;
 
 export function showPlot(scene) {
   shown = scene;
-  const { view, surface, features } = scene;
+  const { view, surface } = scene;
   const separators = scene.separators.length > MOST_SEPARATORS ? [] : scene.separators;
-  const flat = view?.plane === "features" && !features.includes(view.y.name);
+  reveal({ drawable: view });
   const { clientWidth: width, clientHeight: height } = $("plot");
-  frame = view && new Frame(view, { width, height, flat });
+  frame = view && new Frame(view, { width, height });
 
   showLegend({ ...scene, separators });
   showSurface(scene);
@@ -49,7 +49,7 @@ function showSurface({ surface, model, state }) {
 
 /** Smaller as the plot gets more crowded. */
 const markerRadius = (count) =>
-  Math.min(Math.max(0.135 * Math.sqrt((frame.width * frame.height) / count), 2), 5.5);
+  Math.min(Math.max(0.15 * Math.sqrt((frame.width * frame.height) / count), 2), 5.5);
 
 /** One path for each class, however many rows there are. Validation rows are hollow. */
 function points({ points, classes }, radius) {
@@ -58,7 +58,7 @@ function points({ points, classes }, radius) {
     const markers = (held) =>
       members
         .filter(({ split }) => (split === "validation") === held)
-        .map(({ point }) => marker(index, frame.toPixel(point), radius))
+        .map(({ point }) => marker(index, frame.toPixel(point), held ? radius - 0.9 : radius))
         .join("");
     return [
       svg("path", { class: "points", d: markers(false), fill: colourOf(index) }),

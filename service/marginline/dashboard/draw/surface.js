@@ -3,8 +3,8 @@
 import { rgbOf } from "./marks.js";
 
 const FAINTEST = 0.04;
-const STRONGEST = 0.36;
-const REGION = 0.2;
+const STRONGEST = 0.27;
+const REGION = 0.17;
 
 /** The values at the two ends of the colour bar. The boundary is midway. */
 export const SHADED_RANGE = { svm: [-3, 3], perceptron: [0, 1] };

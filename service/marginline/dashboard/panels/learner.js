@@ -1,7 +1,7 @@
 // The settings. Each named control reads and writes the field of the state that shares its name.
 
 import { $, reveal } from "../dom.js";
-import { learnerName, number } from "../format.js";
+import { learnerName, number, shorten } from "../format.js";
 import { DEFAULT_DATA, DEFAULT_LEARNER, DEFAULT_VIEW, revise, state, watch } from "../state.js";
 
 const controls = $("settings").querySelectorAll("[name]");
@@ -58,5 +58,6 @@ watch(() => {
 
 export function showLearner({ dataset, model }) {
   const suggestion = `${learnerName(state.learner, state.kernel)} on ${dataset?.name ?? "my data"}`;
-  $("model-name").placeholder = model?.name ?? suggestion;
+  // A model's name stands in URLs, so it cannot hold a slash.
+  $("model-name").placeholder = model?.name ?? shorten(suggestion.replaceAll("/", "-"), 100);
 }

@@ -10,11 +10,14 @@ import { navigate, revise, state } from "../state.js";
 let olderPage = null;
 let listed = false;
 
-export async function showModels({ model }) {
-  const known = !model || $(model.id);
-  if (!listed || !known) {
+export async function showModels({ model, refusal }) {
+  if (refusal?.status === 401) return; // the user has just declined to give a key
+  const first = !listed;
+  if (first || (model && !$(model.id))) {
     listed = true;
     await listModels(null);
+    // The read key cannot reach datasets, so its page opens on the newest model.
+    if (first && refusal?.status === 403) $("models").querySelector("button")?.click();
     // An old model that was opened by its URL may lie beyond the first page.
     if (model && !$(model.id)) $("models").prepend(entry(model));
   }

@@ -4,8 +4,9 @@ import { ApiError } from "../api.js";
 import { $, html, setChildren } from "../dom.js";
 import { watch } from "../state.js";
 
-export function showNotices({ refusal = "", warnings }) {
-  if ($("refusal").textContent !== refusal) $("refusal").textContent = refusal;
+export function showNotices({ refusal, warnings }) {
+  const message = refusal?.message ?? "";
+  if ($("refusal").textContent !== message) $("refusal").textContent = message;
   const items = [...new Set(warnings)].map((warning) => html("li", { class: "notice" }, warning));
   setChildren($("warnings"), items);
 }

@@ -21,12 +21,10 @@ let press = null; // where the pointer went down, and on which row, until it mov
 const addable = () => (scene.state.data === "drawn" ? DRAWING_CLASSES : scene.classes);
 
 export function showPointer(scene) {
-  const drawing = scene.state.data === "drawn" && !scene.model;
   const adding = canAdd(scene) ? addable().map((label, i) => [i, `add ${label}`]) : [];
-  const predicting = [["predict", "predict"]];
+  const predicting = scene.classes.length > 1 ? [["predict", "predict"]] : [];
   const removing = canMove(scene) ? [["remove", "remove"]] : [];
-  const starting = drawing && !scene.points.length && $("tool").value === "predict";
-  setOptions($("tool"), [...predicting, ...adding, ...removing], starting ? 0 : $("tool").value);
+  setOptions($("tool"), [...predicting, ...adding, ...removing]);
   reveal({ edited: state.edits });
   if (held === null) say(hint(scene));
   // A mark that outlived its answer would only mislead, but the keyboard needs to keep its place.
@@ -38,8 +36,9 @@ function hint(scene) {
   if (scene.state.data === "drawn" && scene.classes.length < 2) {
     return "Click to add points, then choose another class under “Click to” and add some more.";
   }
-  if (!scene.view) return "";
-  if (!scene.metrics) return scene.refusal || state.job ? "" : "Press Train, and watch the boundary move.";
+  if (state.job) return "";
+  if (scene.tooLarge) return "This dataset is too large to preview. It is drawn once it is fitted.";
+  if (!scene.metrics) return scene.refusal ? "" : "Press Train, and watch the boundary move.";
   return canMove(scene) ? "Drag a point, and the lines follow." : "Click anywhere to predict.";
 }
 

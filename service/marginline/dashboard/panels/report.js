@@ -8,7 +8,7 @@ export function showReport(scene) {
   const { metrics, model, state } = scene;
   reveal({ fitted: metrics && !state.job, saved: model });
   if (!metrics) return;
-  $("report-title").textContent = state.epoch === null ? "Fit" : "Fit, after the last epoch";
+  $("report-title").textContent = state.epoch === null ? "Fit" : "Fit at the last epoch";
   const facts = [...accuracy(scene), ...geometry(scene), ...certificate(scene)].filter(Boolean);
   $("facts").replaceChildren(
     ...facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),

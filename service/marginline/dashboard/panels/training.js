@@ -6,7 +6,7 @@ import { curvesOf, showCurves } from "../draw/curves.js";
 import { showPlot } from "../draw/plot.js";
 import { count, number, percent } from "../format.js";
 import { withWeights } from "../live.js";
-import { perceptronFields, stateOf, svmFields, trainingData } from "../requests.js";
+import { axesOf, perceptronFields, stateOf, svmFields, trainingData } from "../requests.js";
 import { modelOf, scene } from "../scene.js";
 import { navigate, state, update, watch } from "../state.js";
 import { play } from "./timeline.js";
@@ -20,7 +20,8 @@ async function start(path, fields) {
   const name = $("model-name").value || $("model-name").placeholder;
   const headers = { Prefer: "respond-async" };
   const job = await json({ method: "POST", path, headers, body: { ...fields, name } });
-  update({ job: job.id, epoch: null, ...(!fields.resume && { model: null }) });
+  const model = fields.resume ?? null;
+  update({ job: job.id, model, epoch: null, ...axesOf(scene.view) });
 }
 
 const rows = async () => (await trainingData(state)).fields;
@@ -79,11 +80,12 @@ function advance(event) {
 export function showTraining(scene) {
   if (!run?.latest) return;
   run.frameRequest = null;
-  run.frames += 1;
   const { epoch, weights } = run.latest;
   const same = ["data", "label", "learner", "model"].every((key) => state[key] === run.settings[key]);
   showCurves(run.curves, epoch, epoch);
-  if (same && weights) showPlot(withWeights(scene, run.latest));
+  if (!same || !weights || !scene.view) return;
+  showPlot(withWeights(scene, run.latest));
+  run.frames += 1;
 }
 
 async function finish(job, { settings, frames, firstEpoch }) {

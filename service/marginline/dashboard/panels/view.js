@@ -2,6 +2,7 @@
 
 import { $, html, reveal, setChildren, setOptions } from "../dom.js";
 import { count, learnerName, number } from "../format.js";
+import { axesOf, boundsOf } from "../requests.js";
 import { scene } from "../scene.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { MOST_LISTED_COLUMNS } from "./data.js";
@@ -13,10 +14,11 @@ export function showView(scene) {
     planes: view && features.length > 1 && isLinear(scene),
     axes: view?.plane === "features" && axes.length > 2,
     "many-classes": classes.length > 2 && scene.metrics,
-    held: view && Object.keys(view.fixed).length,
+    held: view && !view.exact,
   });
   showHeading(scene);
   if (!view) return;
+  $("slice-name").textContent = features.length > 2 ? "Slice" : "Features";
   $("slice").checked = view.plane === "features";
   $("normal").checked = view.plane === "normal";
   for (const axis of ["x", "y"]) setOptions($(axis), axes.map((name) => [name]), view[axis].name);
@@ -84,7 +86,7 @@ $("between").onchange = () => {
   const between = JSON.parse($("between").value);
   // The normal plane belongs to one separator. A slice stays as it is.
   if (scene.view.plane === "normal") update({ ...DEFAULT_VIEW, between });
-  else update({ between, plane: "features", x: $("x").value, y: $("y").value });
+  else update({ between, ...axesOf(scene.view) });
 };
 
 for (const [axis, other] of [["x", "y"], ["y", "x"]]) {
@@ -95,8 +97,6 @@ for (const [axis, other] of [["x", "y"], ["y", "x"]]) {
     update({ plane: null, at: null, bounds: null, [axis]: name, [other]: partner });
   };
 }
-
-export const boundsOf = ({ x, y }) => [x.min, x.max, y.min, y.max];
 
 function zoom(factor) {
   if (!scene.view) return;
