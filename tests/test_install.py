@@ -21,7 +21,8 @@ client = TestClient(create_app(Settings(in_memory=True)))
 with {context}:
     body = dict(dataset=dict(X=[[0, 0], [6, 8]], y=[0, 1]))
     model = client.post("/svm/fit", json=body).json()
-    print(round(client.get(f"/models/{{model['id']}}/margins").json()["separators"][0]["margin"], 9))
+    [lines] = client.get(f"/models/{{model['id']}}/margins").json()["separators"]
+    print(round(lines["margin"], 9))
     assert client.get("/").is_success and client.get("/dashboard/icon.svg").is_success
 assert not {{"ray", "psycopg", "numba", "sklearn", "polars", "matplotlib"}} & set(sys.modules)
 """

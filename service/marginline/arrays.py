@@ -92,7 +92,7 @@ def dense(X: Matrix) -> Floats:
     return rows
 
 
-def pack(tree: object) -> bytes:
+def pack(tree: object) -> Buffer:
     """The header's length, the header (JSON), then each array's bytes, aligned."""
     parts: list[Any] = []
     end = 0
@@ -107,7 +107,9 @@ def pack(tree: object) -> bytes:
 
     header = orjson.dumps(tree, default=place)
     header += b" " * (-(_HEADER_LENGTH.size + len(header)) % _ALIGNMENT)
-    return b"".join([_HEADER_LENGTH.pack(len(header)), header, *parts])
+    parts[:0] = [_HEADER_LENGTH.pack(len(header)), header]
+    # NumPy asks for huge pages, which makes this several times as quick as joining bytes.
+    return np.concatenate([np.frombuffer(part, np.uint8) for part in parts]).data
 
 
 def unpack(blob: Buffer) -> Any:

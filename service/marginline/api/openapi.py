@@ -19,6 +19,18 @@ Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _BYTES = {"type": "string", "format": "binary"}
+_TEXTS = {
+    CSV: {"type": "string"},
+    "text/plain": {"type": "string"},
+    "text/event-stream": {
+        "type": "object",
+        "properties": {
+            "event": {"enum": ["progress", "job"]},
+            "id": {"type": "string"},
+            "data": {"type": "string", "contentMediaType": JSON},
+        },
+    },
+}
 _FILE_BODIES = {
     CSV: {"schema": {"type": "string"}, "example": "x0,x1,y\n0,0,0\n6,8,1\n"},
     "application/octet-stream": {"schema": _BYTES},
@@ -99,10 +111,8 @@ def _parameters(operation: Operation) -> list[Json]:
 
 
 def _responses(operation: Operation) -> Json:
-    content = _json(operation.answers) | {
-        media: {"schema": {"type": "string"} if media.startswith("text/") else _BYTES}
-        for media in operation.answers_as
-    }
+    others = {media: {"schema": _TEXTS.get(media, _BYTES)} for media in operation.answers_as}
+    content = _json(operation.answers) | others
     done = "Made; `Location` says where" if operation.status == 201 else "Done"
     responses = {operation.status: (done, content)}
     responses |= {code: (about, _json(schema)) for code, (about, schema) in operation.also.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from marginline import geometry
+from marginline import geometry, tables
 from marginline.api.schemas.queries import AnimationQuery, PreviewQuery
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Packed
@@ -65,3 +65,5 @@ def warm() -> Iterator[None]:
     from marginline import render
 
     render.warm()
+    yield
+    tables.warm()
