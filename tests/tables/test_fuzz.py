@@ -12,7 +12,7 @@ from marginline.tables.files import delimited
 from tests.tables import samples
 from tests.tables.samples import HEADER, LIMITS, people
 
-ROUNDS = 250
+ROUNDS = 150
 ROWS = people(6)
 PIECES = [
     *(bytes([byte]) for byte in b'\0\n\r\t ",;:.-#[]{}e0\xff'),

@@ -107,3 +107,12 @@ def test_records_may_lack_keys_and_give_numbers_as_text():
     assert table.records(0, 2)[1] == {"age": 31.5, "plan": None, "Class": "yes"}
     with pytest.raises(InvalidInput, match="/dataset/records/1/a"):
         table_from_records([{"a": 1}, {"a": [1]}], None, LIMITS, "/dataset")
+
+
+@pytest.mark.parametrize("note", ["plain", "}, {", '"}], [{'])
+def test_records_are_the_same_however_they_are_sliced(monkeypatch, note):
+    monkeypatch.setattr(json_body, "_SLICE_BYTES", 100)
+    records = [{"a": row, "note": note if row > 50 else ""} for row in range(300)]
+    document = {"dataset": {"records": records}, "validation_dataset": {"records": records[:70]}}
+    assert parse(document) == document
+    assert parse({"other": {"records": records}}) == {"other": {"records": records}}

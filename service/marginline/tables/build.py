@@ -13,7 +13,7 @@ from marginline.tables.cells import Cells, Sheet, recoded
 from marginline.tables.columns import Column, typed_column
 from marginline.tables.names import Names
 from marginline.tables.numerals import decimal_mark
-from marginline.tables.statistics import gaps, row_slices
+from marginline.tables.statistics import CELLS_IN_CACHE, gaps, row_slices
 from marginline.tables.table import Table
 from marginline.tables.values import MISSING_MARKS, ColumnType, counted, key_of, shown
 
@@ -112,7 +112,7 @@ def _side_by_side(columns: list[Floats], rows: int, existing: Floats | None) -> 
         block[piece] = np.array([column[piece] for column in columns]).T
 
     if columns:
-        parallel.each(fill, row_slices(rows, len(columns), 1 << 16))
+        parallel.each(fill, row_slices(rows, len(columns), CELLS_IN_CACHE))
     return block
 
 

@@ -68,7 +68,7 @@ def typed_column(name: str, cells: Cells, declared: ColumnType | None, sheet: Sh
     counts = tally(cells.codes, len(cells.levels))[:-1]
     levels, codes, counts, respelt = _one_spelling(cells, counts)
     numbers, unit = read_numbers(levels, sheet.mark or ".")
-    words = {int(code): key_of(levels[code]) for code in np.flatnonzero(np.isnan(numbers))}
+    words = {code: key_of(levels[code]) for code in np.flatnonzero(np.isnan(numbers)).tolist()}
     kind = declared or ("number" if cells.numbers is not None else _infer(counts, words))
 
     marks = MISSING_NUMBER_MARKS if kind == "number" else MISSING_MARKS
@@ -103,7 +103,9 @@ def _one_spelling(
     index: dict[str | int, int] = {}
     new_codes = np.full(len(levels), -1)
     example = None
-    for code in sorted(np.flatnonzero(counts), key=lambda at: (-counts[at], str(levels[at]))):
+    for code in sorted(
+        np.flatnonzero(counts).tolist(), key=lambda at: (-counts[at], str(levels[at]))
+    ):
         new_codes[code] = index.setdefault(keys[code], len(kept))
         if new_codes[code] == len(kept):
             kept.append(levels[code])

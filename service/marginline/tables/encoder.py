@@ -149,7 +149,7 @@ class Encoder:
 
 def _categories(column: Column, rows: Ints | None) -> tuple[str | None, ...]:
     seen = tally(column.codes if rows is None else column.codes[rows], len(column.levels)) > 0
-    levels = (column.levels[code] for code in np.flatnonzero(seen & ~column.missing))
+    levels = (column.levels[code] for code in np.flatnonzero(seen & ~column.missing).tolist())
     texts = {key_of(level): text_of(level) for level in levels}
     gap = [None] if (seen & column.missing).any() or not texts else []
     return (*(texts[key] for key in sorted(texts)), *gap)

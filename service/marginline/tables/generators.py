@@ -23,7 +23,8 @@ MOST_NOISE = 1e6
 
 
 def _fixed_covariance(y: Ints, noise: Floats, random: RandomState) -> Floats:
-    return noise @ np.array([[0, -0.23], [0.83, 0.23]]) + y[:, None]
+    points: Floats = noise @ np.array([[0, -0.23], [0.83, 0.23]]) + y[:, None]
+    return points
 
 
 def _blobs(y: Ints, noise: Floats, random: RandomState) -> Floats:
@@ -41,7 +42,8 @@ def _circles(y: Ints, noise: Floats, random: RandomState) -> Floats:
 
 def _xor(y: Ints, noise: Floats, random: RandomState) -> Floats:
     side = np.where(np.arange(len(y)) % 2, 1.0, -1.0)
-    return noise + np.column_stack([side, np.where(y, -side, side)])
+    corners: Floats = np.column_stack([side, np.where(y, -side, side)])
+    return noise + corners
 
 
 def _spirals(y: Ints, noise: Floats, random: RandomState) -> Floats:

@@ -39,7 +39,7 @@ def numeric_rows(X: list[Any]) -> Floats | None:
 def table_from_arrays(
     X: Any,
     y: Any,
-    features: Sequence[str] | None,
+    features: Any,
     limits: Limits,
     pointer: str = "",
     types: Mapping[str, ColumnType] | None = None,

@@ -1,8 +1,9 @@
-"""JSON request bodies of any size. A large matrix goes straight into NumPy, a slice at a time."""
+"""JSON request bodies of any size. Large data is parsed a slice at a time, to bound memory."""
 
 import re
 import secrets
 import threading
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,13 @@ _BOM = b"\xef\xbb\xbf"
 _HOLDERS = ("dataset", "validation_dataset")
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[\[\]{])")
-_MATRIX = re.compile(rb'"X"[ \t\r\n]*:[ \t\r\n]*(?=\[[ \t\r\n]*\[)')
+_DATA = re.compile(rb'"(?:X"%b:%b(?=\[%b\[)|records"%b:%b(?=\[%b\{))' % ((rb"[ \t\r\n]*",) * 6))
+_BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
 _NOT_FINITE = re.compile(r"[-+]?(?:NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,}|[0-9]{309,})")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
-# Stands in for a matrix while the rest is parsed. No client can know it.
+# Stands in for the data while the rest is parsed. No client can know it.
 _STAND_IN = secrets.token_hex(16)
 
 _local = threading.local()
@@ -40,7 +42,7 @@ def parse_json(body: Buffer, limits: Limits) -> Any:
     """Plain Python, except that a large numeric "X" is an array, with NaN for null."""
     if body[:3] == _BOM:
         body = memoryview(body)[3:]
-    if len(body) > _SMALL_BYTES and (document := _with_matrices(memoryview(body), limits)):
+    if len(body) > _SMALL_BYTES and (document := _in_slices(memoryview(body), limits)):
         return document
     try:
         return _plain(body, limits)
@@ -68,30 +70,49 @@ def _check_nesting(body: Buffer, limits: Limits) -> None:
     limits.check("max_nesting", deepest, "levels of nesting")
 
 
-def _with_matrices(body: memoryview, limits: Limits) -> dict[str, Any] | None:
-    """The document, if it has matrices in the usual places and nothing is wrong with it."""
-    matrices: dict[str, Floats] = {}
+def _in_slices(body: memoryview, limits: Limits) -> dict[str, Any] | None:
+    """The document, if it has large data in the usual places and nothing is wrong with it."""
+    parsed: dict[str, Any] = {}
     rest: list[Buffer] = []
     done = 0
-    while len(matrices) <= len(_HOLDERS) and (key := _MATRIX.search(body, done)):
-        if (found := _matrix(body, key.end(), limits)) is None:
+    while len(parsed) <= len(_HOLDERS) and (key := _DATA.search(body, done)):
+        stand_in = f"{_STAND_IN}{len(parsed)}"
+        is_matrix = key[0].startswith(b'"X"')
+        if (found := (_matrix if is_matrix else _records)(body, key.end(), limits)) is None:
             break
-        stand_in = f"{_STAND_IN}{len(matrices)}"
-        rest += [body[done : key.end()], orjson.dumps([[stand_in]])]
-        matrices[stand_in], done = found
-    if not matrices:
-        return None
+        opening = (b'[["%b"]]' if is_matrix else b'["%b"') % stand_in.encode()
+        rest += [body[done : key.end()], opening]
+        parsed[stand_in], done = found
     try:
-        document = _plain(b"".join([*rest, body[done:]]), limits)
+        document = _plain(b"".join([*rest, body[done:]]), limits) if parsed else None
     except orjson.JSONDecodeError:
         return None
     if not isinstance(document, dict):
         return None
-    for holder in (document, *map(document.get, _HOLDERS)):
+    holders: list[Any] = [document, *map(document.get, _HOLDERS)]
+    for holder in holders:
         match holder:
-            case {"X": [[str(stand_in)]]} if stand_in in matrices:
-                holder["X"] = matrices.pop(stand_in)
-    return None if matrices else document
+            case {"X": [[str(stand_in)]]} if stand_in in parsed:
+                holder["X"] = parsed.pop(stand_in)
+            case {"records": [str(stand_in), *_]} if stand_in in parsed:
+                holder["records"][:1] = parsed.pop(stand_in)
+    return None if parsed else document
+
+
+def _records(body: memoryview, start: int, limits: Limits) -> tuple[list[Any], int] | None:
+    """The leading records of the array that opens at `start`, and the comma that follows them.
+
+    A cut anywhere but between two records gives a slice that does not parse.
+    """
+    records: list[Any] = []
+    with suppress(orjson.JSONDecodeError):
+        while cut := _BETWEEN_RECORDS.search(body, start + _SLICE_BYTES):
+            batch = _plain(b"".join([b"[", body[start + 1 : cut.end() - 1], b"]"]), limits)
+            # The parser's dicts are twice the size of ones that are filled key by key.
+            records += [dict(each.items()) if type(each) is dict else each for each in batch]
+            start = cut.end() - 1
+            limits.check("max_rows", len(records), "rows")
+    return (records, start) if records else None
 
 
 def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:

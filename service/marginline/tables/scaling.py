@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from marginline import parallel
 from marginline.arrays import Floats, Matrix, dense, is_sparse
 from marginline.errors import InvalidInput
-from marginline.tables.statistics import extremes, row_slices, safe_units, sums
+from marginline.tables.statistics import CELLS_IN_CACHE, extremes, row_slices, safe_units, sums
 
 # Shifting makes sparse data dense, so it is done only up to this size.
 MOST_SHIFTED_CELLS = 1 << 24
@@ -58,7 +58,8 @@ class Scaling:
                     values = X.data / self.scale[X.indices]
                 return csr_array((values, X.indices, X.indptr), shape=X.shape)
             scaled = np.empty(X.shape)
-            parallel.each(lambda rows: self._fill(scaled, X, rows), row_slices(*X.shape, 1 << 16))
+            pieces = row_slices(X.shape[0], X.shape[1], CELLS_IN_CACHE)
+            parallel.each(lambda rows: self._fill(scaled, X, rows), pieces)
         except FloatingPointError:
             raise InvalidInput(
                 "A value is too far from the training rows to be scaled. "

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix, is_sparse
 
-_CELLS_IN_CACHE = 1 << 16
+CELLS_IN_CACHE = 1 << 16
 _CELLS_IN_PIECE = 1 << 18
 _LONG_ROW = 512
 
@@ -55,7 +55,8 @@ def extremes(X: Matrix) -> tuple[Floats, Floats]:
 def safe_units(low: Floats, high: Floats) -> Floats:
     """Powers of two in which sums and squares neither overflow nor vanish; mostly 1."""
     exponents = np.frexp(np.fmax(np.abs(low), np.abs(high)))[1]
-    return np.ldexp(1.0, np.where(np.abs(exponents) > 300, exponents - 1, 0))
+    units: Floats = np.ldexp(1.0, np.where(np.abs(exponents) > 300, exponents - 1, 0))
+    return units
 
 
 def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
@@ -65,7 +66,8 @@ def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
         if about is None:
             return np.bincount(X.indices, values, width).astype(np.float64)
         zeros = X.shape[0] - np.bincount(X.indices, minlength=width)
-        return np.bincount(X.indices, (values - about[X.indices]) ** 2, width) + zeros * about**2
+        stored = np.bincount(X.indices, (values - about[X.indices]) ** 2, width)
+        return np.asarray(stored + zeros * about**2)
     ordinary = (units == 1).all()
 
     def piece(rows: slice) -> Floats:
@@ -76,7 +78,9 @@ def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
         total = _down(np.add, values)
         return _down(np.add, np.nan_to_num(values)) if np.isnan(total).any() else total
 
-    total: Floats = np.sum(parallel.each(piece, row_slices(*X.shape, _CELLS_IN_CACHE)), axis=0)
+    total: Floats = np.sum(
+        parallel.each(piece, row_slices(len(X), X.shape[1], CELLS_IN_CACHE)), axis=0
+    )
     return total
 
 
@@ -92,4 +96,4 @@ def medians(X: Matrix) -> Floats:
     filled = len(X) - np.isnan(ordered).sum(axis=1)
     columns = np.arange(len(ordered))
     lower, upper = ordered[columns, (filled - 1) // 2], ordered[columns, filled // 2]
-    return np.nan_to_num(np.where(lower == upper, lower, lower / 2 + upper / 2))
+    return np.where(filled > 0, np.where(lower == upper, lower, lower / 2 + upper / 2), 0.0)

@@ -35,7 +35,7 @@ def read_table(body: Buffer, options: ReadOptions, limits: Limits) -> Table:
     data = memoryview(body)
     if re.fullmatch(rb"(\xef\xbb\xbf)?\s*+", data):
         raise InvalidInput("The file is empty. Check the export, and send it again.")
-    if options.format == "xlsx" or (options.format is None and data[:4] == b"PK\x03\x04"):
+    if options.format == "xlsx" or (options.format is None and bytes(data[:4]) == b"PK\x03\x04"):
         return read_workbook(bytes(body), options, limits)
     if options.format == "parquet" or (options.format is None and _PARQUET.match(data)):
         from marginline.tables.files.parquet import read_parquet

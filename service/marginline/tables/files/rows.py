@@ -69,7 +69,8 @@ def numbered_rows(
 def head_rows(
     text: memoryview, separator: str, limits: Limits, most: int = SAMPLE_ROWS
 ) -> list[tuple[int, list[str]]]:
-    head, cells, filled = [], 0, 0
+    head: list[tuple[int, list[str]]] = []
+    cells = filled = 0
     for line, row in numbered_rows(text, separator, limits):
         if any(row) or (head and any(head[-1][1])):  # One blank row stands for a run of them.
             head.append((line, row))
