@@ -8,6 +8,7 @@ from marginline.model import Model
 from marginline.model.fitted import lengths
 
 _MOST_TERMS_SOLVED_DIRECTLY = 128
+_ROUNDING = 1e-14
 
 
 def normal_plane(model: Model, separator: int, X: Matrix) -> Plane:
@@ -25,6 +26,10 @@ def normal_plane(model: Model, separator: int, X: Matrix) -> Plane:
         members = model.separators[separator].members
         points = np.vstack([points, project(model.support.X, origin, axes)[members]])
     ranges = np.column_stack([points.min(axis=0), points.max(axis=0)])
+    if np.abs(ranges[1]).max() <= _ROUNDING * (
+        np.abs(axes[1]) @ np.abs(origin) + np.ptp(ranges[0])
+    ):
+        ranges[1] = 0  # no spread, so the window must not magnify noise
     names = "distance from the boundary", "direction of greatest spread" if has_room else None
     return Plane("normal", names, origin, axes, {}, ranges)
 

@@ -20,6 +20,10 @@ _CELLS_IN_A_PIECE = 1 << 18
 _ROUNDING = 1e-14
 # Leaves room to add and subtract scores.
 _LARGEST_SCORE = 1e300
+_OVERFLOW = (
+    "The model's scores overflow in this view. "
+    "Choose a window, and values for `at`, nearer to the data."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +66,11 @@ class Section:
                 rows = np.full((len(points), 3), self.extra)
                 rows[:, :2] = (points - self.center) / self.scale
                 points = _bounded(rows)
-            return _bounded(self.model.separator_scores(points))
+            try:
+                scores = self.model.separator_scores(points)
+            except InvalidInput as error:  # a kernel's own advice is about rows, not windows
+                raise InvalidInput(_OVERFLOW) from error
+            return _bounded(scores)
 
 
 def cut(model: Model, plane: Plane) -> Section:
@@ -121,8 +129,5 @@ def _distances(vectors: Matrix, origin: Floats, held: Floats) -> Floats:
 
 def _bounded(values: Floats) -> Floats:
     if not np.abs(values).max(initial=0) < _LARGEST_SCORE:
-        raise InvalidInput(
-            "The model's scores overflow in this view. "
-            "Choose a window, and values for `at`, nearer to the data."
-        )
+        raise InvalidInput(_OVERFLOW)
     return values

@@ -53,7 +53,8 @@ class RowMarks:
         if held_out.any():
             self.key["validation row"] = _marks(none, None, _KEY_SIZE, True)
         if len(rings):
-            self.artists.append(_rings(rings[self._visible(rings)], size))
+            # Under the markers, so that a crowd of rings cannot hide their colours.
+            self.artists.insert(0, _rings(rings[self._visible(rings)], size))
             self.key["support vector"] = _rings(none, 4)
 
     def _members(self) -> Ints:
@@ -90,7 +91,7 @@ def _marks(places: Floats, code: int | None, size: float, hollow: bool) -> Line2
 
 def _rings(places: Floats, size: float) -> Line2D:
     if len(places) > 400:
-        return _scatter(places, "o", 1.7 * size, "none", GREY, 0.3)
+        return _scatter(places, "o", 1.9 * size, "none", GREY, 0.35)
     return _scatter(places, "o", 1.95 * size, "none", INK, 0.115 * size)
 
 

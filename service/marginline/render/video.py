@@ -23,7 +23,6 @@ from marginline.render.text import Lettering
 
 MOST_FRAMES = 101
 _DPI = 110
-_SLOWEST, _FASTEST = 0.1, 60
 
 _ENCODING = {
     "mp4": [
@@ -44,8 +43,6 @@ def video(
             "Only a perceptron has epochs to animate, and this model is an SVM. "
             "Ask for plot.png or plot.svg."
         )
-    if not _SLOWEST <= fps <= _FASTEST:
-        raise InvalidInput(f"`fps` runs from {_SLOWEST} to {_FASTEST}.")
     last = resolve(model, query, limits)
     assert last.model.history is not None
     epochs = frame_epochs(len(last.model.history.train_error))

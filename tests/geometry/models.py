@@ -1,0 +1,124 @@
+"""Models of every kind, fitted once, and ways to ask about them."""
+
+from functools import cache
+
+import numpy as np
+import orjson
+from sklearn.datasets import load_breast_cancer, load_iris
+
+from marginline.geometry import ViewQuery
+from marginline.learn.fit import fit
+from marginline.learn.params import PerceptronParams, SvmParams
+from marginline.limits import Limits
+from marginline.tables import (
+    ReadOptions,
+    generate,
+    read_table,
+    table_from_arrays,
+    table_from_records,
+)
+
+LIMITS = Limits()
+
+
+def table(X, y, features=None):
+    return table_from_arrays(np.asarray(X, float), np.asarray(y).tolist(), features, LIMITS)
+
+
+def svm(rows, **params):
+    return fit(rows, SvmParams(**params), LIMITS)
+
+
+def perceptron(rows, **params):
+    return fit(rows, PerceptronParams(**params), LIMITS)
+
+
+def query(**fields):
+    if "classes" in fields:
+        fields["class"] = fields.pop("classes")
+    return ViewQuery.model_validate(fields)
+
+
+def ask(route, model, limits=LIMITS, **fields):
+    """The answer as a client reads it."""
+    answer = route(model, query(**fields), limits)
+    return orjson.loads(orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def lift(view, points):
+    """Points of a view as rows over the model's terms."""
+    return np.array(view["origin"]) + np.reshape(points, (-1, 2)) @ np.array(view["axes"])
+
+
+def generated(kind):
+    return generate(kind, None, None, None, LIMITS)
+
+
+def blobs(classes, features=2, rows=20, spread=0.6):
+    random = np.random.default_rng(1)
+    y = np.repeat(np.arange(classes), rows)
+    centres = np.zeros((classes, features))
+    turns, radii = 2.4 * np.arange(classes), 2 * np.sqrt(np.arange(classes) + 0.5)
+    centres[:, :2] = np.column_stack([np.cos(turns) * radii, np.sin(turns) * radii])[:, :features]
+    return table(centres[y] + spread * random.normal(size=(len(y), features)), y)
+
+
+def iris(columns=slice(None)):
+    data = load_iris()
+    return table(data.data[:, columns], data.target_names[data.target], data.feature_names[columns])
+
+
+def cancer():
+    data = load_breast_cancer()
+    return table(data.data, data.target_names[data.target], data.feature_names.tolist())
+
+
+def customers(features=("age", "income", "plan")):
+    random = np.random.default_rng(2)
+    records = []
+    for _ in range(120):
+        age, income = random.uniform(20, 60), random.uniform(2e4, 2e5)
+        plan = str(random.choice(["basic", "basic", "pro", "a:b"]))
+        churns = age / 20 - income / 9e4 + (plan == "pro") + random.normal(0, 0.3) > 1
+        values = {"age": age, "income": income, "plan": plan}
+        records.append({**{name: values[name] for name in features}, "y": bool(churns)})
+    return table_from_records(records, "y", LIMITS)
+
+
+def documents(terms, rows=200):
+    """Sparse rows whose class shows in terms 1 and 2, with noise in the others."""
+    random = np.random.default_rng(3)
+    lines = []
+    for row in range(rows):
+        noise = np.sort(random.choice(np.arange(3, terms), 8, replace=False))
+        cells = [f"{1 + row % 2}:{random.uniform(0.2, 2)}", *(f"{term}:0.3" for term in noise)]
+        lines.append(f"{row % 2} {' '.join(cells)} {terms}:0.1")
+    return read_table("\n".join(lines).encode(), ReadOptions(format="libsvm"), LIMITS)
+
+
+KINDS = {
+    "linear": lambda: svm(generated("fixed_covariance")),
+    "rbf": lambda: svm(generated("moons"), kernel="rbf"),
+    "poly": lambda: svm(generated("circles"), kernel="poly", degree=2, coef0=1.0),
+    "perceptron": lambda: perceptron(generated("fixed_covariance")),
+    "separating perceptron": lambda: perceptron(blobs(2, spread=0.4), epochs=8),
+    "one feature": lambda: svm(blobs(2, 1)),
+    "one feature, rbf": lambda: svm(blobs(3, 1, spread=0.2), kernel="rbf"),
+    "three classes": lambda: svm(iris(slice(0, 2))),
+    "three classes, rbf slice": lambda: svm(iris(), kernel="rbf"),
+    "three classes, poly slice": lambda: svm(iris(), kernel="poly", coef0=1.0, scale="minmax"),
+    "three classes, perceptron": lambda: perceptron(blobs(3), epochs=20),
+    "26 classes": lambda: svm(blobs(26, rows=10)),
+    "30 features": lambda: svm(cancer()),
+    "categories": lambda: svm(customers(), scale="standard"),
+    "categories, rbf": lambda: svm(customers(), kernel="rbf"),
+    "only a category": lambda: svm(customers(["plan"]), class_weight="balanced"),
+    "sparse": lambda: svm(documents(300)),
+    "sparse, rbf": lambda: svm(documents(300), kernel="rbf", scale="none"),
+    "no boundary": lambda: svm(table([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])),
+}
+
+
+@cache
+def model_of(kind):
+    return KINDS[kind]()
