@@ -29,7 +29,7 @@ _REFINEMENTS = 8
 _STIFFNESS = 1e8
 # Limits on D / C. Where C x² is huge and few rows are free, a large D drowns the penalty in
 # rounding. A limit cures that but slows other problems, so each is tried only after a failure.
-_CEILINGS = (np.inf, 1e4, 1.0, 1e-4)
+_CEILINGS = (np.inf, 1e6, 1e3, 1.0, 1e-3)
 # A multiplier that loses all but this share of its distance to a bound is at that bound.
 _VANISHED = 1e-6
 _EXACT = LINEAR_TOLERANCE / 100

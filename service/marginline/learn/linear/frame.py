@@ -60,4 +60,5 @@ class Frame:
 
 
 def _median(X: Floats) -> Floats:
-    return np.sort(X, axis=0)[len(X) // 2].copy()
+    median: Floats = np.sort(X, axis=0)[len(X) // 2].copy()
+    return median

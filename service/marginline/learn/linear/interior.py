@@ -19,7 +19,6 @@ from marginline.learn.linear.newton import system_for
 from marginline.learn.linear.problem import Answer, Progress, Rows, imbalance
 
 _MOST_STEPS = 200
-_CLOSE_GAP = 1e-12
 _LEAST_GAP = 1e-17
 
 
@@ -46,26 +45,18 @@ class Iterate(NamedTuple):
         return self.change < -alpha / 2, self.change > self.room / 2
 
 
-def solve_closely(start: Start | None, progress: Progress, rows: Rows, costs: Floats) -> Answer:
-    """A good plane, for a caller that needs no exact multipliers."""
-    for iterate in iterates(rows, costs, start, progress):
-        if iterate.gap <= _CLOSE_GAP:
-            break
-    return iterate.answer
-
-
 def iterates(
     rows: Rows, costs: Floats, start: Start | None, progress: Progress, ceiling: float = np.inf
 ) -> Iterator[Iterate]:
     """Ever better answers, until rounding stops them. `ceiling` is a limit on D / C."""
     system = system_for(rows, careful=ceiling < np.inf)
-    plane, doubt = start or Start(np.zeros(rows.width), 2.0)
+    plane = start.plane if start else np.zeros(rows.width)
     margins = rows.margins(plane)
-    point = _centred_point(margins, costs, doubt)
-    unmet = 1.0  # the share of the first equation's error that is left
+    point = _warm_point(margins, costs, start.doubt) if start else _cold_point(costs)
+    unmet = 1.0  # the share of the linear equations' error that is left
     for _ in range(_MOST_STEPS):
         weights, shortfall, products, loss = _linearise(point, margins, costs, 1 / ceiling)
-        gap = max(products / (plane[:-1] @ plane[:-1] / 2 + loss), unmet)
+        gap = max(float(products / (plane[:-1] @ plane[:-1] / 2 + loss)), unmet)
         if not gap > _LEAST_GAP:
             return
         progress.step(gap)
@@ -81,7 +72,14 @@ def iterates(
         unmet *= 1 - length
 
 
-def _centred_point(margins: Floats, costs: Floats, doubt: float) -> Floats:
+def _cold_point(costs: Floats) -> Floats:
+    """(α, β, s, ξ) with equal products, where no costly row outweighs the rest."""
+    alpha = np.minimum(costs, np.median(costs)) / 2
+    product = 2 * alpha.max()
+    return np.array([alpha, costs - alpha, product / alpha, product / (costs - alpha)])
+
+
+def _warm_point(margins: Floats, costs: Floats, doubt: float) -> Floats:
     """(α, β, s, ξ) that fit these margins, with all the products of about one size."""
     spare = doubt * np.minimum(np.median(costs) / costs, 1.0)
     over, under = np.maximum(margins - 1, 0) + spare, np.maximum(1 - margins, 0) + spare
@@ -93,7 +91,7 @@ def _centred_point(margins: Floats, costs: Floats, doubt: float) -> Floats:
 def _linearise(
     point: Floats, margins: Floats, costs: Floats, give: float
 ) -> tuple[Floats, Floats, float, float]:
-    """D, the predictor's shortfall, Σ α s + β ξ, and Σ C ξ."""
+    """D, held under C / `give`; the predictor's shortfall; Σ α s + β ξ; and Σ C ξ."""
     weights, shortfall = np.empty(len(costs)), np.empty(len(costs))
     products = loss = 0.0
     for i in range(len(costs)):

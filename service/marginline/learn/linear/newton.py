@@ -78,7 +78,7 @@ def _by_gradients(
         target, previous = _GRADIENT_TOLERANCE * (residual @ (residual / diagonal)), np.inf
         for _ in range(_MOST_GRADIENT_STEPS):
             next_move, next_change = guess(residual, balanced)
-            size = residual @ next_change
+            size = float(residual @ next_change)
             if not size > target:
                 break
             along_move = next_move + size / previous * along_move
@@ -97,7 +97,7 @@ def _heavy_columns(rows: Rows, most: int, ratio: float) -> Flags:
     """The bias, and the columns so large that in A Aᵀ they would drown the others."""
     squares = rows.column_squares()
     rest = np.sort(squares[:-1])[: max(rows.width - 1 - most, 1)]
-    heavy = squares > max(ratio * rest.sum() / rows.count, rest[-1])
+    heavy: Flags = squares > max(ratio * rest.sum() / rows.count, rest[-1])
     heavy[-1] = True
     return heavy
 

@@ -40,7 +40,7 @@ def estimate(rows: Rows, costs: Floats, few: int, progress: Progress) -> Estimat
             break
         solve = system_for(rows.take(within))(costs[within] / (2 * band))
         move, change = solve(np.zeros(len(within)), imbalance(rows, plane, alpha))
-        slope, curvature = plane[:-1] @ move[:-1], move[:-1] @ move[:-1]
+        slope, curvature = float(plane[:-1] @ move[:-1]), float(move[:-1] @ move[:-1])
         length = _descend(margins, rows.margins(move), costs, band, slope, curvature)
         plane = plane + length * move
         progress.step(1.0)

@@ -1,4 +1,4 @@
-"""The solver's two entry points, the checks on their input, and the hard margin."""
+"""The solver's two entry points, and the checks on their input."""
 
 import numpy as np
 
@@ -7,17 +7,14 @@ from marginline.errors import InvalidInput
 from marginline.learn.certificate import certify, feasible
 from marginline.learn.linear.flat import solve_soft
 from marginline.learn.linear.frame import Frame
-from marginline.learn.linear.interior import solve_closely
+from marginline.learn.linear.hard import sufficient_cost
 from marginline.learn.linear.problem import Answer, Progress, judge
-from marginline.learn.linear.working_set import solve_rows
 from marginline.learn.solution import Certificate, Report, Solution, silent
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # Within this range of costs and units, no product in the solver overflows.
 _SMALLEST, _LARGEST = 1e-50, 1e50
 _MOST_STRETCH = 1e-9
-# On standardised columns this cost parts any classes that are 1e-9 or more apart.
-_PARTING_COST = 1e19
 
 
 @np.errstate(all="ignore")
@@ -30,7 +27,7 @@ def solve_linear(
     """
     progress = Progress(report)
     if costs is None:
-        bounds = np.full(len(signs), _sufficient_cost(X, signs, progress))
+        bounds = np.full(len(signs), sufficient_cost(_checked_frame(X, signs), progress))
     else:
         bounds = _checked_costs(costs)
     frame = _checked_frame(X, signs)
@@ -76,24 +73,6 @@ def _checked_frame(X: Matrix, signs: Floats) -> Frame:
             f'{_SMALLEST:g} and {_LARGEST:g}. Scale them, for example with scale: "standard".'
         )
     return frame
-
-
-def _sufficient_cost(X: Matrix, signs: Floats, progress: Progress) -> float:
-    """A cost at which the soft margin is exactly the hard one.
-
-    The hard optimum has Σ α = |w|², so |w|² of any separating plane is above every multiplier.
-    """
-    frame = _checked_frame(X, signs)
-    scales = frame.standardise()
-    costs = np.full(len(signs), _PARTING_COST)
-    plane, _, margins = solve_rows(frame.rows, costs, progress, solve_closely)
-    if not margins.min() > 0.5:
-        raise InvalidInput(
-            "No straight boundary separates these classes, so there is no hard margin. "
-            "Give C a number, such as 1, to allow rows inside the margin, or use a kernel."
-        )
-    weights = plane[:-1] / scales / margins.min()
-    return min(2 * float(weights @ weights), _LARGEST**2.5)
 
 
 def _stretched(frame: Frame, costs: Floats, answer: Answer) -> Answer:

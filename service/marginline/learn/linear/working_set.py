@@ -45,7 +45,7 @@ def solve_rows(
     if np.count_nonzero(near) < few // 2:
         near = _nearest(distances, few)
     solve = partial(method, Start(plane, _DOUBT * band), progress)
-    while 2 * (size := np.count_nonzero(near)) < rows.count:
+    while 2 * (size := int(np.count_nonzero(near))) < rows.count:
         answer = _solve_near(rows, costs, near, inside, solve)
         risen = inside & (answer.margins > 1 + MARGIN_TOLERANCE)
         fallen = ~inside & (answer.margins < 1 - MARGIN_TOLERANCE)
@@ -62,7 +62,8 @@ def solve_rows(
 
 def _nearest(distances: Floats, count: int) -> Flags:
     # Written so that a NaN counts as near, and the working set always grows.
-    return ~(distances > np.partition(distances, count)[count])
+    far: Flags = distances > np.partition(distances, count)[count]
+    return ~far
 
 
 def _solve_near(
