@@ -1,7 +1,7 @@
 """One RBF sum, 2 ** (rows @ vectors.T) @ weights, in a single compiled pass.
 
 This is nearly all the work of a fit and of a two-class prediction. Keeping the exponents in the
-first-level cache makes it about half as quick again as a matrix product followed by `exp2`.
+first-level cache makes it about 1.5 times as quick as a matrix product followed by `exp2`.
 """
 
 from collections.abc import Callable
