@@ -35,9 +35,9 @@ def separator_lines(view: View, limits: Limits) -> list[Lines]:
     x, y = view.window
     section.scores(grid_points(np.array(x), np.array(y)))  # refuses a window that overflows
     assert section.model.weights is not None
-    weights, biases = section.model.weights.tolist(), section.model.biases.tolist()
+    (a, b), c = section.model.weights.T.tolist(), section.model.biases.tolist()
     return [
-        _straight(view, *weights[index], biases[index], _margin_level(view.model, index))
+        _straight(view, a[index], b[index], c[index], _margin_level(view.model, index))
         for index in view.separators
     ]
 

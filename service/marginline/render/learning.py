@@ -4,7 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import LineStyleType
 
+from marginline.arrays import Floats
 from marginline.model import History
 from marginline.render.style import COLOURS, INK
 
@@ -14,7 +16,7 @@ class ErrorCurves:
 
     def __init__(self, axes: Axes, history: History) -> None:
         # Neither colour is that of the first classes, as the curves are not about classes.
-        runs = [
+        runs: list[tuple[str, Floats, str, LineStyleType]] = [
             ("training", history.train_error, INK, "solid"),
             ("validation", history.validation_error, COLOURS[8], (0, (4, 1.5))),
         ]

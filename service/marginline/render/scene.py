@@ -195,7 +195,9 @@ def _outlines(
 
 def _winners(section: Section, points: Floats) -> Floats:
     model = section.model
-    return section.scores(points, lambda scores: model.decide(model.class_scores(scores)) * 1.0)
+    return section.scores(
+        points, lambda scores: model.decide(model.class_scores(scores)).astype(float)
+    )
 
 
 def _within_region(section: Section, code: int, segments: list[Any]) -> list[Floats]:

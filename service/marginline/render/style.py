@@ -72,9 +72,13 @@ def marker(code: int) -> str:
 def tint(code: int | None, step: int, steps: int) -> Floats:
     """A class's colour as a background, from pale at step 0, yet never as strong as its rows."""
     strength = 0.08 + 0.32 * step / max(steps - 1, 1)
-    return 1 - strength * (1 - np.array(to_rgb(colour(code))))
+    return 1 - strength * (1 - _rgb(code))
 
 
 def outline(code: int | None) -> Floats:
     """A darker colour, which sets a marker off from a background of its own class."""
-    return 0.62 * np.array(to_rgb(colour(code)))
+    return 0.62 * _rgb(code)
+
+
+def _rgb(code: int | None) -> Floats:
+    return np.array(to_rgb(colour(code)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 import numpy as np
@@ -74,7 +75,7 @@ def frame_epochs(last: int) -> list[int]:
 
 def _draw(picture: Picture, frames: list[tuple[View, Scene]]) -> Iterator[memoryview]:
     """The axes, legend and colour bar are drawn once, and each frame on a copy of them."""
-    canvas = picture.canvas
+    canvas: Any = picture.canvas  # Matplotlib gives its Agg canvas no types
     for artist in picture.show(*frames[0]):
         artist.set_animated(True)
     canvas.draw()
