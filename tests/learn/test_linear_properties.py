@@ -106,3 +106,23 @@ def check_hard(X, signs):
 )
 def test_hard_margin_is_optimal_or_refused(shape, seed):
     check_hard(*random_problem(shape, seed)[:2])
+
+
+@pytest.mark.parametrize("seed", [23, 60, 141])
+def test_a_narrow_hard_margin_among_many_rows_is_found(seed):
+    check(*random_problem("tall", seed)[:2], None, against_clarabel=False)
+
+
+@pytest.mark.parametrize(
+    ("shape", "seed"),
+    [
+        ("tiny", 1401),
+        ("tiny", 2411),
+        ("small", 403),
+        ("square", 86),
+        ("square", 687),
+        ("wide", 729),
+    ],
+)
+def test_degenerate_problems_at_a_huge_cost(shape, seed):
+    check(*random_problem(shape, seed), against_clarabel=True)

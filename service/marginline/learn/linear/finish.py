@@ -5,6 +5,7 @@ linear equations: Aᵀα = (w, 0), and a margin of 1 for each free row.
 """
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
@@ -36,32 +37,32 @@ _EXACT = LINEAR_TOLERANCE / 100
 _NEARLY_EXACT = LINEAR_TOLERANCE / 4
 
 
-def solve_exactly(start: Start | None, progress: Progress, rows: Rows, costs: Floats) -> Answer:
+def solve_exactly(rows: Rows, costs: Floats, start: Start | None, progress: Progress) -> Answer:
     """Take interior steps until the finish succeeds, or else give the best answer met."""
-    best: tuple[float, Answer] | None = None
+    best: list[tuple[float, Answer]] = []
     for ceiling in _CEILINGS:
         for iterate in _milestones(iterates(rows, costs, start, progress, ceiling)):
-            weights = np.minimum(_STIFFNESS * iterate.answer.alpha, ceiling * costs)
-            exact = finish(rows, costs, iterate, weights)
-            if exact and _gap(rows, costs, exact) <= _EXACT:
-                return exact
-            unrounded = iterate.answer._replace(
-                alpha=feasible(iterate.answer.alpha, rows.signs, costs)
-            )
-            for floor, answer in (
-                (0.0, exact),
-                (_EXACT, _rounded(rows, costs, iterate, weights)),
-                (LINEAR_TOLERANCE / 2, unrounded),
-            ):
-                if answer:
-                    rank = max(_gap(rows, costs, answer), floor)
-                    best = best if best and best[0] < rank else (rank, answer)
-        assert best
-        if best[0] <= _NEARLY_EXACT:
+            for ranked in _candidates(rows, costs, iterate, ceiling):
+                if ranked[0] < _EXACT:
+                    return ranked[1]
+                best = [min([ranked, *best], key=itemgetter(0))]
+        if best[0][0] <= _NEARLY_EXACT:
             break
         start = None
-    assert best
-    return best[1]
+    return best[0][1]
+
+
+def _candidates(
+    rows: Rows, costs: Floats, iterate: Iterate, ceiling: float
+) -> Iterator[tuple[float, Answer]]:
+    """Answers and their gaps, with a floor under the gap of each that is less than exact."""
+    weights = np.minimum(_STIFFNESS * iterate.answer.alpha, ceiling * costs)
+    if exact := _finish(rows, costs, iterate, weights):
+        yield _gap(rows, costs, exact), exact
+    rounded = _rounded(rows, costs, iterate, weights)
+    yield max(_gap(rows, costs, rounded), _EXACT), rounded
+    raw = iterate.answer._replace(alpha=feasible(iterate.answer.alpha, rows.signs, costs))
+    yield max(_gap(rows, costs, raw), 2 * _NEARLY_EXACT), raw
 
 
 def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
@@ -76,7 +77,7 @@ def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
         yield passed_over
 
 
-def finish(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer | None:
+def _finish(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer | None:
     """Solve the equations of the likely states, and mend the states, until all agree."""
     answer = iterate.answer
     outside, inside = iterate.states()

@@ -5,9 +5,8 @@ import numpy as np
 from marginline.arrays import Floats
 from marginline.errors import InvalidInput
 from marginline.learn.linear.frame import Frame
-from marginline.learn.linear.interior import Start, iterates
-from marginline.learn.linear.problem import Answer, Progress, Rows
-from marginline.learn.linear.working_set import solve_rows
+from marginline.learn.linear.interior import iterates
+from marginline.learn.linear.problem import Progress, Rows
 
 # On standardised columns this cost leaves, in effect, the linear programme of the least hinge
 # loss. It parts any classes that are 1e-9 or more apart.
@@ -22,28 +21,34 @@ def sufficient_cost(frame: Frame, progress: Progress) -> float:
     The hard optimum has Σ α = |w|², so |w|² of any separating plane is above every multiplier.
     """
     scales = frame.standardise()
-    costs = np.full(frame.rows.count, _PARTING_COST)
-    plane, _, margins = solve_rows(frame.rows, costs, progress, _separate)
-    _require_separated(margins)
-    weights = plane[:-1] / scales / margins.min()
+    weights = _separating_plane(frame.rows, progress)[:-1] / scales
     return min(2 * float(weights @ weights), _LARGEST_COST)
 
 
-def _separate(start: Start | None, progress: Progress, rows: Rows, costs: Floats) -> Answer:
-    """If a working set and its centroids cannot be separated, neither can all the rows.
+def _separating_plane(rows: Rows, progress: Progress) -> Floats:
+    """A plane whose least margin is 1. Separate a few rows, add the worst others, and repeat."""
+    batch = 50 + 3 * rows.width
+    used = np.zeros(rows.count, dtype=bool)
+    used[:: 1 + rows.count // (2 * batch)] = True
+    used[[rows.signs.argmin(), rows.signs.argmax()]] = True
+    while True:
+        chosen = np.flatnonzero(used)
+        plane = _separate(rows if used.all() else rows.take(chosen), progress)
+        margins = rows.margins(plane)
+        if used.all() or margins.min() > 0.25:
+            return plane / float(margins.min())
+        margins[chosen] = np.inf
+        count = min(max(batch, len(chosen) // 4), rows.count - 1)
+        used[np.argpartition(margins, count)[:count]] = True
 
-    At this cost a cold start is the quicker, so `start` is not used.
-    """
-    for iterate in iterates(rows, costs, None, progress):
+
+def _separate(rows: Rows, progress: Progress) -> Floats:
+    for iterate in iterates(rows, np.full(rows.count, _PARTING_COST), None, progress):
+        if iterate.answer.margins.min() > 0.5:
+            return iterate.answer.plane
         if iterate.gap <= _PARTING_GAP:
-            _require_separated(iterate.answer.margins)
             break
-    return iterate.answer
-
-
-def _require_separated(margins: Floats) -> None:
-    if not margins.min() > 0.5:
-        raise InvalidInput(
-            "No straight boundary separates these classes, so there is no hard margin. "
-            "Give C a number, such as 1, to allow rows inside the margin, or use a kernel."
-        )
+    raise InvalidInput(
+        "No straight boundary separates these classes, so there is no hard margin. "
+        "Give C a number, such as 1, to allow rows inside the margin, or use a kernel."
+    )

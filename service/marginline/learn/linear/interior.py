@@ -18,7 +18,7 @@ from marginline.compiled import vectorised
 from marginline.learn.linear.newton import system_for
 from marginline.learn.linear.problem import Answer, Progress, Rows, imbalance
 
-_MOST_STEPS = 200
+_MOST_STEPS = 500
 _LEAST_GAP = 1e-17
 
 

@@ -6,10 +6,6 @@ whole cost. The hinge is convex, so this can only lower the objective; and it is
 side, so nothing is lowered if every row stays on its side. Then the answer is the true optimum.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeAlias
-
 import numpy as np
 
 from marginline.arrays import Flags, Floats
@@ -28,25 +24,20 @@ _FEW_ROWS = 2500
 # In units of the estimate's band: the rows that are in doubt, and by how much.
 _REACH, _DOUBT = 1.5, 0.3
 
-# Solves a problem on every one of its rows.
-Method: TypeAlias = Callable[[Start | None, Progress, Rows, Floats], Answer]
 
-
-def solve_rows(
-    rows: Rows, costs: Floats, progress: Progress, method: Method = solve_exactly
-) -> Answer:
+def solve_rows(rows: Rows, costs: Floats, progress: Progress) -> Answer:
     few = 200 + 10 * rows.width
     if rows.count <= max(_FEW_ROWS, 4 * few):
-        return method(None, progress, rows, costs)
+        return solve_exactly(rows, costs, None, progress)
 
     plane, margins, band = estimate(rows, costs, few, progress)
     inside, distances = margins < 1, np.abs(margins - 1)
     near = distances < _REACH * band
     if np.count_nonzero(near) < few // 2:
         near = _nearest(distances, few)
-    solve = partial(method, Start(plane, _DOUBT * band), progress)
+    start = Start(plane, _DOUBT * band)
     while 2 * (size := int(np.count_nonzero(near))) < rows.count:
-        answer = _solve_near(rows, costs, near, inside, solve)
+        answer = _solve_near(rows, costs, near, inside, start, progress)
         risen = inside & (answer.margins > 1 + MARGIN_TOLERANCE)
         fallen = ~inside & (answer.margins < 1 - MARGIN_TOLERANCE)
         crossed = (risen | fallen) & ~near
@@ -57,7 +48,7 @@ def solve_rows(
             near |= _nearest(distances, 2 * size)
         else:
             near |= crossed | _nearest(distances, size + size // 4)
-    return method(None, progress, rows, costs)
+    return solve_exactly(rows, costs, None, progress)
 
 
 def _nearest(distances: Floats, count: int) -> Flags:
@@ -67,7 +58,7 @@ def _nearest(distances: Floats, count: int) -> Flags:
 
 
 def _solve_near(
-    rows: Rows, costs: Floats, near: Flags, inside: Flags, solve: Callable[[Rows, Floats], Answer]
+    rows: Rows, costs: Floats, near: Flags, inside: Flags, start: Start, progress: Progress
 ) -> Answer:
     """Solve with the `near` rows and the centroids of the others, and answer for all rows."""
     chosen = np.flatnonzero(near)
@@ -78,7 +69,7 @@ def _solve_near(
     present = np.flatnonzero(totals)
     part = rows.take(chosen, sums[present] / totals[present, None])
     part_costs = np.append(costs[chosen], totals[present])
-    plane, part_alpha, _ = solve(part, part_costs)
+    plane, part_alpha, _ = solve_exactly(part, part_costs, start, progress)
 
     filled = np.zeros(5)
     filled[present] = part_alpha[len(chosen) :] / totals[present]
