@@ -36,13 +36,13 @@ def assert_full(response):
 
 
 def test_a_full_disk_refuses_writes_until_there_is_room_again(tmp_path):
-    prefix = on_a_small_disk(tmp_path, 64 * MB)
+    prefix = on_a_small_disk(tmp_path, 24 * MB)
     with Server("--data-dir", tmp_path, "--workers", 1, prefix=prefix) as server:
         client = server.client
         model = calls.fit(client)["id"]
         assert_full(upload(client, 60))
         stored = []
-        while (response := upload(client, 4)).is_success:
+        while (response := upload(client, 3)).is_success:
             stored.append(response.json()["id"])
         assert_full(response)
         assert [dataset["id"] for dataset in calls.everything(client, "datasets")][:-1] == stored[
@@ -51,7 +51,7 @@ def test_a_full_disk_refuses_writes_until_there_is_room_again(tmp_path):
         assert calls.scores(client, model)
         for id in stored:
             assert client.delete(f"/datasets/{id}").is_success
-        assert upload(client, 4).is_success
+        assert upload(client, 3).is_success
 
 
 def test_a_job_fails_clearly_when_something_else_fills_the_disk(tmp_path):
@@ -78,14 +78,11 @@ def test_a_write_that_fails_half_way_spoils_nothing(tmp_path):
         expected = calls.scores(server.client, model)
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (6 * MB, -1))
         assert_full(upload(server.client, 12))
-        assert calls.fit(server.client)
+        assert upload(server.client, 3).is_success
         server.kill()
     with Server("--data-dir", tmp_path, "--workers", 1) as server:
         assert calls.scores(server.client, model) == expected
-        assert [dataset["rows"] for dataset in calls.everything(server.client, "datasets")] == [
-            2,
-            2,
-        ]
+        assert len(calls.everything(server.client, "datasets")) == 2
 
 
 def test_a_model_damaged_on_disk_is_named_and_never_predicts(tmp_path):

@@ -28,8 +28,10 @@ def test_the_life_of_a_job(store):
     first, second = submit(store, "churn", train=samples.dataset()), submit(store)
     assert store.jobs.counts() == {"queued": 2, "running": 0}
     [claim] = store.queue.claim(1)
-    assert (claim.job_id, claim.spec, claim.time_limit) == (first, {"C": 1}, 60)
-    assert bytes(store.datasets.load_held(claim.datasets["train"])) == samples.dataset().blob
+    assert (claim.job_id, claim.request.spec, claim.time_limit) == (first, {"C": 1}, 60)
+    assert (
+        bytes(store.datasets.load_held(claim.request.datasets["train"])) == samples.dataset().blob
+    )
     assert store.datasets.list(10)["items"] == []
 
     store.queue.report(claim, [{"progress": 0.25, "weights": np.array([1.0, 2.0])}])
@@ -39,7 +41,7 @@ def test_the_life_of_a_job(store):
     assert (job["state"], job["progress"], job["error"]) == ("succeeded", 1, None)
     assert job["created_at"] <= job["started_at"] <= job["finished_at"]
     assert store.models.get("churn")["id"] == job["model_id"]
-    assert ids(store.datasets.list(10)) == [claim.datasets["train"]]
+    assert ids(store.datasets.list(10)) == [claim.request.datasets["train"]]
 
     events = [(1, {"progress": 0.25, "weights": [1, 2]}), (2, {"progress": 0.5})]
     assert [store.jobs.events(first, after) for after in (-(10**30), 1, 10**30)] == [

@@ -6,7 +6,7 @@ import pytest
 
 from marginline.errors import CannotStart, NotFound, Unavailable
 from marginline.settings import Settings
-from marginline.store import Store
+from marginline.store import Store, schema
 from marginline.worker.calls import REPORT, Call
 from marginline.worker.dispatcher import Dispatcher
 from tests.store import samples
@@ -99,6 +99,23 @@ def test_cancelling_and_the_time_limit_end_the_worker(open_dispatcher, store, tm
     job = ended(dispatcher, submit(dispatcher, ("hold_the_gil", str(tmp_path)), time_limit=0.5))
     assert job["error"]["title"] == "Time limit reached"
     eventually(lambda: gone(worker))
+
+
+@on_sqlite
+def test_a_cancel_that_races_the_start_still_stops_the_work(open_dispatcher, store, tmp_path):
+    dispatcher = open_dispatcher(store, workers=1)
+    for _ in range(20):
+        dispatcher.cancel(submit(dispatcher, ("hold", str(tmp_path)), time_limit=600))
+    assert ended(dispatcher, submit(dispatcher, ("nothing",)))["state"] == "succeeded"
+
+
+@on_sqlite
+def test_a_damaged_request_fails_its_job_alone(open_dispatcher, store):
+    damaged = store.queue.add({}, {}, None, 60)["id"]
+    samples.execute(store, schema.jobs.update().values(request=b"{"))
+    dispatcher = open_dispatcher(store)
+    assert ended(dispatcher, submit(dispatcher, ("nothing",)))["state"] == "succeeded"
+    assert ended(dispatcher, damaged)["error"]["title"] == "Damaged record"
 
 
 @on_sqlite

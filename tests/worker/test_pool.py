@@ -71,9 +71,10 @@ def test_a_call_that_cannot_be_sent_fails_alone(pool):
     assert run(pool, functions.echo, 1) == 1
 
 
-def test_large_buffers_and_files_cross_with_no_copy_in_the_server(pool):
+@pytest.mark.parametrize("open_file", [tempfile.TemporaryFile, tempfile.SpooledTemporaryFile])
+def test_large_buffers_and_files_cross_with_no_copy_in_the_server(pool, open_file):
     blob = os.urandom(MB) * 32
-    with tempfile.SpooledTemporaryFile(MB) as file:
+    with open_file() as file:
         file.write(blob)
         tracemalloc.start()
         digests = {run(pool, functions.digest, source) for source in (blob, memoryview(blob), file)}

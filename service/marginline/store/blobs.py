@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from marginline.arrays import Buffer
 from marginline.errors import MarginlineError, Unavailable
@@ -19,11 +19,14 @@ from marginline.limits import MB
 from marginline.store.database import Database
 from marginline.store.schema import chunks, loose_blobs
 
-CHUNK_BYTES = 4 * MB
+CHUNK_BYTES = 2 * MB
 
 _PATIENCE = 600  # seconds between two chunks, after which their writer is taken for dead
 _DOOMED = 0.0
 
+_ALIVE = (loose_blobs.c.id == bindparam("key")) & (loose_blobs.c.expires_at > _DOOMED)
+_RENEW = loose_blobs.update().where(_ALIVE)
+_SECURE = loose_blobs.delete().where(_ALIVE)
 _INSERT = chunks.insert()
 _CONTENT = select(chunks.c.content).where(
     chunks.c.blob_id == bindparam("id"), chunks.c.number == bindparam("number")
@@ -44,10 +47,9 @@ def staged(database: Database, id: str, blob: Buffer) -> Iterator[Callable[[Conn
         for number, start in enumerate(range(0, len(view), CHUNK_BYTES)):
             database.require_room(len(view) - start)
             with database.write(durable=False) as connection:
-                _secure(connection, id)
+                _while_alive(connection, _RENEW, id, expires_at=time.time() + _PATIENCE)
                 _insert(connection, id, number, view[start : start + CHUNK_BYTES])
-                loosen(connection, id, time.time() + _PATIENCE)
-        yield partial(_secure, id=id)
+        yield partial(_while_alive, statement=_SECURE, id=id)
     finally:
         discard(database, id)
 
@@ -96,7 +98,6 @@ def _insert(connection: Connection, id: str, number: int, content: Buffer) -> No
     connection.execute(_INSERT, {"blob_id": id, "number": number, "content": content})
 
 
-def _secure(connection: Connection, id: str) -> None:
-    alive = loose_blobs.delete().where(loose_blobs.c.id == id, loose_blobs.c.expires_at > _DOOMED)
-    if not connection.execute(alive).rowcount:
+def _while_alive(connection: Connection, statement: Executable, id: str, **values: float) -> None:
+    if not connection.execute(statement, {"key": id, **values}).rowcount:
         raise Unavailable("Storing stalled for too long and was given up. Try again.")

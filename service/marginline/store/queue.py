@@ -7,13 +7,14 @@ result that comes late, or twice, or after a cancel, publishes nothing.
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from marginline.arrays import Packed
-from marginline.errors import MarginlineError, QueueFull
+from marginline.errors import Damaged, MarginlineError, QueueFull
 from marginline.limits import MB
 from marginline.store import blobs, datasets, records, schema
 from marginline.store.database import Database
@@ -40,6 +41,13 @@ _NEW = {"state": "queued", "progress": 0.0, "attempt": 0, "crashes": 0, "last_ev
 _AGAIN = {"state": "queued", "progress": 0.0, "started_at": None}
 
 
+@dataclass(frozen=True)
+class Request:
+    spec: Document
+    datasets: dict[str, str]  # ids by role
+    name: str | None
+
+
 @dataclass(frozen=True, eq=False)
 class Claim:
     """The right to run a job."""
@@ -47,9 +55,14 @@ class Claim:
     job_id: str
     attempt: int
     time_limit: float
-    spec: Document
-    datasets: dict[str, str]  # ids by role
-    name: str | None
+    stored_request: bytes
+
+    @cached_property
+    def request(self) -> Request:
+        try:
+            return Request(**orjson.loads(self.stored_request))
+        except (TypeError, ValueError) as error:
+            raise Damaged(f"The request of {self.job_id} is damaged. Send it again.") from error
 
 
 class Queue:
@@ -81,7 +94,7 @@ class Queue:
             with self._database.write() as connection:
                 self._require_place(connection)
                 datasets.hold(connection, job_id, set(stored.values()), inline.values())
-                request = to_json({"spec": spec, "datasets": ids, "name": name})
+                request = to_json(Request(spec, ids, name))
                 job = {"id": job_id, "time_limit": limit, "created_at": timestamp()}
                 return describe(
                     connection.execute(_INSERT, _NEW | job | {"request": request}).one()
@@ -91,7 +104,7 @@ class Queue:
         """Start up to `room` of the oldest queued jobs."""
         with self._database.write(durable=False) as connection:
             rows = connection.execute(self._claim, {"room": room, "started_at": timestamp()}).all()
-        return [Claim(*row[:3], **orjson.loads(row.request)) for row in rows]
+        return [Claim(*row) for row in rows]
 
     def renew(self, claims: Collection[Claim]) -> set[Claim]:
         """Extend the leases, and give the claims that still stand."""
@@ -110,7 +123,7 @@ class Queue:
     def publish(self, claim: Claim, model: Packed, events: Sequence[Document] = ()) -> Document:
         """Store the model and end its job, in one transaction."""
         with (
-            records.drafted(self._database, "mdl", model, claim.name) as draft,
+            records.drafted(self._database, "mdl", model, claim.request.name) as draft,
             self._ending() as (connection, loose),
         ):
             job = find(connection, claim.job_id)
@@ -119,7 +132,7 @@ class Queue:
                 result = {"progress": 1.0, "model_id": draft.document["id"]}
                 changes = _append_events(connection, job, events) | result
                 job = _end(connection, job, loose, "succeeded", **changes)
-        self._models.committed(claim.name)
+        self._models.committed(claim.request.name)
         return describe(job)
 
     def fail(self, claim: Claim, error: MarginlineError) -> Document:

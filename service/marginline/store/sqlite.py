@@ -10,23 +10,26 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, Engine, QueuePool, create_engine, func
 from sqlalchemy.exc import DBAPIError
 
-from marginline.errors import CannotStart, Unavailable
+from marginline.errors import CannotStart, MarginlineError, StorageFull, Unavailable
 from marginline.limits import MB
 from marginline.store.database import Fault, explained, storage_full
 
 FILE_NAME = "marginline.db"
 
+_PAGE_BYTES = 32 * 1024
+_LOG_BYTES = 16 * MB
 # Blobs leave this much of the disk, for the log and so that deleting and ending jobs still work.
-_RESERVE = 24 * MB
+_RESERVE = 2 * _LOG_BYTES
 
 _WRITER_PRAGMAS = (
-    "page_size = 16384",
+    f"page_size = {_PAGE_BYTES}",
+    f"cache_size = {8 * MB // _PAGE_BYTES}",
     "auto_vacuum = FULL",  # deleting gives the space back
     "journal_mode = WAL",
     "synchronous = FULL",
     "secure_delete = FAST",
-    f"wal_autocheckpoint = {8 * MB // 16384}",
-    f"journal_size_limit = {16 * MB}",
+    f"wal_autocheckpoint = {_LOG_BYTES // _PAGE_BYTES}",
+    f"journal_size_limit = {2 * _LOG_BYTES}",
 )
 
 _FAULTS: dict[str, Fault] = {
@@ -73,17 +76,23 @@ class Sqlite:
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[Connection]:
-        with self._take_turn(), self._writer.begin():
-            if durable != self._durable:
-                level = "FULL" if durable else "NORMAL"
-                self._writer.exec_driver_sql(f"PRAGMA synchronous = {level}")
-                self._durable = durable
-            self._writer.exec_driver_sql("BEGIN IMMEDIATE")
-            yield self._writer
+        try:
+            with self._take_turn(), self._writer.begin():
+                if durable != self._durable:
+                    level = "FULL" if durable else "NORMAL"
+                    self._writer.exec_driver_sql(f"PRAGMA synchronous = {level}")
+                    self._durable = durable
+                self._writer.exec_driver_sql("BEGIN IMMEDIATE")
+                yield self._writer
+        except StorageFull:
+            self._empty_log()
+            raise
 
     def require_room(self, size: int) -> None:
-        if self._folder and shutil.disk_usage(self._folder).free < size + _RESERVE:
-            raise storage_full()
+        if not self._has_room(size):
+            self._empty_log()
+            if not self._has_room(size):
+                raise storage_full()
 
     def close(self) -> None:
         with self._turn:
@@ -104,6 +113,17 @@ class Sqlite:
                 yield
         finally:
             self._turn.release()
+
+    def _has_room(self, size: int) -> bool:
+        if self._folder is None:
+            return True
+        disk = shutil.disk_usage(self._folder)
+        return disk.free >= size + min(_RESERVE, disk.total // 2)
+
+    def _empty_log(self) -> None:
+        """Gives back the log's space, and that of whatever has been deleted."""
+        with suppress(MarginlineError), self._take_turn(), self._writer.begin():
+            self._writer.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     def _release_folder(self) -> None:
         if self._claim:

@@ -56,7 +56,7 @@ class Channel:
             try:
                 self._outgoing.writelines(parts)
                 if file is not None:
-                    shutil.copyfileobj(file, self._outgoing, MB)
+                    _copy(file, self._outgoing)
                 self._outgoing.flush()
             except (OSError, ValueError) as error:
                 raise ChannelClosed from error
@@ -73,6 +73,17 @@ class Channel:
         if len(content) < size:
             raise ChannelClosed
         return content
+
+
+def _copy(file: IO[bytes], pipe: IO[bytes]) -> None:
+    if sys.platform == "linux" and isinstance(file, io.BufferedRandom):  # within the kernel
+        file.flush()
+        pipe.flush()
+        offset = 0
+        while sent := os.sendfile(pipe.fileno(), file.fileno(), offset, 64 * MB):
+            offset += sent
+    else:
+        shutil.copyfileobj(file, pipe, MB)
 
 
 def rewind(file: IO[bytes]) -> int:

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import IO
 
 import psutil
 
@@ -26,13 +27,14 @@ class Child:
             [sys.executable, "-P", "-m", module, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pipesize=MB,
             env=environment,
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
         assert self._process.stdin
         assert self._process.stdout
         self._pipes = (self._process.stdout, self._process.stdin)
+        for pipe in self._pipes:
+            _widen(pipe)
         self.channel = Channel(*self._pipes)
 
     def alive(self) -> bool:
@@ -54,6 +56,14 @@ class Child:
             with suppress(OSError):
                 pipe.close()
         return self._process.wait()
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # each user has an allowance
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, MB)
 
 
 def attach_to_server() -> Channel:

@@ -156,9 +156,11 @@ class _Link:
             self._tasks[number].report(*pickle.loads(content))
             return
         task = self._tasks.pop(number)
+        if task.done():
+            return
         if kind == "outcome":
             task.settle(*pickle.loads(content))
-        elif not task.done() and task.survives_death(content):
+        elif task.survives_death(content):
             # Not on this thread, which must go on listening while data is sent.
             threading.Thread(target=self.begin, args=[task], daemon=True).start()
 

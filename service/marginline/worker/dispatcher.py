@@ -42,7 +42,7 @@ class Dispatcher:
         )
         self._lanes = Lanes(self._engine)
         self._waiters = Waiters()
-        self._lock = threading.Lock()
+        self._starting, self._runs_lock = threading.Lock(), threading.Lock()
         self._runs: dict[Claim, tuple[Run, threading.Thread]] = {}
         self._scheduler: threading.Thread | None = None
         self._wake, self._closed = threading.Event(), threading.Event()
@@ -52,7 +52,7 @@ class Dispatcher:
 
     def start(self) -> None:
         """Also resumes the jobs that an earlier run left."""
-        with self._lock:
+        with self._starting:
             if self._scheduler or self._closed.is_set():
                 return
             self._engine.start()
@@ -90,14 +90,15 @@ class Dispatcher:
 
     def cancel(self, job_id: str) -> Document:
         job = self._queue.cancel(job_id)
-        self._stop(lambda claim: claim.job_id == job_id, Cancelled("The job was cancelled."))
+        with self._runs_lock:
+            self._stop(lambda claim: claim.job_id == job_id, Cancelled("The job was cancelled."))
         self._waiters.tell(job_id, job)
         return job
 
     def close(self) -> None:
         """Running jobs go back to the queue, for the next start or another server."""
         atexit.unregister(self.close)
-        with self._lock:
+        with self._starting:
             self._closed.set()
         self._wake.set()
         self._stop(lambda _: True, stopping())
@@ -146,13 +147,13 @@ class Dispatcher:
         if room <= 0 or not self._backlog or not self._engine.ready():
             return
         self._backlog = False
-        claims = self._queue.claim(room)
-        if len(claims) == room:
-            self._backlog = True
-        for claim in claims:
-            run = Run(self._lanes, claim.time_limit, partial(self._record, claim))
-            with self._lock:
+        with self._runs_lock:  # so that a cancel finds every job that has been claimed
+            for claim in self._queue.claim(room):
+                run = Run(self._lanes, claim.time_limit, partial(self._record, claim))
                 self._runs[claim] = run, _spawn(partial(self._attend, claim, run), "marginline-job")
+                room -= 1
+        if room == 0:
+            self._backlog = True
 
     def _answer_waiters(self) -> None:
         """Those whose job is not running here: it may have ended earlier, or elsewhere."""
@@ -165,10 +166,9 @@ class Dispatcher:
                 self._waiters.tell(job_id, jobs[job_id])
 
     def _stop(self, chosen: Callable[[Claim], bool], reason: MarginlineError) -> None:
-        with self._lock:
-            for claim, (run, _) in self._runs.items():
-                if chosen(claim):
-                    run.stop(reason)
+        for claim, (run, _) in self._runs.copy().items():
+            if chosen(claim):
+                run.stop(reason)
 
     def _record(self, claim: Claim, events: Sequence[Event]) -> None:
         with suppress(MarginlineError):  # lost progress is no reason to lose the work
@@ -180,17 +180,18 @@ class Dispatcher:
             if job and job["state"] not in UNFINISHED:
                 self._waiters.tell(claim.job_id, job)
         finally:
-            with self._lock:
+            with self._runs_lock:
                 del self._runs[claim]
             self._wake.set()
 
     def _attempt(self, claim: Claim, run: Run) -> Packed | MarginlineError:
-        datasets = {
-            role: Kept(id, partial(self._store.datasets.load_held, id), Table.from_bytes)
-            for role, id in claim.datasets.items()
-        }
+        load = self._store.datasets.load_held
         try:
-            return self._plan(claim.spec, datasets, run)
+            datasets = {
+                role: Kept(id, partial(load, id), Table.from_bytes)
+                for role, id in claim.request.datasets.items()
+            }
+            return self._plan(claim.request.spec, datasets, run)
         except Exception as error:
             return _explain(error)
 

@@ -21,8 +21,12 @@ _BLAS_THREADS = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-# Lets glibc reuse NumPy's temporaries: faulting in fresh pages was half of a mid-sized fit.
-_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 * MB), "MALLOC_TRIM_THRESHOLD_": str(256 * MB)}
+# Faulting in fresh pages can be half of a fit, so glibc reuses freed ones and asks for huge ones.
+_MALLOC = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * MB),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * MB),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 def child_environment(*also_withheld: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A local worker, run as `python -m marginline.worker.process`. `pool.py` is its other end."""
 
+import gc
 import os
 import traceback
 from contextlib import suppress
@@ -15,7 +16,7 @@ from marginline.worker.channel import Channel, ChannelClosed
 from marginline.worker.child import attach_to_server
 from marginline.worker.runner import Runner, give_back_memory
 
-_GROWTH_WORTH_TRIMMING = 64 * MB
+_GROWTH_WORTH_TRIMMING = 128 * MB
 
 
 def serve(channel: Channel) -> None:
@@ -39,6 +40,7 @@ def _answer(channel: Channel, runner: Runner, warm: Call) -> str:
             _call(channel, runner, call)
             return "call"
     channel.send(*runner.warm_step(warm))
+    gc.freeze()  # later collections need not walk what has been imported
     return "warm"
 
 

@@ -59,14 +59,13 @@ class Relay:
 
     def _pass_on(self, number: int, stream: Any) -> None:
         try:
-            for reference in stream:
-                kind, content = ray.get(reference)
-                if kind != "progress":
-                    break
+            kind, content = ray.get(next(stream))
+            while kind == "progress":
                 self._channel.send(kind, number, content)
+                kind, content = ray.get(next(stream))
         except RayTaskError as error:  # such as a node that lacks Marginline
             kind, content = "outcome", dumps(("bug", str(error)))
-        except RayError as error:
+        except (RayError, StopIteration) as error:
             kind, content = "died", type(error).__name__
         self._streams.pop(number, None)
         if kind == "overgrown":
@@ -110,6 +109,7 @@ def main() -> None:
     channel = attach_to_server()
     try:
         address, warm, max_bytes = channel.receive()
+        os.chdir(os.sep)  # Ray has its workers import from the driver's directory
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         Relay(channel, warm, max_bytes).serve()
     except Exception as error:
