@@ -108,6 +108,13 @@ def test_hard_margin_is_optimal_or_refused(shape, seed):
     check_hard(*random_problem(shape, seed)[:2])
 
 
+def test_a_proof_that_rests_on_rounding_is_not_claimed():
+    X, signs, _ = random_problem("tall", 258)
+    solution = solve_linear(X, signs, None)
+    bound = oracle.lower_bound(oracle.centred(X)[0], signs, None, solution.alpha)
+    assert solution.certificate.converged == (bound >= solution.certificate.objective * (1 - 1e-8))
+
+
 @pytest.mark.parametrize("seed", [23, 60, 141])
 def test_a_narrow_hard_margin_among_many_rows_is_found(seed):
     check(*random_problem("tall", seed)[:2], None, against_clarabel=False)

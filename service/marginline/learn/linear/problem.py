@@ -57,9 +57,10 @@ def imbalance(rows: Rows, plane: Floats, alpha: Floats) -> Floats:
     return excess
 
 
-def judge(rows: Rows, costs: Floats | None, answer: Answer) -> Certificate:
+def judge(rows: Rows, costs: Floats | None, answer: Answer, noise: float = 0.0) -> Certificate:
+    """`noise` is an allowance for the rounding in Aᵀα, as a squared length."""
     weights, implied = answer.plane[:-1], rows.combine(answer.alpha)[:-1]
-    norms = float(weights @ weights), float(implied @ implied)
+    norms = float(weights @ weights), float(implied @ implied) + noise
     return certify(answer.alpha, rows.signs, costs, answer.margins, *norms)
 
 

@@ -33,7 +33,9 @@ def solve_linear(
     frame = _checked_frame(X, signs)
     answer = _stretched(frame, bounds, solve_soft(X, frame, bounds, progress))
 
-    certificate = judge(frame.rows, costs, answer)
+    # The finish can fit α to the very rounding of Aᵀα, which would otherwise pass for a proof.
+    noise = (_EPSILON / 4 * np.linalg.norm(answer.alpha) * np.linalg.norm(frame.extents)) ** 2
+    certificate = judge(frame.rows, costs, answer, float(noise))
     report(1.0, {"duality_gap": certificate.duality_gap})
     weights, bias = frame.uncentred(answer.plane, X.shape[1])
     scores = signs * answer.margins
