@@ -83,6 +83,31 @@ def test_clicks_add_and_remove_points_on_a_blank_page(screen):
     screen.click(view, (4, 5))
     assert screen.vertices(view)[:, 0] == pytest.approx([5, 5], abs=0.05)
 
+    # The API numbers the remaining rows afresh, and a drag must still move the right one.
+    screen["#tool"].select_option(label="add B")
+    screen.click(view, (6, 5))
+    screen.press("Save model")
+    expect(screen["#subtitle"]).to_contain_text("Saved · 3 rows")
+    screen.settle().drag(view, (6, 5), (7, 5))
+    expect(screen["#subtitle"]).to_contain_text("Preview · 3 rows")
+    assert screen.vertices(view)[:, 0] == pytest.approx([4.5, 4.5], abs=0.05)
+
+
+def test_one_feature_gives_upright_lines_and_no_y_axis(screen, api):
+    screen.open("C=1000").upload("line.csv", "dose,label\n0,no\n1,no\n3,yes\n4,yes\n")
+    view = preview(api, screen.state("data"))["view"]
+    assert screen.vertices(view, "margin")[:, 0] == pytest.approx([1, 1, 3, 3])
+    expect(screen["#drawing .name"]).to_have_text(["dose"])
+
+
+def test_data_too_large_to_preview_can_still_be_fitted(screen):
+    screen.open("data=blobs&rows=6000")
+    expect(screen["#readout"]).to_contain_text("Press Save model")
+    screen.refused(413)
+    screen.press("Save model")
+    expect(screen["#subtitle"]).to_contain_text("Saved · 6,000 rows")
+    expect(screen["#drawing .boundary"]).to_have_count(1)
+
 
 def test_a_dropped_file_takes_a_label_axes_and_a_plane(screen):
     screen.open()
@@ -132,7 +157,8 @@ def test_a_saved_model_can_be_reopened_and_deleted(screen, api):
     screen.open("data=moons&kernel=rbf&C=10")
     screen["#model-name"].fill("two moons")
     screen.press("Save model")
-    assert screen.state("model") == (model := api.get("/models/two moons").json())["id"]
+    model = api.get(f"/models/{screen.state('model')}").json()
+    assert model["name"] == "two moons"
     assert (model["params"]["kernel"], model["params"]["C"]) == ("rbf", 10)
     saved = screen.settle().outline()
 
@@ -174,9 +200,27 @@ def test_a_click_predicts(screen, api, saved):
     assert any(url.endswith("/predict") for url in screen.requests) == saved
 
 
+def test_a_slice_moves_with_its_held_value_and_recovers_from_a_bad_one(screen, api):
+    dataset = {"X": [[0, 0, 0], [2, 0, 2]], "y": [0, 1]}
+    model = api.post("/svm/fit", json={"dataset": dataset, "C": 1000}).json()["id"]
+    view = {"x": {"min": -2, "max": 4}, "y": {"min": -1, "max": 1}}
+    screen.open(f"model={model}&x=x0&y=x1&bounds=[-2,4,-1,1]")["#held summary"].click()
+    held = screen.page.get_by_label("x2", exact=True)
+    held.fill("0")
+    held.press("Enter")
+    assert screen.settle().vertices(view)[:, 0] == pytest.approx([2, 2])
+
+    held.fill("high")
+    held.press("Enter")
+    expect(screen["#refusal"]).to_contain_text("high")
+    screen.press("Reset view")
+    expect(screen["#drawing .boundary"]).to_have_count(1)
+    screen.refused(422)
+
+
 def test_back_returns_to_the_last_dataset(screen):
     screen.open()["#source"].select_option("xor")
-    expect(screen["#warnings, #title"].first).to_contain_text("xor")
+    expect(screen["#title"]).to_contain_text("xor")
     screen.page.go_back()
     expect(screen["#title"]).to_contain_text("fixed_covariance")
     expect(screen["#source"]).to_have_value("fixed_covariance")

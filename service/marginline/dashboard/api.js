@@ -43,7 +43,9 @@ export async function send(call) {
   if (response.ok) return response;
 
   const { status, statusText } = response;
-  const problem = await response.json().catch(() => ({ status, detail: `${status} ${statusText}` }));
+  const problem = await response
+    .json()
+    .catch(() => ({ status, detail: `${status} ${statusText}` }));
   if (status === 401 && (await key.ask(problem.detail))) return send(call);
   throw new ApiError(problem);
 }

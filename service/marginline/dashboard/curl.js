@@ -13,7 +13,9 @@ export function curl(call) {
   if (key.get()) words.push('-H "Authorization: Bearer $MARGINLINE_API_KEY"');
   if (call.body) {
     const body = JSON.stringify(call.body);
-    words.push(body.length > LONGEST_ARGUMENT ? `-d @- <<'JSON'\n${body}\nJSON` : `-d ${quote(body)}`);
+    words.push(
+      body.length > LONGEST_ARGUMENT ? `-d @- <<'JSON'\n${body}\nJSON` : `-d ${quote(body)}`,
+    );
   }
   return words.join(" \\\n  ");
 }

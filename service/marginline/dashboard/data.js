@@ -19,7 +19,8 @@ export function remembered(load) {
     try {
       return await latest.answer;
     } catch (error) {
-      latest = {};
+      // Input that is wrong or too large stays so. Anything else deserves another try.
+      if (![413, 422].includes(error.status)) latest = {};
       throw error;
     }
   };

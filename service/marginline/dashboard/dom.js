@@ -31,7 +31,10 @@ export function setChildren(parent, children) {
 
 /** Fill a menu with [value, text] pairs. */
 export function setOptions(menu, options, chosen = menu.value) {
-  setChildren(menu, options.map(([value, text]) => html("option", { value }, text ?? value)));
+  setChildren(
+    menu,
+    options.map(([value, text]) => html("option", { value }, text ?? value)),
+  );
   menu.value = chosen;
   if (menu.selectedIndex < 0) menu.selectedIndex = 0;
 }

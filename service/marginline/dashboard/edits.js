@@ -5,11 +5,10 @@ import { axesOf, boundsOf } from "./requests.js";
 import { revise, state } from "./state.js";
 
 /** A point can move when its axes are columns of a dataset that is small enough to preview. */
-export const canMove = ({ view, dataset, model }) =>
+export const canMove = ({ view, dataset, model, records }) =>
   view?.plane === "features" &&
   dataset?.rows <= MOST_EDITABLE_ROWS &&
-  // A model saved from edited rows numbers them afresh, so they no longer match the edits.
-  (!model || (model.dataset_id === dataset.id && !state.edits));
+  Boolean(!model || records || model.dataset_id === dataset.id);
 
 /** A new point needs a value for every feature. */
 export const canAdd = (scene) => canMove(scene) && scene.view.exact;

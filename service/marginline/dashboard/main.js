@@ -17,8 +17,17 @@ import { loadScene, scene } from "./scene.js";
 import { state, watch } from "./state.js";
 
 const PANELS = [
-  showData, showLearner, showView, showPlot, showPointer, showTimeline,
-  showTraining, showNotices, showReport, showCall, showModels,
+  showData,
+  showLearner,
+  showView,
+  showPlot,
+  showPointer,
+  showTimeline,
+  showTraining,
+  showNotices,
+  showReport,
+  showCall,
+  showModels,
 ];
 
 const page = document.querySelector("main");

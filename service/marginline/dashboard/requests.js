@@ -45,7 +45,12 @@ export function svmFields({ kernel, C, hard, gamma, degree, coef0, scale, valida
 export function perceptronFields(state) {
   const { learning_rate, epochs, minibatch_size, weight_decay, scale, validation_fraction } = state;
   return withoutNulls({
-    learning_rate, epochs, minibatch_size, weight_decay, scale, validation_fraction,
+    learning_rate,
+    epochs,
+    minibatch_size,
+    weight_decay,
+    scale,
+    validation_fraction,
   });
 }
 

@@ -2,7 +2,8 @@
 
 import { ApiError, get, json, pathOf } from "./api.js";
 import { MOST_EDITABLE_ROWS, datasetOf, remembered } from "./data.js";
-import { perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
+import { boundsOf, perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
+import { placeRows } from "./rows.js";
 
 const NO_FIT = { separators: [], surface: null, metrics: null, solver: null };
 const EMPTY = { ...NO_FIT, view: null, points: [], classes: [], features: [], warnings: [] };
@@ -23,14 +24,18 @@ export async function loadScene(state) {
     next.tooLarge = error.status === 413 && next.dataset?.rows > MOST_EDITABLE_ROWS && !state.model;
     // The user did not ask for the preview that stands behind an untrained perceptron.
     if (!next.tooLarge || state.learner === "svm") next.refusal = error;
-    if (!state.model && scene.dataset === next.dataset && scene.label === next.label) {
-      const { view, points, classes, features } = next.view ? next : scene;
+    // The same rows stay on the screen, without their lines.
+    if (!next.view && hasSameRows(next)) {
+      const { view, points, classes, features } = scene;
       Object.assign(next, { view, points, classes, features });
     }
   }
-  if (next.records && next.view?.plane === "features") next.points = pointsOf(next);
-  scene = next;
+  scene = { ...next, ...placeRows(next) };
 }
+
+const hasSameRows = (next) =>
+  ["dataset", "label", "model"].every((key) => scene[key] === next[key]) &&
+  (next.records || !scene.records);
 
 export const modelOf = remembered((id) => get(pathOf("models", id)));
 const historyOf = remembered((id) => get(pathOf("models", id, "history")));
@@ -41,6 +46,7 @@ async function loadSaved(next) {
   Object.assign(next, { model, classes, features, label, metrics, solver });
   // A model outlives its dataset, and the read key cannot reach datasets at all.
   next.dataset = await optionalDataset(next.state.data, next.state.rows, next.state.noise);
+  if (next.dataset && next.state.edits) next.records = (await trainingData(next.state)).records;
 
   const query = viewQuery(next.state);
   const route = (name) => pathOf("models", model.id, name);
@@ -59,6 +65,8 @@ const optionalDataset = remembered((data, rows, noise) =>
   datasetOf({ data, rows, noise }).catch(() => null),
 );
 
+const previewOf = remembered(json);
+
 async function loadPreview(next) {
   const { state } = next;
   const { fields, ...data } = await trainingData(state);
@@ -66,7 +74,7 @@ async function loadPreview(next) {
   let query = viewQuery(state);
   if (!data.dataset.id) {
     Object.assign(next, blankPage(state, data.records));
-    query = viewQuery({ ...state, bounds: state.bounds ?? DRAWING_BOUNDS });
+    if (state.plane !== "normal") query = viewQuery({ ...state, bounds: boundsOf(next.view) });
     if (next.classes.length < 2) return;
   }
 
@@ -75,13 +83,13 @@ async function loadPreview(next) {
     next.call = { ...preview, body: { ...fields, ...svmFields(state) } };
     const resolution = resolutionFor(data.dataset.classes ?? next.classes);
     const extras = { surface: true, points: true, resolution };
-    Object.assign(next, await json({ ...next.call, query: { ...query, ...extras } }));
+    Object.assign(next, await previewOf({ ...next.call, query: { ...query, ...extras } }));
   } else {
     // An untrained perceptron has no geometry, so a preview lends its axes and its points.
     const body = { ...fields, ...perceptronFields(state) };
     next.call = { method: "POST", path: "perceptron/train", body };
     const slice = { ...query, plane: "features", class: null, points: true };
-    const lent = await json({ ...preview, query: slice, body: fields });
+    const lent = await previewOf({ ...preview, query: slice, body: fields });
     Object.assign(next, lent, NO_FIT, { warnings: [] });
   }
   next.warnings = [...(data.dataset.warnings ?? []), ...next.warnings];
@@ -104,16 +112,4 @@ function blankPage({ bounds }, records) {
       exact: true,
     },
   };
-}
-
-/** Edited rows are drawn from the page's own copy: they show even when the fit is refused. */
-function pointsOf({ records, label, view, classes }) {
-  const coordinate = (record, { name }) => (name === null ? 0 : record[name]);
-  return [...records]
-    .map(([row, record]) => ({
-      row,
-      label: record[label],
-      point: [coordinate(record, view.x), coordinate(record, view.y)],
-    }))
-    .filter((each) => each.point.every(Number.isFinite) && classes.includes(each.label));
 }

@@ -5,18 +5,20 @@ const choice = (...choices) => ({
   ...text(choices[0]),
   read: (written) => (choices.includes(written) ? written : choices[0]),
 });
-const typed = (fits) => (initial = null) => ({
-  initial,
-  write: JSON.stringify,
-  read(written) {
-    try {
-      const value = JSON.parse(written);
-      return fits(value) ? value : initial;
-    } catch {
-      return initial;
-    }
-  },
-});
+const typed =
+  (fits) =>
+  (initial = null) => ({
+    initial,
+    write: JSON.stringify,
+    read(written) {
+      try {
+        const value = JSON.parse(written);
+        return fits(value) ? value : initial;
+      } catch {
+        return initial;
+      }
+    },
+  });
 const number = typed(Number.isFinite);
 const flag = typed((value) => typeof value === "boolean");
 const list = typed(Array.isArray);

@@ -9,20 +9,32 @@ const MOST_VERTICES = 600;
 /** Errors as [epoch, error] pairs, from the lists of /history. */
 export function curvesOf(history) {
   const numbered = (errors) => (errors ?? []).map((error, i) => [i + 1, error]);
-  return { training: numbered(history.train_error), validation: numbered(history.validation_error) };
+  return {
+    training: numbered(history.train_error),
+    validation: numbered(history.validation_error),
+  };
 }
 
 /** Draw the curves as far as `epoch`, on axes that have room for all of them. */
 export function showCurves(curves, epoch, lastEpoch) {
   reveal({ curves });
   if (!curves) return;
-  const worst = Object.values(curves).flat().reduce((top, [, error]) => Math.max(top, error), 0);
+  const worst = Object.values(curves)
+    .flat()
+    .reduce((top, [, error]) => Math.max(top, error), 0);
   const x = { name: "epoch", min: 0, max: Math.max(lastEpoch, 1), leastStep: 1 };
   const y = { name: "", min: 0, max: 1.1 * worst || 1 };
   const frame = new Frame({ x, y }, { width: 300, height: 170 });
   const drawn = Object.entries(curves)
     .filter(([, curve]) => curve.length)
-    .map(([name, curve], i) => series(frame, name, curve.filter(([at]) => at <= epoch), i));
+    .map(([name, curve], i) =>
+      series(
+        frame,
+        name,
+        curve.filter(([at]) => at <= epoch),
+        i,
+      ),
+    );
   $("curves").replaceChildren(frame.axes(), ...drawn);
 }
 

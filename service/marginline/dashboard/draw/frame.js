@@ -44,7 +44,9 @@ export class Frame {
 
   /** One path for a list of polylines, which is the form of every line in the API. */
   path(polylines) {
-    return polylines.map((line) => `M${line.map((point) => this.toPixel(point)).join("L")}`).join("");
+    return polylines
+      .map((line) => `M${line.map((point) => this.toPixel(point)).join("L")}`)
+      .join("");
   }
 
   axes() {

@@ -25,8 +25,7 @@ function colourBar(learner) {
   const [low, high] = SHADED_RANGE[learner];
   const shade = (index, distance) => `rgba(${rgbOf(index)},${opacityAt(distance)})`;
   const bar = html("span", { class: "colour-bar" });
-  bar.style.background =
-    `linear-gradient(to right, ${shade(0, 1)}, ${shade(0, 0)} 50%, ${shade(1, 0)} 50%, ${shade(1, 1)})`;
+  bar.style.background = `linear-gradient(to right, ${shade(0, 1)}, ${shade(0, 0)} 50%, ${shade(1, 0)} 50%, ${shade(1, 1)})`;
   const measure = learner === "svm" ? "score" : "output";
   return html("li", {}, `${measure} ${number(low)}`, bar, number(high));
 }

@@ -4,10 +4,10 @@ import { $, reveal, svg } from "../dom.js";
 import { Frame } from "./frame.js";
 import { showLegend } from "./legend.js";
 import { circle, colourOf, marker } from "./marks.js";
-import { paintSurface, regionPath } from "./surface.js";
+import { regionPath, showSurface } from "./surface.js";
 
 // Every pair of five classes. More lines than that would hide the data.
-const MOST_SEPARATORS = 10;
+export const MOST_SEPARATORS = 10;
 
 /** The frame on the screen, or null while there is nothing to show. */
 export let frame = null;
@@ -23,7 +23,7 @@ export function showPlot(scene) {
   frame = view && new Frame(view, { width, height });
 
   showLegend({ ...scene, separators });
-  showSurface(scene);
+  showSurface(surface, frame, scene.model?.kind ?? scene.state.learner);
   if (!frame) return $("drawing").replaceChildren();
   const radius = markerRadius(scene.points.length);
   $("drawing").replaceChildren(
@@ -31,20 +31,12 @@ export function showPlot(scene) {
     svg(
       "g",
       { "clip-path": "url(#window)" },
+      rings(scene.points, separators, radius + 2.6),
       ...points(scene, radius),
-      rings(separators, radius + 2.6),
       ...separators.map((each, i) => lines(each, separators.length > 1 && surface, `region-${i}`)),
     ),
     frame.axes(),
   );
-}
-
-function showSurface({ surface, model, state }) {
-  const holder = $("surface").firstElementChild;
-  $("surface").classList.toggle("blank", !surface);
-  if (!surface) return;
-  for (const [name, value] of Object.entries(frame.box)) holder.setAttribute(name, value);
-  paintSurface(holder.firstElementChild, surface, model?.kind ?? state.learner);
 }
 
 /** Smaller as the plot gets more crowded. */
@@ -67,11 +59,15 @@ function points({ points, classes }, radius) {
   });
 }
 
-function rings(separators, radius) {
+/** Of a large dataset only a sample is drawn, and a ring around nothing would mislead. */
+function rings(points, separators, radius) {
   const vectors = separators.flatMap((separator) => separator.support_vectors ?? []);
-  const circles = new Set(vectors.map(({ point }) => circle(frame.toPixel(point), radius)));
-  const crowded = circles.size > 250 ? "crowded" : "";
-  return svg("path", { class: `support ${crowded}`, d: [...circles].join("") });
+  const rows = new Set(vectors.map(({ row }) => row));
+  const circles = points
+    .filter(({ row, split }) => rows.has(row) && split === "train")
+    .map(({ point }) => circle(frame.toPixel(point), radius));
+  const crowded = circles.length > 250 ? "crowded" : "";
+  return svg("path", { class: `support ${crowded}`, d: circles.join("") });
 }
 
 /** Among several separators, each is drawn only where one of its own classes wins. */

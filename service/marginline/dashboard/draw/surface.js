@@ -1,5 +1,6 @@
 // The decision surface: one canvas pixel for each grid point, which the browser smooths.
 
+import { $ } from "../dom.js";
 import { rgbOf } from "./marks.js";
 
 const FAINTEST = 0.04;
@@ -12,7 +13,18 @@ export const SHADED_RANGE = { svm: [-3, 3], perceptron: [0, 1] };
 /** The opacity of a class's colour at a distance from the boundary, from 0 to 1. */
 export const opacityAt = (distance) => FAINTEST + (STRONGEST - FAINTEST) * Math.min(distance, 1);
 
-export function paintSurface(canvas, { values, regions, classes }, learner) {
+export function showSurface(surface, frame, learner) {
+  const holder = $("surface");
+  holder.hidden = !surface;
+  if (!surface) return;
+  for (const side of ["left", "top", "width", "height"]) holder.style[side] = `${frame[side]}px`;
+  const canvas = holder.firstElementChild;
+  paint(canvas, surface, learner);
+  // The outer grid points lie on the frame itself, so half of each outer pixel overhangs it.
+  canvas.style.scale = canvas.width / (canvas.width - 1);
+}
+
+function paint(canvas, { values, regions, classes }, learner) {
   const [low, high] = SHADED_RANGE[learner];
   const distance = (value) => Math.abs((2 * (value - low)) / (high - low) - 1);
   const image = new ImageData(regions[0].length, regions.length);

@@ -10,6 +10,8 @@ import { DEFAULT_DATA, DEFAULT_VIEW, navigate, revise, state, watch } from "../s
 // Menus of a sparse dataset's 50,000 columns would freeze the page.
 export const MOST_LISTED_COLUMNS = 500;
 
+let used = new Set(); // the features that are ticked
+
 const choose = (data) => navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, data });
 
 $("source").onchange = () => choose($("source").value);
@@ -25,20 +27,28 @@ export function showData({ dataset, label, features }) {
   listStored(dataset);
   const columns = dataset?.columns.slice(0, MOST_LISTED_COLUMNS) ?? [];
   const names = new Set([...columns.map(({ name }) => name), label ?? ""]);
-  setOptions($("label"), [...names].map((name) => [name, name || "Choose…"]), label ?? "");
+  setOptions(
+    $("label"),
+    [...names].map((name) => [name, name || "Choose…"]),
+    label ?? "",
+  );
 
   const candidates = columns.filter(({ name, type }) => name !== label && type !== "text");
   const checkbox = ({ name }) =>
     html("label", { class: "check" }, html("input", { type: "checkbox", value: name }), name);
   setChildren($("feature-list"), candidates.map(checkbox));
-  const used = new Set(state.features ?? features);
+  const fitted = features.length ? features : candidates.map(({ name }) => name);
+  used = new Set(state.features ?? fitted);
   for (const box of $("feature-list").querySelectorAll("input")) box.checked = used.has(box.value);
   $("feature-count").textContent = used.size ? `(${count(used.size)})` : "";
 }
 
 // Fetched again when the dataset changes. The read key may not list datasets, and gets none.
 const newestDatasets = remembered(() =>
-  get("datasets", { limit: 50 }).then(({ items }) => items, () => []),
+  get("datasets", { limit: 50 }).then(
+    ({ items }) => items,
+    () => [],
+  ),
 );
 
 async function listStored(current) {
@@ -46,8 +56,12 @@ async function listStored(current) {
   const listed = current ? await newestDatasets(current.id) : [];
   const own = listed.filter(({ name }) => !kinds.includes(name?.split(",")[0]));
   const names = new Map(own.map(({ id, name }) => [id, name ?? id]));
-  if (isStored(state.data) && !names.has(state.data)) names.set(state.data, current?.name ?? state.data);
-  setChildren($("stored"), [...names].map(([value, name]) => html("option", { value }, name)));
+  if (isStored(state.data) && !names.has(state.data))
+    names.set(state.data, current?.name ?? state.data);
+  setChildren(
+    $("stored"),
+    [...names].map(([value, name]) => html("option", { value }, name)),
+  );
   $("stored").hidden = !names.size;
   $("source").value = state.data;
 }
@@ -58,7 +72,7 @@ $("all-features").onclick = () => useFeatures(null);
 $("axis-features").onclick = () =>
   useFeatures(scene.features.filter((name) => [$("x").value, $("y").value].includes(name)));
 $("feature-list").onchange = ({ target: { value, checked } }) => {
-  const others = (state.features ?? scene.features).filter((name) => name !== value);
+  const others = [...used].filter((name) => name !== value);
   useFeatures(checked ? [...others, value] : others);
 };
 

@@ -42,7 +42,8 @@ for (const control of controls) {
   control.addEventListener(type === "range" ? "input" : "change", apply);
 }
 
-$("auto-gamma").onchange = ({ target }) => revise({ gamma: target.checked ? null : read($("gamma")) });
+$("auto-gamma").onchange = ({ target }) =>
+  revise({ gamma: target.checked ? null : read($("gamma")) });
 
 watch(() => {
   for (const control of controls) write(control, state[control.name]);

@@ -79,7 +79,8 @@ const wholeRun = () => viewQuery({ ...state, epoch: null });
 
 for (const button of document.querySelectorAll("[data-download]")) {
   const route = button.dataset.download;
-  button.onclick = () => download(button, route, route.startsWith("plot") ? viewQuery(state) : wholeRun());
+  button.onclick = () =>
+    download(button, route, route.startsWith("plot") ? viewQuery(state) : wholeRun());
 }
 
 $("export").onclick = () => download($("export"), "export", {}, "export.json");

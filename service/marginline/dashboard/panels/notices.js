@@ -7,8 +7,12 @@ import { watch } from "../state.js";
 export function showNotices({ refusal, warnings }) {
   const message = refusal?.message ?? "";
   if ($("refusal").textContent !== message) $("refusal").textContent = message;
-  const items = [...new Set(warnings)].map((warning) => html("li", { class: "notice" }, warning));
-  setChildren($("warnings"), items);
+  // Those about the picture come last from the API, and matter most here.
+  const ordered = [...new Set(warnings)].reverse();
+  setChildren(
+    $("warnings"),
+    ordered.map((warning) => html("li", {}, warning)),
+  );
 }
 
 // A refusal that no handler caught ends up here, so handlers need no try and catch of their own.

@@ -3,7 +3,7 @@
 import { $, reveal, setOptions, svg } from "../dom.js";
 import { circle } from "../draw/marks.js";
 import { digitsFor } from "../draw/frame.js";
-import { frame } from "../draw/plot.js";
+import { MOST_SEPARATORS, frame } from "../draw/plot.js";
 import { addPoint, canAdd, canMove, movePoint, removePoint } from "../edits.js";
 import { number } from "../format.js";
 import { predictAt } from "../predict.js";
@@ -37,7 +37,11 @@ function hint(scene) {
     return "Click to add points, then choose another class under “Click to” and add some more.";
   }
   if (state.job) return "";
-  if (scene.tooLarge) return "This dataset is too large to preview. It is drawn once it is fitted.";
+  if (scene.tooLarge) {
+    const button = state.learner === "svm" ? "Save model" : "Train";
+    return `This dataset is too large to preview. Press ${button} to fit and draw it.`;
+  }
+  if (scene.separators.length > MOST_SEPARATORS) return "Choose under “Lines” which ones to draw.";
   if (!scene.metrics) return scene.refusal ? "" : "Press Train, and watch the boundary move.";
   return canMove(scene) ? "Drag a point, and the lines follow." : "Click anywhere to predict.";
 }
@@ -52,7 +56,10 @@ function showCursor() {
   const [x, y] = frame.toPixel(cursor);
   const hairs = held === null ? `M${x - 15},${y}h9m12,0h9M${x},${y - 15}v9m0,12v9` : "";
   const d = circle([x, y], held === null ? 6 : 10) + hairs;
-  $("overlay").replaceChildren(svg("path", { class: "halo", d }), svg("path", { class: "cursor", d }));
+  $("overlay").replaceChildren(
+    svg("path", { class: "halo", d }),
+    svg("path", { class: "cursor", d }),
+  );
 }
 
 function moveCursor(pixel) {

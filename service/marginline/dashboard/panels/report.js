@@ -28,10 +28,15 @@ function geometry({ model, separators: shown, state }) {
   const widths = separators.filter(({ margin }) => margin).map(({ margin }) => 2 * margin);
   const support = separators.map(({ n_support }) => n_support);
   const range = (values, format) =>
-    [...new Set([Math.min(...values), Math.max(...values)].map((value) => format(value)))].join(" to ");
+    [...new Set([Math.min(...values), Math.max(...values)].map((value) => format(value)))].join(
+      " to ",
+    );
   return [
     separators[0].weights && ["Margin width", widths.length ? range(widths, number) : "none"],
-    isSvm && [separators.length > 1 ? "Support vectors a pair" : "Support vectors", range(support, count)],
+    isSvm && [
+      separators.length > 1 ? "Support, each pair" : "Support vectors",
+      range(support, count),
+    ],
   ];
 }
 
@@ -65,7 +70,11 @@ function confusion({ metrics, classes }) {
   return html(
     "table",
     {},
-    html("caption", {}, `${metrics.validation ? "Validation" : "Training"} rows: true ↓, predicted →`),
+    html(
+      "caption",
+      {},
+      `${metrics.validation ? "Validation" : "Training"} rows: true ↓, predicted →`,
+    ),
     html("tr", {}, html("td", {}), ...classes.map((_, i) => heading("col", i))),
     ...matrix.map(row),
   );

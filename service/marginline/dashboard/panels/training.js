@@ -33,7 +33,8 @@ $("tune").onclick = async () => {
 };
 $("train").onclick = async () =>
   start("perceptron/train", { ...(await rows()), ...perceptronFields(state) });
-$("resume").onclick = () => start("perceptron/train", { resume: state.model, epochs: state.epochs });
+$("resume").onclick = () =>
+  start("perceptron/train", { resume: state.model, epochs: state.epochs });
 $("cancel").onclick = () => json({ method: "POST", path: pathOf("jobs", state.job, "cancel") });
 
 // The job is part of the state, so a reloaded page takes it up again.
@@ -68,7 +69,9 @@ function advance(event) {
     percent(progress),
     epoch && `epoch ${count(epoch)}`,
     duality_gap && `duality gap ${number(duality_gap, 2)}`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
   if (!epoch) return;
   run.curves.training.push([epoch, train_error]);
   if (validation_error != null) run.curves.validation.push([epoch, validation_error]);
@@ -81,7 +84,9 @@ export function showTraining(scene) {
   if (!run?.latest) return;
   run.frameRequest = null;
   const { epoch, weights } = run.latest;
-  const same = ["data", "label", "learner", "model"].every((key) => state[key] === run.settings[key]);
+  const same = ["data", "label", "learner", "model"].every(
+    (key) => state[key] === run.settings[key],
+  );
   showCurves(run.curves, epoch, epoch);
   if (!same || !weights || !scene.view) return;
   showPlot(withWeights(scene, run.latest));

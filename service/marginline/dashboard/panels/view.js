@@ -11,17 +11,24 @@ export function showView(scene) {
   const { view, features, classes } = scene;
   const axes = numericFeatures(scene);
   reveal({
-    planes: view && features.length > 1 && isLinear(scene),
+    planes: view && features.length > 1 && classes.length > 1 && isLinear(scene),
     axes: view?.plane === "features" && axes.length > 2,
     "many-classes": classes.length > 2 && scene.metrics,
     held: view && !view.exact,
   });
   showHeading(scene);
+  const chosen = Object.keys(DEFAULT_VIEW).some((name) => state[name] !== null);
+  $("reset-view").hidden = !(scene.refusal && chosen);
   if (!view) return;
   $("slice-name").textContent = features.length > 2 ? "Slice" : "Features";
   $("slice").checked = view.plane === "features";
   $("normal").checked = view.plane === "normal";
-  for (const axis of ["x", "y"]) setOptions($(axis), axes.map((name) => [name]), view[axis].name);
+  for (const axis of ["x", "y"])
+    setOptions(
+      $(axis),
+      axes.map((name) => [name]),
+      view[axis].name,
+    );
   const choices = lineChoices(scene).map((pair) => [JSON.stringify(pair), pair.join(" against ")]);
   setOptions($("between"), [["null", "All classes"], ...choices], JSON.stringify(state.between));
   showHeld(view.fixed);
@@ -33,24 +40,31 @@ function showHeading({ model, dataset, records, features, classes, metrics, stat
     ? metrics.train.rows + (metrics.validation?.rows ?? 0)
     : (records?.size ?? dataset?.rows);
   const amount = (n, one, many) => n > 0 && `${count(n)} ${n === 1 ? one : many}`;
-  $("title").textContent = model?.name ?? (dataset?.name ? `${learner} on ${dataset.name}` : learner);
+  $("title").textContent =
+    model?.name ?? (dataset?.name ? `${learner} on ${dataset.name}` : learner);
   $("subtitle").textContent = [
     model ? "Saved" : metrics ? "Preview" : "Not fitted",
     amount(rows, "row", "rows"),
     amount(features.length, "feature", "features"),
     amount(classes.length, "class", "classes"),
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 const isLinear = ({ model, state }) =>
-  model ? Boolean(model.separators[0].weights) : state.learner === "svm" && state.kernel === "linear";
+  model
+    ? Boolean(model.separators[0].weights)
+    : state.learner === "svm" && state.kernel === "linear";
 
 /** A model names a numeric feature among its terms as it is; a category becomes "feature=value". */
 function numericFeatures({ model, dataset, features, view }) {
   const numbers = dataset?.columns.filter(({ type }) => type === "number").map(({ name }) => name);
   const numeric = new Set(model?.terms ?? numbers);
   const shown = [view?.x.name, view?.y.name];
-  return features.filter((name, i) => numeric.has(name) && (i < MOST_LISTED_COLUMNS || shown.includes(name)));
+  return features.filter(
+    (name, i) => numeric.has(name) && (i < MOST_LISTED_COLUMNS || shown.includes(name)),
+  );
 }
 
 /** An SVM has a separator for each pair of classes, and a perceptron one for each class. */
@@ -63,11 +77,14 @@ function showHeld(fixed) {
   const held = Object.entries(fixed).slice(0, MOST_LISTED_COLUMNS);
   const field = ([name]) => html("label", {}, name, html("input", { "data-feature": name }));
   setChildren($("held-list"), held.map(field));
-  $("held-list").querySelectorAll("input").forEach((input, i) => {
-    const [name, value] = held[i];
-    input.placeholder = typeof value === "number" ? number(value) : (value ?? "missing");
-    if (input !== document.activeElement) input.value = new Map(Object.entries(state.at ?? {})).get(name) ?? "";
-  });
+  $("held-list")
+    .querySelectorAll("input")
+    .forEach((input, i) => {
+      const [name, value] = held[i];
+      input.placeholder = typeof value === "number" ? number(value) : (value ?? "missing");
+      if (input !== document.activeElement)
+        input.value = new Map(Object.entries(state.at ?? {})).get(name) ?? "";
+    });
 }
 
 $("held-list").onchange = () => {
@@ -89,7 +106,10 @@ $("between").onchange = () => {
   else update({ between, ...axesOf(scene.view) });
 };
 
-for (const [axis, other] of [["x", "y"], ["y", "x"]]) {
+for (const [axis, other] of [
+  ["x", "y"],
+  ["y", "x"],
+]) {
   $(axis).onchange = () => {
     const name = $(axis).value;
     const swapped = name === $(other).value;
@@ -101,10 +121,12 @@ for (const [axis, other] of [["x", "y"], ["y", "x"]]) {
 function zoom(factor) {
   if (!scene.view) return;
   const [left, right, bottom, top] = state.bounds ?? boundsOf(scene.view);
-  const stretch = (min, max) => [-1, 1].map((side) => (min + max + side * factor * (max - min)) / 2);
+  const stretch = (min, max) =>
+    [-1, 1].map((side) => (min + max + side * factor * (max - min)) / 2);
   update({ bounds: [...stretch(left, right), ...stretch(bottom, top)] });
 }
 
+$("reset-view").onclick = () => update({ ...DEFAULT_VIEW, epoch: null });
 $("zoom-in").onclick = () => zoom(1 / 1.5);
 $("zoom-out").onclick = () => zoom(1.5);
 $("zoom-fit").onclick = () => update({ bounds: null });
