@@ -43,6 +43,12 @@ class NotFound(MarginlineError):
     status, title = 404, "Not found"
 
 
+class WrongMethod(MarginlineError):
+    """The route does not take that method."""
+
+    status, title = 405, "Method not allowed"
+
+
 class Cancelled(MarginlineError):
     """The job was cancelled before it finished."""
 

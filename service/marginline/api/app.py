@@ -9,17 +9,15 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
-from starlette.routing import Match
 from starlette.staticfiles import StaticFiles
 
 from marginline.api import openapi
-from marginline.api.guard import LOCAL_ORIGIN, Guard
-from marginline.api.observe import Metrics, Observe
-from marginline.api.replies import problem_reply
-from marginline.api.route import served
+from marginline.api.guard import Guard
+from marginline.api.observe import Monitor, Observe
+from marginline.api.replies import error_reply, problem_reply, route_path
+from marginline.api.route import Direct
 from marginline.api.routes import (
     datasets,
     geometry,
@@ -31,7 +29,7 @@ from marginline.api.routes import (
     training,
 )
 from marginline.api.services import Holder, in_thread
-from marginline.errors import CannotStart
+from marginline.errors import CannotStart, NotFound, WrongMethod
 from marginline.settings import Settings
 
 OPERATIONS = [
@@ -52,29 +50,22 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
     if settings.read_key and not settings.api_key:
         raise CannotStart("MARGINLINE_READ_KEY guards nothing alone: set MARGINLINE_API_KEY too.")
-    metrics = Metrics()
+    monitor = Monitor()
     # Matching is in order, so the routes that are called most come first.
     by_use = sorted(OPERATIONS, key=lambda each: not each.path.endswith(("predict", "infer")))
     app = FastAPIOffline(
         title="Marginline",
-        routes=list(map(served, by_use)),
         redoc_url=None,
         lifespan=_lifespan,
         exception_handlers={HTTPException: _no_such_route},
         middleware=[
-            Middleware(Observe, metrics),
+            Middleware(Observe, monitor),
             Middleware(Guard, settings),
-            Middleware(
-                CORSMiddleware,
-                allow_origins=settings.cors_origins,
-                allow_origin_regex=LOCAL_ORIGIN,
-                allow_methods=["GET", "POST", "DELETE"],
-                allow_headers=["*"],
-                expose_headers=["Location", "ETag", "Retry-After", "X-Request-ID"],
-            ),
+            Middleware(Direct, by_use),
         ],
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.holder, app.state.metrics = Holder(settings), metrics
+    app.state.holder, app.state.monitor = Holder(settings), monitor
     app.openapi = cache(lambda: openapi.describe(OPERATIONS))  # type: ignore[method-assign]
     app.add_route("/", _dashboard)
     app.mount("/dashboard", StaticFiles(directory=_DASHBOARD))
@@ -97,13 +88,13 @@ async def _dashboard(request: Request) -> Response:
 
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
-    detail, headers = f"There is no {request.method} {request.scope['path'][:200]}.", {}
-    if error.status_code == 405:
-        found = [
-            each for each in request.app.routes if each.matches(request.scope)[0] != Match.NONE
-        ]
-        methods = {method for each in found for method in getattr(each, "methods", ["GET"])}
-        headers["Allow"] = ", ".join(sorted(methods))
-        detail += f" It takes {headers['Allow']}."
-    problem = {"title": error.detail, "status": error.status_code, "detail": f"{detail} See /docs."}
-    return problem_reply(request.scope, problem, headers)
+    path = route_path(request.scope)
+    methods = {method for each in OPERATIONS if each.pattern.match(path) for method in each.methods}
+    if error.status_code == 405:  # a page
+        methods = {"GET", "HEAD"}
+    detail = f"There is no {request.method} {path[:200]}."
+    if not methods:
+        return error_reply(request.scope, NotFound(f"{detail} The routes are listed at /docs."))
+    allowed = ", ".join(sorted(methods))
+    problem = WrongMethod(f"{detail} It takes {allowed}.").problem()
+    return problem_reply(request.scope, problem, {"Allow": allowed})

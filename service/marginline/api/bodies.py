@@ -9,11 +9,11 @@ from typing import IO, cast
 
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
-from starlette.requests import Request
 
+from marginline.api.exchange import Exchange
 from marginline.api.schemas.queries import FileQuery
 from marginline.errors import InvalidInput, StorageFull, UnsupportedFormat
-from marginline.limits import MB, Limits
+from marginline.limits import MB
 from marginline.tables import looks_like_json
 
 # JSON of this size is read in a few milliseconds, so the event loop may do it.
@@ -38,17 +38,16 @@ class Body:
         return self.content_type.endswith("json") or looks_like_json(self.head)
 
 
-async def receive(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
-    headers = request.headers
-    if headers.get("content-encoding", "identity").lower() != "identity":
+async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
+    if exchange.header("content-encoding").lower() not in ("", "identity"):
         raise UnsupportedFormat("Send the body as it is, with no Content-Encoding.")
-    if (declared := headers.get("content-length", "")).isdecimal():
-        limits.check("max_body_bytes", int(declared), "bytes in the body")
-    content_type = _media_type(headers.get("content-type"))
+    if (declared := exchange.header("content-length")).isdecimal():
+        exchange.services.limits.check("max_body_bytes", int(declared), "bytes in the body")
+    content_type = _media_type(exchange.header("content-type"))
     try:
         if content_type == "multipart/form-data":
-            return await _form(request, limits, cleanup)
-        content = await _content(request, limits, cleanup)
+            return await _form(exchange, cleanup)
+        content = await _content(exchange, cleanup)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
@@ -56,18 +55,18 @@ async def receive(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
     return Body(content, _head(content), content_type)
 
 
-async def _chunks(request: Request, limits: Limits) -> AsyncGenerator[bytes]:
+async def _chunks(exchange: Exchange) -> AsyncGenerator[bytes]:
     received = 0
-    async for chunk in request.stream():
+    async for chunk in exchange.stream():
         received += len(chunk)
-        limits.check("max_body_bytes", received, "bytes in the body")
+        exchange.services.limits.check("max_body_bytes", received, "bytes in the body")
         yield chunk
 
 
-async def _content(request: Request, limits: Limits, cleanup: ExitStack) -> bytes | IO[bytes]:
+async def _content(exchange: Exchange, cleanup: ExitStack) -> bytes | IO[bytes]:
     held: list[bytes] = []
     size, spool = 0, None
-    async for chunk in _chunks(request, limits):
+    async for chunk in _chunks(exchange):
         held.append(chunk)
         size += len(chunk)
         if size > SPOOL_BYTES:
@@ -78,8 +77,8 @@ async def _content(request: Request, limits: Limits, cleanup: ExitStack) -> byte
     return spool or b"".join(held)
 
 
-async def _form(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
-    parser = MultiPartParser(request.headers, _chunks(request, limits), max_files=1, max_fields=100)
+async def _form(exchange: Exchange, cleanup: ExitStack) -> Body:
+    parser = MultiPartParser(exchange.headers, _chunks(exchange), max_files=1, max_fields=100)
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError, LookupError) as error:

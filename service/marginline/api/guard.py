@@ -7,6 +7,7 @@ from functools import lru_cache
 from ipaddress import ip_address
 
 from pydantic import SecretStr
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from marginline.api.replies import error_reply
@@ -14,7 +15,7 @@ from marginline.errors import Forbidden, Unauthorized
 from marginline.settings import Settings
 
 _LOCAL_HOST = r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
-LOCAL_ORIGIN = rf"https?://{_LOCAL_HOST}"
+_LOCAL_ORIGIN = rf"https?://{_LOCAL_HOST}"
 # The names that TestClient and httpx's ASGI transport go by. A real socket has an address instead.
 _IN_PROCESS_SERVERS = ("testserver", "test")
 
@@ -53,15 +54,25 @@ class Guard:
         self._app = app
         self._api_key, self._read_key = _encoded(settings.api_key), _encoded(settings.read_key)
         self._origins = settings.cors_origins
+        self._with_cors = CORSMiddleware(
+            app,
+            allow_origins=settings.cors_origins,
+            allow_origin_regex=_LOCAL_ORIGIN,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["*"],
+            expose_headers=["Location", "ETag", "Retry-After", "X-Request-ID"],
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
         if scope["type"] == "http":
             headers = dict(scope["headers"])
-            if refusal := self._refusal(scope, headers):
-                await error_reply(scope, Forbidden(refusal))(scope, receive, send)
-                return
             scope["marginline.access"] = self._access(headers.get(b"authorization", b""))
-        await self._app(scope, receive, send)
+            if refusal := self._refusal(scope, headers):
+                app = error_reply(scope, Forbidden(refusal))
+            elif b"origin" in headers or scope["method"] != "POST":  # caches need `Vary: Origin`
+                app = self._with_cors
+        await app(scope, receive, send)
 
     def _access(self, authorization: bytes) -> Access:
         if not self._api_key:
@@ -84,7 +95,7 @@ class Guard:
         origin = headers[b"origin"].decode("latin-1").lower()
         own = origin.partition("://")[2] == host or headers.get(b"sec-fetch-site") == b"same-origin"
         listed = origin in self._origins or "*" in self._origins
-        if own or listed or re.fullmatch(LOCAL_ORIGIN, origin):
+        if own or listed or re.fullmatch(_LOCAL_ORIGIN, origin):
             return None
         return f"Pages on {origin[:200]!r} may not call this server. See MARGINLINE_CORS_ORIGINS."
 

@@ -14,17 +14,17 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 logger = logging.getLogger("marginline")
-_requests = logging.getLogger("marginline.requests")
 
 _GIVEN_ID = re.compile(rb"[\w.-]{1,64}")
 _METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600)
 
 
-class Metrics:
-    """One application's own, so that several can live in a process."""
+class Monitor:
+    """One application's own metrics, so that several can live in a process."""
 
     def __init__(self) -> None:
+        self.logs_requests = False
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.jobs = Gauge("marginline_jobs", "Unfinished jobs", ["state"], registry=registry)
@@ -39,8 +39,8 @@ class Metrics:
 
 
 class Observe:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, app: ASGIApp, monitor: Monitor) -> None:
+        self._app, self._monitor = app, monitor
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -69,8 +69,8 @@ class Observe:
         # Labels come from fixed sets, so that no client can grow the metrics.
         method = scope["method"] if scope["method"] in _METHODS else "other"
         route = scope.get("marginline.route", "other")
-        self._metrics.seconds(method, route, status).observe(seconds)
-        if _requests.isEnabledFor(logging.INFO):
+        self._monitor.seconds(method, route, status).observe(seconds)
+        if self._monitor.logs_requests:
             # Neither the query nor any header is logged, so a key cannot be.
             fields = {
                 "request_id": scope["marginline.request_id"],
@@ -79,26 +79,24 @@ class Observe:
                 "status": status,
                 "ms": round(seconds * 1000, 2),
             }
-            _requests.info("request", extra={"fields": fields})
+            # Not through `logging`, which would take a fifth of a one-row prediction's time.
+            sys.stderr.write(_line("info", "request", fields) + "\n")
 
 
 class JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line: dict[str, Any] = {
-            "time": datetime.fromtimestamp(record.created, UTC),
-            "level": record.levelname.lower(),
-            "message": record.getMessage().encode(errors="replace").decode(),
-            **getattr(record, "fields", {}),
-        }
-        if record.exc_info:
-            line["exception"] = (
-                self.formatException(record.exc_info).encode(errors="replace").decode()
-            )
-        return orjson.dumps(line).decode()
+        message = super().format(record).encode(errors="replace").decode()
+        return _line(record.levelname.lower(), message, getattr(record, "fields", {}))
 
 
-def log_to_stderr(level: str) -> None:
+def log_to_stderr(level: str, monitor: Monitor) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logger.setLevel(level.upper())
+    monitor.logs_requests = logger.isEnabledFor(logging.INFO)
+
+
+def _line(level: str, message: str, fields: dict[str, Any]) -> str:
+    line = {"time": datetime.now(UTC), "level": level, "message": message, **fields}
+    return orjson.dumps(line).decode()

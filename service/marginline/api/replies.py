@@ -14,6 +14,12 @@ PROBLEM = "application/problem+json"
 CSV = "text/csv"
 
 
+def route_path(scope: Scope) -> str:
+    """The path, less any prefix that the application is mounted under."""
+    path: str = scope["path"]
+    return path.removeprefix(scope.get("root_path", ""))
+
+
 def reply(
     document: object, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
@@ -30,7 +36,7 @@ def created(scope: Scope, collection: str, document: dict[str, Any], status: int
 def problem_reply(
     scope: Scope, problem: dict[str, Any], headers: Mapping[str, str] | None = None
 ) -> Response:
-    if scope["path"].removeprefix(scope.get("root_path", "")).startswith("/v2"):
+    if route_path(scope).startswith("/v2"):
         problem = {**problem, "error": problem["detail"]}  # where inference clients look
     return Response(to_json(problem), problem["status"], headers, PROBLEM)
 

@@ -13,36 +13,21 @@ from inspect import signature
 from typing import Any, TypeVar, get_origin
 
 from pydantic import BaseModel
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
-from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.routing import compile_path
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from marginline.api import bodies
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access, require
 from marginline.api.observe import logger
-from marginline.api.replies import CSV, JSON, error_reply
+from marginline.api.replies import error_reply, route_path
 from marginline.api.schemas.queries import Query
 from marginline.api.schemas.validation import validate
-from marginline.api.services import Services
 from marginline.errors import InvalidInput, MarginlineError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response]])
-
-
-class Exchange(Request):
-    """A request, and the services that answer it."""
-
-    services: Services
-
-    @property
-    def id(self) -> str:
-        return str(self.scope["marginline.request_id"])
-
-    @property
-    def wants_csv(self) -> bool:
-        accepted = self.headers.get("accept", "")
-        return CSV in accepted.partition(JSON)[0]
 
 
 @dataclass
@@ -64,6 +49,8 @@ class Operation:
     raises: Sequence[type[MarginlineError]] = ()
 
     def __post_init__(self) -> None:
+        self.methods = ("GET", "HEAD") if self.method == "GET" else (self.method,)
+        self.pattern = compile_path(self.path)[0]
         parameters = signature(self.endpoint).parameters
         self.query: type[BaseModel] | None = (
             parameters["query"].annotation if "query" in parameters else None
@@ -89,12 +76,12 @@ class Operation:
     async def _answer(self, exchange: Exchange, cleanup: ExitStack) -> Response:
         scope = exchange.scope
         require(scope, self.access)
-        exchange.services = services = scope["app"].state.holder.open()
+        exchange.services = scope["app"].state.holder.open()
         arguments: dict[str, Any] = dict(scope["path_params"])
         given = exchange.query_params.multi_items() if scope["query_string"] else []
         query = _query(self.query or Query, given)  # before the body, which may be huge
         if self._reads_body:
-            arguments["body"] = body = await bodies.receive(exchange, services.limits, cleanup)
+            arguments["body"] = body = await bodies.receive(exchange, cleanup)
             if body.fields:
                 query = _query(self.query or Query, given + body.fields)
         if self.query:
@@ -120,9 +107,21 @@ class Routes:
         return declare
 
 
-def served(operation: Operation) -> Route:
-    name = operation.endpoint.__name__
-    return Route(operation.path, operation, methods=[operation.method], name=name)
+class Direct:
+    """Serves the operations ahead of FastAPI's router, which is left the pages and the 404s."""
+
+    def __init__(self, app: ASGIApp, operations: Sequence[Operation]) -> None:
+        self._app, self._operations = app, operations
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            method, path = scope["method"], route_path(scope)
+            for operation in self._operations:
+                if method in operation.methods and (found := operation.pattern.match(path)):
+                    scope["path_params"] = found.groupdict()
+                    await operation(scope, receive, send)
+                    return
+        await self._app(scope, receive, send)
 
 
 def _query(schema: type[BaseModel], given: list[tuple[str, str]]) -> BaseModel:

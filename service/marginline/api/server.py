@@ -1,5 +1,6 @@
 """Serving the application on a socket, with a key whenever that is beyond loopback."""
 
+import gc
 import os
 import secrets
 import socket
@@ -19,10 +20,10 @@ KEY_FILE = "api-key"
 
 
 def serve(settings: Settings) -> None:
-    log_to_stderr(settings.log_level)
     if not settings.api_key and not is_loopback(settings.host):
         settings = settings.model_copy(update={"api_key": SecretStr(_make_key(settings))})
     app = create_app(settings)
+    log_to_stderr(settings.log_level, app.state.monitor)
     services = app.state.holder.open()
     listener = _listen(settings)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
@@ -35,6 +36,7 @@ def serve(settings: Settings) -> None:
         ws="none",
         timeout_graceful_shutdown=5,
     )
+    gc.freeze()  # what is loaded by now lives for ever, and scanning it would stall requests
     with suppress(KeyboardInterrupt):
         _Server(config, services).run([listener])
 

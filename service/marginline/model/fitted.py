@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from marginline import parallel
@@ -53,10 +54,10 @@ class Model:
         scores: Floats = np.concatenate(parallel.each(lambda rows: self.scores(X[rows]), pieces))
         return scores
 
+    @np.errstate(all="ignore")
     def finite_scores(self, X: Matrix) -> Floats:
         """As `scores`, for rows from outside, which may be large enough to overflow."""
-        with np.errstate(all="ignore"):
-            scores = self.scores(X)
+        scores = self.scores(X)
         if not np.isfinite(scores).all():
             row = np.argwhere(~np.isfinite(scores))[0, 0]
             raise InvalidInput(f"Row {row} is too large for its score to be a finite number.")
@@ -73,6 +74,11 @@ class Model:
     def decide(scores: Floats) -> Ints:
         """The class index for each row of `scores`. Exact ties go to the earlier class."""
         return (scores > 0).astype(np.int64) if scores.ndim == 1 else scores.argmax(axis=1)
+
+    def labels(self, codes: Ints) -> NDArray[Any] | list[Label]:
+        """An array if NumPy holds the classes exactly, as that is quicker to write out."""
+        labels = self._class_array[codes]
+        return labels.tolist() if labels.dtype == object else labels
 
     @staticmethod
     def probabilities(scores: Floats) -> Floats:
@@ -136,6 +142,12 @@ class Model:
         """Bounds the pair scores, and the copy that scaling makes, which may be dense."""
         copied = min(len(self.encoder.terms), 2048) // 16 if self.kernel else 0
         return _VALUES_AT_ONCE // (len(self.separators) + copied) + 1
+
+    @cached_property
+    def _class_array(self) -> NDArray[Any]:
+        array = np.array(self.classes)
+        exact = array.dtype.kind != "U" and type(array[0].item()) is type(self.classes[0])
+        return array if exact else np.array(self.classes, dtype=object)
 
     def _scaled(self, X: Matrix) -> Matrix:
         return self.scaling.apply(X) if self.scaling else X

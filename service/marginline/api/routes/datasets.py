@@ -1,8 +1,9 @@
 from starlette.responses import Response
 
 from marginline.api.bodies import Body
+from marginline.api.exchange import Exchange
 from marginline.api.replies import CSV, created, reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.bodies import Generate, InlineDataset
 from marginline.api.schemas.queries import PageQuery, RowsQuery, UploadQuery
 from marginline.api.schemas.responses import Dataset, DatasetPage, RowPage

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from starlette.responses import Response
 
 from marginline import geometry
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import JSON
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.queries import AnimationQuery
 from marginline.api.services import in_thread
 from marginline.api.work import heavy, models
@@ -113,6 +114,6 @@ async def _tagged(
     # A name may come to mean a newer model at any moment.
     freshness = "max-age=3600" if model_id == loaded.id else "no-cache"
     headers = {"ETag": tag, "Cache-Control": f"private, {freshness}"}
-    if tag in exchange.headers.get("if-none-match", ""):
+    if tag in exchange.header("if-none-match"):
         return Response(status_code=304, headers=headers)
     return Response(await make(loaded), headers=headers, media_type=media)

@@ -5,9 +5,10 @@ from importlib.metadata import version
 from starlette.responses import Response
 
 from marginline.api.bodies import Body
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.routes.operations import check_database
 from marginline.api.routes.predictions import score
 from marginline.api.schemas.inference import (
@@ -43,10 +44,10 @@ async def infer(exchange: Exchange, model_id: str, body: Body) -> Response:
     """
     services = exchange.services
     loaded, limits = await services.model(model_id), services.limits
-    given = exchange.headers.get(HEADER_LENGTH)
-    if given is not None and not (given.isdecimal() and len(given) < 19):
+    given = exchange.header(HEADER_LENGTH)
+    if given and not (given.isdecimal() and len(given) < 19):
         raise InvalidInput(f"{HEADER_LENGTH} must be a whole number.")
-    split = None if given is None else int(given)
+    split = int(given) if given else None
     form = (loaded.id, exchange.id, limits)
     if isinstance(body.content, bytes) and body.small:
         inference = work.read(loaded.model, body.content, split, limits)

@@ -7,9 +7,10 @@ from typing import Any
 from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.responses import Response
 
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.queries import PageQuery
 from marginline.api.schemas.responses import Job, JobPage
 from marginline.api.services import Services, in_thread
@@ -55,7 +56,7 @@ async def stream_job_events(exchange: Exchange, job_id: str) -> Response:
     A `progress` event holds the epoch, both errors and the weights (perceptron) or the duality
     gap (SVM). The last event, `job`, is the job.
     """
-    after = exchange.headers.get("last-event-id") or "0"
+    after = exchange.header("last-event-id") or "0"
     if not (after.isdecimal() and len(after) < 10):
         raise InvalidInput("Last-Event-ID must be the id of an event, which is a whole number.")
     await in_thread(exchange.services.store.jobs.get, job_id)  # a 404, while one can be sent

@@ -1,9 +1,10 @@
 from starlette.responses import Response
 
 from marginline.api.bodies import Body
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import created, reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.bodies import ModelExport
 from marginline.api.schemas.queries import ImportQuery, ModelsQuery
 from marginline.api.schemas.responses import History, Model, ModelPage

@@ -3,9 +3,10 @@ from contextlib import suppress
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.responses import Response
 
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.responses import Liveness, Readiness
 from marginline.api.services import Services, in_thread
 from marginline.errors import Unavailable
@@ -34,12 +35,12 @@ async def get_readiness(exchange: Exchange) -> Response:
 @route("GET /metrics", answers_as=["text/plain"])
 async def get_metrics(exchange: Exchange) -> Response:
     """Read this server's Prometheus metrics."""
-    metrics = exchange.app.state.metrics
+    monitor = exchange.app.state.monitor
     with suppress(Unavailable):  # the other metrics matter most when the database is away
         counts = await in_thread(exchange.services.store.jobs.counts)
         for state in ("queued", "running"):
-            metrics.jobs.labels(state).set(counts.get(state, 0))
-    return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+            monitor.jobs.labels(state).set(counts.get(state, 0))
+    return Response(generate_latest(monitor.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 async def check_database(services: Services) -> None:

@@ -4,9 +4,10 @@ from typing import Any, TypeVar
 from starlette.responses import Response
 
 from marginline.api.bodies import Body
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access, require
 from marginline.api.replies import CSV, JSON, reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.bodies import Evaluate, Predict
 from marginline.api.schemas.queries import FileQuery
 from marginline.api.schemas.responses import Evaluation, Prediction

@@ -4,9 +4,10 @@ from typing import Any
 from starlette.responses import Response
 
 from marginline.api.bodies import Body
+from marginline.api.exchange import Exchange
 from marginline.api.guard import Access, require
 from marginline.api.replies import created, problem_reply, reply
-from marginline.api.route import Exchange, Routes
+from marginline.api.route import Routes
 from marginline.api.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
 from marginline.api.schemas.queries import PreviewQuery
 from marginline.api.schemas.responses import Job, Model, Preview

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +70,8 @@ def answer(
     types, outputs, raw = _output_types(model), [], []
     for name, binary in inference.binary.items():
         tensor = values.get(name)
-        shape = [len(predicted.labels)] if tensor is None else tensor.shape
-        data = predicted.labels if tensor is None else tensor.ravel()
+        shape = predicted.codes.shape if tensor is None else tensor.shape
+        data = model.labels(predicted.codes) if tensor is None else tensor.ravel()
         output: dict[str, Any] = {"name": name, "datatype": types[name], "shape": shape}
         if binary:
             raw.append(_to_bytes(data, types[name]))
@@ -173,7 +174,7 @@ def _from_bytes(raw: memoryview, datatype: str, pointer: str) -> NDArray[Any]:
         return values
     if not np.isfinite(values).all():
         raise InvalidInput.at(pointer, f"Value {np.isfinite(values).argmin()} is not finite.")
-    return values.astype(np.float64)
+    return np.require(values, np.float64, "A")
 
 
 def _texts(raw: memoryview) -> NDArray[Any]:
@@ -193,5 +194,6 @@ def _to_bytes(data: Any, datatype: str) -> bytes:
     return b"".join(_TEXT_LENGTH.pack(len(text)) + text for text in map(str.encode, data))
 
 
+@cache
 def _dtype(datatype: str) -> np.dtype[Any]:
     return np.dtype(datatype.lower().replace("fp", "float")).newbyteorder("<")

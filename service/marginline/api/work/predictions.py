@@ -1,6 +1,6 @@
 """Rows to predictions and evaluations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +9,13 @@ from marginline.api.schemas.bodies import Evaluate, InlineDataset, Predict
 from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import inline_table
 from marginline.api.work.encoding import to_json
-from marginline.arrays import Buffer, Floats, Matrix
+from marginline.arrays import Buffer, Floats, Ints, Matrix
 from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.tables import (
-    Label,
+    Coded,
     ReadOptions,
     Table,
     parse_json,
@@ -29,9 +29,8 @@ class Encoded(NamedTuple):
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class Predicted:
-    labels: list[Label]
+class Predicted(NamedTuple):
+    codes: Ints
     scores: Floats
     probabilities: Floats | None
 
@@ -50,9 +49,8 @@ def encode_json(model: Model, body: Buffer, limits: Limits) -> Encoded | str:
 def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
     limits.check("max_cells", X.shape[0] * len(model.classes), "scores")
     scores = model.finite_scores(X)
-    classes = model.classes
     return Predicted(
-        [classes[code] for code in model.decide(scores).tolist()],
+        model.decide(scores),
         np.ascontiguousarray(scores),
         model.probabilities(scores) if model.kind == "perceptron" else None,
     )
@@ -65,7 +63,7 @@ def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: L
     document = {
         "model_id": model_id,
         "classes": model.classes,
-        "labels": predicted.labels,
+        "labels": model.labels(predicted.codes),
         "scores": predicted.scores,
         "warnings": rows.warnings,
     }
@@ -113,7 +111,7 @@ def evaluate_table(model: Model, table: Table, model_id: str, limits: Limits) ->
 
 
 def _columns(model: Model, predicted: Predicted) -> dict[str, Any]:
-    columns: dict[str, Any] = {"label": predicted.labels}
+    columns: dict[str, Any] = {"label": Coded(model.classes, predicted.codes)}
     for name, values in (("score", predicted.scores), ("probability", predicted.probabilities)):
         if values is not None and values.ndim == 1:
             columns[name] = values

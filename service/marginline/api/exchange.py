@@ -1,0 +1,29 @@
+"""What an endpoint is given."""
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope
+
+from marginline.api.replies import CSV, JSON
+from marginline.api.services import Services
+
+
+class Exchange(Request):
+    """A request, and the services that answer it."""
+
+    services: Services
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        super().__init__(scope, receive)
+        self._raw_headers: dict[bytes, bytes] = dict(scope["headers"])
+
+    def header(self, name: str) -> str:
+        """Empty if absent. Quicker than `headers.get`, which raises and catches for that."""
+        return self._raw_headers.get(name.lower().encode(), b"").decode("latin-1")
+
+    @property
+    def id(self) -> str:
+        return str(self.scope["marginline.request_id"])
+
+    @property
+    def wants_csv(self) -> bool:
+        return CSV in self.header("accept").partition(JSON)[0]
