@@ -125,7 +125,7 @@ def test_a_damaged_model_spoils_nothing_else(store, harm):
     id = store.models.add(Packed(document, b"junk" if harm == "undecodable" else blob), None)["id"]
     its_chunks = schema.chunks.c.blob_id == id
     if harm == "flipped":
-        flipped = blob[:-1] + bytes([blob[-1] ^ 1])
+        flipped = bytes(blob[:-1]) + bytes([blob[-1] ^ 1])
         execute(store, schema.chunks.update().where(its_chunks).values(content=flipped))
     elif harm == "missing":
         execute(store, schema.chunks.delete().where(its_chunks))

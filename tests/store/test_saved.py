@@ -1,0 +1,36 @@
+"""What each release stored and exported still works. `save.py` made the folders."""
+
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from marginline.store.sqlite import FILE_NAME
+from tests.faults import calls
+from tests.server import Server
+from tests.store.save import predict
+
+
+def assert_same(answer, saved, tolerance=1e-9):
+    assert answer["labels"] == saved["labels"]
+    np.testing.assert_allclose(answer["scores"], saved["scores"], atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).with_name("saved").iterdir()), ids=lambda path: path.name
+)
+def test_a_saved_store_and_export_predict_the_same_and_its_jobs_go_on(folder, tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(gzip.decompress((folder / f"{FILE_NAME}.gz").read_bytes()))
+    saved = json.loads((folder / "predictions.json").read_text())
+    with Server("--data-dir", tmp_path, "--workers", 2) as server:
+        client = server.client
+        for name, answer in saved.items():
+            assert_same(predict(client, name), answer)
+        imported = calls.post(
+            client, "/models/import", json.loads((folder / "rbf.json").read_text())
+        )
+        assert_same(predict(client, imported["id"]), saved["rbf"])
+        queued = calls.ended(client, calls.everything(client, "jobs")[0]["id"])
+        assert_same(predict(client, queued["model_id"]), saved["linear"], tolerance=1e-4)
