@@ -13,10 +13,19 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 def compiled(function: Function) -> Function:
     """Compile with IEEE arithmetic, in the order written."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function)
 
 
 def vectorised(function: Function) -> Function:
     """Compile with leave to reorder arithmetic."""
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    return _compile(function, fastmath=_FAST_MATH)
+
+
+def inlined(function: Function) -> Function:
+    """For code that allocates nothing: compile with no counting of references, which is slow."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
     return cast(Function, compile_(function))

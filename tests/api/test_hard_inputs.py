@@ -204,7 +204,7 @@ def test_non_finite_numbers(client, number, path, body, place):
 
 
 @pytest.mark.parametrize(
-    "y", [[False, True], [0.5, 1.5], ["01", "1"], [2**53, 2**53 + 1], ["né", "oui"]]
+    "y", [[False, True], [0.5, 1.5], ["01", "1"], [2**53, 2**53 + 1], ["né", "oui"], ["A", "a"]]
 )
 def test_labels_come_back_as_they_went_in(client, y):
     model, answer = solve(client, [0, 1], y)

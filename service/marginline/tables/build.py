@@ -60,7 +60,8 @@ def build_table(
         if each.numbers is not None and not each.levels:
             measured[position] = each.numbers
             continue
-        column = typed_column(sheet.names[position], each, types.get(position), sheet)
+        name = sheet.names[position]
+        column = typed_column(name, each, types.get(position), sheet, is_label=name == label)
         varied = column.type == "number" and len(column.levels) > limits.max_classes
         if block is None and (varied or each.numbers is not None):
             measured[position] = _all_numbers(each, column)

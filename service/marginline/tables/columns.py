@@ -1,9 +1,8 @@
 """A typed column, and the rules that decide its type."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -63,10 +62,14 @@ def tally(codes: Codes, levels: int) -> Ints:
     return np.roll(np.bincount(codes.astype(np.int64) + 1, minlength=levels + 1), -1)
 
 
-def typed_column(name: str, cells: Cells, declared: ColumnType | None, sheet: Sheet) -> Column:
+def typed_column(
+    name: str, cells: Cells, declared: ColumnType | None, sheet: Sheet, *, is_label: bool = False
+) -> Column:
     """Decide what the cells are. Whatever the user should know goes to the sheet's warnings."""
     counts = tally(cells.codes, len(cells.levels))[:-1]
-    levels, codes, counts, respelt = _one_spelling(cells, counts)
+    # A program wrote these labels, so "a" and "A" are meant as two classes.
+    verbatim = is_label and sheet.typed
+    levels, codes, counts, respelt = _one_spelling(cells, counts, str if verbatim else key_of)
     numbers, unit = read_numbers(levels, sheet.mark or ".")
     words = {code: key_of(levels[code]) for code in np.flatnonzero(np.isnan(numbers)).tolist()}
     kind = declared or ("number" if cells.numbers is not None else _infer(counts, words))
@@ -86,17 +89,17 @@ def typed_column(name: str, cells: Cells, declared: ColumnType | None, sheet: Sh
             f"such as {shown(respelt[0])} and {shown(respelt[1])}."
         )
     if kind == "category":
-        sheet.warnings += _near_twins(name, words)
+        sheet.warnings += _near_twins(name, levels, words)
     levels = levels if sheet.typed else _as_one_type(levels)
     return Column(kind, levels, codes, np.append(numbers, np.nan), missing)
 
 
 def _one_spelling(
-    cells: Cells, counts: Ints
+    cells: Cells, counts: Ints, key: Callable[[str], str]
 ) -> tuple[Sequence[Label], Codes, Ints, tuple[Label, Label] | None]:
     """Merge each level into its commonest spelling, and drop those that no row has."""
     levels = cells.levels
-    keys = [key_of(level) if isinstance(level, str) else code for code, level in enumerate(levels)]
+    keys = [key(level) if isinstance(level, str) else code for code, level in enumerate(levels)]
     if len(set(keys)) == len(keys) and counts.all():
         return levels, cells.codes, counts, None
     kept: list[Label] = []
@@ -148,15 +151,16 @@ def _near_numbers(
     ]
 
 
-def _near_twins(name: str, words: dict[int, str]) -> list[str]:
-    """A warning if two categories differ only in a closing mark, as after a slip of the hand."""
-    keys = set(words.values())
-    twins = (word for word in words.values() if word[-1:] in ".,;!" and word[:-1] in keys)
-    return [
-        f"Column {shown(name)} has both {shown(word[:-1])} and {shown(word)}. "
-        "They were kept apart; if they are one value, correct the file."
-        for word in islice(twins, 1)
-    ]
+def _near_twins(name: str, levels: Sequence[Label], words: dict[int, str]) -> list[str]:
+    """A warning if two values differ only in case or a closing mark, as by a slip of the hand."""
+    first: dict[str, int] = {}
+    for code, word in words.items():
+        if (twin := first.setdefault(word.rstrip(".,;!") or word, code)) != code:
+            return [
+                f"Column {shown(name)} has both {shown(levels[twin])} and {shown(levels[code])}. "
+                "They were kept apart; if they are one value, correct the file."
+            ]
+    return []
 
 
 def _check_marks(name: str, levels: Sequence[Label], sheet: Sheet) -> None:

@@ -59,6 +59,8 @@ def counted(count: int, noun: str) -> str:
 
 def match_class(classes: Sequence[Label], value: Label) -> int | None:
     """The index of the class that `value` names: by its text, or failing that by its number."""
+    if isinstance(value, str) and value in classes:
+        return classes.index(value)
     keys = [key_of(each) for each in classes]
     key = key_of(value)
     if key in keys:

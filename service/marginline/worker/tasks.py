@@ -12,7 +12,7 @@ from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
 from marginline.learn.solution import Report, SolvedPair
 from marginline.limits import Limits
 from marginline.model import Model, document
-from marginline.tables import Table, generate
+from marginline.tables import ReadOptions, Table, generate, read_table
 
 if TYPE_CHECKING:
     from marginline.learn.fit.problem import Problem
@@ -146,7 +146,13 @@ def warm() -> Iterator[None]:
     from marginline.learn.fit import fit
 
     limits = Limits()
-    table = generate("moons", 200, None, None, limits)
+    table = generate("moons", 1000, None, None, limits)
     for params in (SvmParams(), PerceptronParams(epochs=1), SvmParams(kernel="rbf")):
+        fit(table, params, limits)
+        yield
+    # Enough sparse rows to need a working set, which has compiled steps of its own.
+    text = "".join(f"{row % 7 // 4} {row % 5 + 1}:{row % 7 + row % 11}\n" for row in range(4000))
+    table = read_table(text.encode(), ReadOptions(), limits)
+    for params in (SvmParams(), PerceptronParams(epochs=1)):
         fit(table, params, limits)
         yield

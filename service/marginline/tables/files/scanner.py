@@ -4,14 +4,13 @@ Whatever it cannot read exactly as a number it leaves as text, for the ordinary 
 """
 
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from marginline.arrays import Floats, Ints
-from marginline.compiled import Function
+from marginline.compiled import inlined
 
 Bytes = NDArray[np.uint8]
 
@@ -23,12 +22,6 @@ _MOST_EXPONENT = 280
 _FULL = 10**17  # One more digit still fits in 64 bits.
 
 
-def _inlined(function: Function) -> Function:
-    """Compile with no counting of references to arrays: it is slow, and nothing here allocates."""
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
-    return cast(Function, compile_(function))
-
-
 def _powers_of_ten() -> Floats:
     """Each as the sum of two floats."""
     exact = [Fraction(10) ** power for power in range(-_MOST_EXPONENT, _MOST_EXPONENT + 1)]
@@ -38,14 +31,14 @@ def _powers_of_ten() -> Floats:
 _POWERS = _powers_of_ten()
 
 
-@_inlined
+@inlined
 def _halves(x: float) -> tuple[float, float]:
     spread = x * 134217729.0
     high = spread - (spread - x)
     return high, x - high
 
 
-@_inlined
+@inlined
 def _nearest_float(digits: int, exponent: int) -> float:
     """digits * 10**exponent, correctly rounded; NaN where that cannot be proved."""
     if digits < 2**53 and -22 <= exponent <= 0:  # Both are exact, so there is one rounding.
@@ -64,7 +57,7 @@ def _nearest_float(digits: int, exponent: int) -> float:
     return float(below) if below == above else np.nan
 
 
-@_inlined
+@inlined
 def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
     """`number` with the digits that start here appended, and where they end."""
     digit = text[np.uint64(at)] - _ZERO
@@ -74,7 +67,7 @@ def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
     return number, at
 
 
-@_inlined
+@inlined
 def _number(text: Bytes, at: int, mark: int) -> tuple[float, int]:
     """The number that starts here, or NaN, and where it ends."""
     first = text[np.uint64(at)]
@@ -110,7 +103,7 @@ def _number(text: Bytes, at: int, mark: int) -> tuple[float, int]:
     return _nearest_float(digits, exponent) * (1 - 2 * (first == _MINUS)), at
 
 
-@_inlined
+@inlined
 def _closing_quote(text: Bytes, at: int) -> int:
     """Where the quoted cell that opens here closes; -1 if it does not."""
     at += 1
@@ -121,7 +114,7 @@ def _closing_quote(text: Bytes, at: int) -> int:
     return -1
 
 
-@_inlined
+@inlined
 def _code(
     text: Bytes, column: int, start: int, end: int, texts: Ints, table: Ints, new: int
 ) -> int:
@@ -147,7 +140,7 @@ def _code(
     return int(code)
 
 
-@_inlined
+@inlined
 def scan(
     text: Bytes,
     separator: int,

@@ -1,0 +1,35 @@
+"""`make bench`: Marginline beside its peers, in one run on the same cores, as Markdown tables."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from benchmarks import cluster, fits, load, routes, serving
+
+SECTIONS = {
+    "linear": fits.linear,
+    "small": fits.small,
+    "rbf": fits.rbf,
+    "perceptron": fits.perceptron,
+    "predict": serving.predictions,
+    "lines": serving.lines,
+    "upload": serving.upload,
+    "routes": routes.every_route,
+    "start": load.start,
+    "load": load.under_load,
+    "growth": load.growth,
+    "workers": cluster.local,
+    "ray": cluster.on_ray,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+parser.add_argument("--data", type=Path, help="a folder of real files (see docs/performance.md)")
+parser.add_argument("--seeds", type=int, default=3, help="for all but the largest inputs")
+options = parser.parse_args()
+
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+for name in options.sections or SECTIONS:
+    print(f"\n### {SECTIONS[name].__doc__}\n", flush=True)
+    SECTIONS[name](options)

@@ -1,0 +1,6 @@
+def local(options):
+    """x"""
+
+
+def on_ray(options):
+    """x"""

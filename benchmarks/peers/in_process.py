@@ -1,0 +1,88 @@
+"""The solver peers, with their default settings. This runs in the peers' own environment."""
+
+import json
+import pickle
+import statistics
+import sys
+import time
+
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+from sklearn.svm import SVC, LinearSVC
+
+
+def timed(call):
+    times = []
+    while sum(times) < 1 and len(times) < 100:
+        started = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times), result
+
+
+def linear(X, y, solver):
+    if solver == "ReHLine":
+        from rehline import plq_Ridge_Classifier
+
+        model = plq_Ridge_Classifier(loss={"name": "svm"}, C=1.0)
+    else:
+        model = LinearSVC(loss="hinge") if solver == "LinearSVC" else SVC(kernel="linear")
+    seconds, _ = timed(lambda: model.fit(X, y))
+    return {"seconds": seconds, "margin": 1 / np.linalg.norm(model.coef_)}
+
+
+def rbf(X, y, X_test, y_test, solver):
+    if solver == "intelex":
+        from sklearnex.svm import SVC as Solver
+    else:
+        Solver = SVC
+    Solver().fit(X[:200], y[:200])  # load its libraries
+    fit, model = timed(lambda: Solver().fit(X, y))
+    predict, scores = timed(lambda: model.decision_function(X_test))
+    return {"fit": fit, "predict": predict, "accuracy": np.mean((scores > 0) == y_test)}
+
+
+def sgd(X, y, epochs):
+    model = SGDClassifier(loss="log_loss", max_iter=epochs, tol=None)
+    seconds, _ = timed(lambda: model.fit(X, y))
+    return {"seconds": seconds, "accuracy": model.score(X, y)}
+
+
+def contours(X, y, kernel):
+    """The three lines on axes that exist already: no figure is made and nothing is rendered."""
+    import matplotlib.pyplot as plt
+    from sklearn.inspection import DecisionBoundaryDisplay
+
+    plt.switch_backend("agg")
+    model, axes = SVC(kernel=kernel).fit(X, y), plt.subplots()[1]
+    settings = {"plot_method": "contour", "response_method": "decision_function", "ax": axes}
+    seconds, display = timed(
+        lambda: DecisionBoundaryDisplay.from_estimator(
+            model, X, grid_resolution=100, levels=[-1, 0, 1], **settings
+        )
+    )
+    lines = zip((-1, 0, 1), display.surface_.get_paths(), strict=True)
+    off = max(np.abs(model.decision_function(path.vertices) - level).max() for level, path in lines)
+    return {"seconds": seconds, "off": off}
+
+
+def read_csv(path, X):
+    import pandas as pd
+
+    times = []
+    for _ in range(3):
+        seconds, frame = timed(lambda: pd.read_csv(path))
+        times.append(seconds)
+    exact = np.mean(frame.to_numpy()[: len(X), :-1] == X)
+    return {"seconds": statistics.median(times), "exact": exact}
+
+
+def save_linear_svc(X, y, path):
+    import joblib
+
+    joblib.dump(LinearSVC().fit(X, y), path)
+
+
+if __name__ == "__main__":
+    task, arguments, settings = pickle.load(sys.stdin.buffer)
+    print(json.dumps(globals()[task](*arguments, **settings)))
