@@ -58,10 +58,10 @@ class PostgresServer:
 
     def start(self):
         if self._process is None:
-            self._process = self._run(
-                "postgres", "-h", "127.0.0.1", "-p", str(self._port), "-k", ""
-            )
-            probe = [self._binaries / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self._port)]
+            address = ["-h", "127.0.0.1", "-p", str(self._port)]
+            # -F, no fsync: only its processes crash here, never the machine.
+            self._process = self._run("postgres", *address, "-k", "", "-F")
+            probe = [self._binaries / "pg_isready", "-q", *address]
             eventually(lambda: subprocess.run(probe).returncode == 0)
 
     def crash(self):
