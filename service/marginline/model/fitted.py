@@ -77,7 +77,7 @@ class Model:
 
     def labels(self, codes: Ints) -> NDArray[Any] | list[Label]:
         """An array if NumPy holds the classes exactly, as that is quicker to write out."""
-        labels = self._class_array[codes]
+        labels: NDArray[Any] = self._class_array[codes]
         return labels.tolist() if labels.dtype == object else labels
 
     @staticmethod
