@@ -87,7 +87,8 @@ class Model:
         if scores.ndim == 1:
             return np.exp(log_outputs)
         outputs: Floats = np.exp(log_outputs - log_outputs.max(axis=1, keepdims=True))
-        return outputs / outputs.sum(axis=1, keepdims=True)
+        outputs /= outputs.sum(axis=1, keepdims=True)
+        return outputs
 
     @cached_property
     def work_per_row(self) -> int:
