@@ -150,7 +150,7 @@ def test_a_perceptrons_margin_is_its_nearest_row(client):
 def test_a_perceptron_that_fails_says_so(client):
     alike = rows(np.ones((30, 1)), np.arange(30) < 10)
     assert "largest class" in train(client, alike)["warnings"][0]
-    diverging = {"dataset": generate(client), "weight_decay": 5}
+    diverging = {"dataset": generate(client), "weight_decay": 2.1}
     assert "weight_decay" in refused(client.post("/perceptron/train", json=diverging))
 
 
@@ -248,3 +248,14 @@ def test_a_preview_stores_nothing(client):
 )
 def test_a_bad_request_is_told_its_cause(client, fields, said):
     assert said in refused(client.post("/svm/fit", json={"dataset": TWO_POINTS, **fields}))
+
+
+def test_tuning_with_a_class_rarer_than_the_folds(client):
+    body = {"dataset": rows([[x] for x in range(40)], [x in (10, 30) for x in range(40)]), "C": [1]}
+    assert (
+        "no row of these classes: True" in ok(client.post("/svm/tune", json=body))["warnings"][-1]
+    )
+    balanced = body | {"metric": "balanced_accuracy"}
+    assert "fewer folds" in refused(client.post("/svm/tune", json=balanced))
+    tuning = ok(client.post("/svm/tune", json=balanced | {"folds": 2}))["tuning"]
+    assert tuning["best"]["scores"] == [0.5, 0.5]

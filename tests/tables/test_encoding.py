@@ -40,7 +40,7 @@ def test_medians_of_large_data_are_exact_where_they_fill_a_cell():
     table = table_from_arrays(X, [0, 1] * 30_000, None, LIMITS)
     encoder = fitted(table)
     assert encoder.medians[0] == np.nanmedian(X[:, 0])
-    assert encoder.medians[1] == pytest.approx(np.median(X[:, 1]), abs=0.02)
+    assert encoder.medians[1] == np.median(X[:, 1])
     assert encoder.encode(table, None, LIMITS)[0][5, 0] == encoder.medians[0]
     assert np.isnan(table.block[5, 0])
 

@@ -32,6 +32,12 @@ class Body:
     def small(self) -> bool:
         return isinstance(self.content, bytes) and len(self.content) <= SMALL_BYTES
 
+    @property
+    def lost_line_ends(self) -> bool:
+        as_form = self.content_type == "application/x-www-form-urlencoded"
+        text = self.content if isinstance(self.content, bytes) else self.head
+        return as_form and bool(text) and not (b"\n" in text or b"\r" in text)
+
     def is_json(self, query: FileQuery) -> bool:
         if query.format or self.content_type == "text/csv":
             return False
@@ -98,7 +104,7 @@ def _head(content: bytes | IO[bytes]) -> bytes:
     if isinstance(content, bytes):
         return content[:1024]
     content.seek(0)
-    return content.read(1024)
+    return content.read(SPOOL_BYTES)
 
 
 def _media_type(header: str | None) -> str:

@@ -60,7 +60,13 @@ class Guard:
             allow_origin_regex=_LOCAL_ORIGIN,
             allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
-            expose_headers=["Location", "ETag", "Retry-After", "X-Request-ID"],
+            expose_headers=[
+                "Location",
+                "ETag",
+                "Retry-After",
+                "X-Request-ID",
+                "Marginline-Warnings",
+            ],
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
 
 from marginline.arrays import Floats, Matrix, dense, is_sparse
 from marginline.errors import InvalidInput
@@ -48,6 +46,10 @@ def solve_libsvm(
 
 
 def _fit(X: Matrix, signs: Floats, costs: Floats, kernel: Kernel | None) -> Any:
+    # Imported here, as scikit-learn costs every worker most of a second and 60 MB.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
     settings = asdict(kernel) if kernel else {"name": "linear"}
     svc = SVC(kernel=settings.pop("name"), max_iter=_MOST_ITERATIONS, **settings)
     if is_sparse(X):  # SVC takes only 32-bit indexes, and sorts them in place

@@ -47,13 +47,16 @@ def evaluate(model: Model, rows: Rows) -> dict[str, Any]:
         f"Some figures are null for {listing(undefined)}: precision needs a row predicted as the "
         "class, recall a row of it, and a ROC curve rows both of it and of another."
     )
+    warnings = [reason] if undefined else []
+    if scores.ndim > 1:
+        warnings.append("`roc` is null, as each of the classes has its own curve in `by_class`.")
     return {
         "classes": model.classes,
         **summarise(counts).model_dump(),
         "by_class": by_class,
         "roc": by_class[1]["roc"] if scores.ndim == 1 else None,
         "auc": sum(areas) / len(areas) if areas else None,
-        "warnings": [reason] if undefined else [],
+        "warnings": warnings,
     }
 
 

@@ -122,6 +122,16 @@ class PerceptronParams(Params):
         "By default drawn from `seed`",
     )
 
+    @model_validator(mode="after")
+    def _refuse_divergence(self) -> Self:
+        if self.weight_decay >= 2:
+            raise InvalidInput.at(
+                "/weight_decay",
+                "Training diverges: from 2 up, each step takes more than twice the weights away. "
+                "Usual values are below 0.01.",
+            )
+        return self
+
     @property
     def held_out(self) -> float:
         return 0.33 if self.validation_fraction is None else self.validation_fraction

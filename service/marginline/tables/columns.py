@@ -75,12 +75,15 @@ def typed_column(
     kind = declared or ("number" if cells.numbers is not None else _infer(counts, words))
 
     marks = MISSING_NUMBER_MARKS if kind == "number" else MISSING_MARKS
+    if sheet.typed and declared is None and kind != "number":
+        marks = frozenset()  # the format has null for a gap, so "NA" is meant
     missing = np.zeros(len(levels) + 1, np.bool_)
     missing[[-1, *(code for code, word in words.items() if word in marks)]] = True
     if kind == "number":
         _check_marks(name, levels, sheet)
         if unit:
-            sheet.warnings.append(f"Column {shown(name)} was read without its unit, {unit!r}.")
+            how = "as fractions: 12% is 0.12" if unit == "%" else f"without its unit, {unit!r}"
+            sheet.warnings.append(f"Column {shown(name)} was read {how}.")
     elif declared is None:
         sheet.warnings += _near_numbers(name, kind, levels, counts, words)
     if respelt and kind == "category":

@@ -10,7 +10,7 @@ import numpy as np
 from marginline.arrays import Flags, Floats, Ints, is_sparse
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
-from marginline.tables import encoding, statistics
+from marginline.tables import encoding
 from marginline.tables.columns import Column, tally
 from marginline.tables.encoding import Encoded
 from marginline.tables.features import positions_of
@@ -21,8 +21,6 @@ from marginline.tables.table import Table
 from marginline.tables.values import ColumnType, counted, key_of, shown, text_of
 
 Missing: TypeAlias = Literal["impute", "drop", "error"]
-
-MEDIAN_SAMPLE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +55,8 @@ class Encoder:
         limits: Limits,
     ) -> "Encoder":
         """Learn categories and medians from these rows alone."""
+        from marginline.tables.medians import column_medians  # compiled, so not for the server
+
         positions = positions_of(table, features)
         categories = {
             name: _categories(table.coded[at], rows)
@@ -68,7 +68,7 @@ class Encoder:
         numeric = np.array([name not in categories for name in features])
         encoding.refuse_strays(table, positions[numeric], rows)
         medians = np.zeros(len(features))
-        medians[numeric] = _medians(table, positions[numeric], rows)
+        medians[numeric] = column_medians(table.numbers(positions[numeric], rows))
         width = max(table.unnamed or len(table.names), int(positions.max()) + 1)
         source = Source(width, positions, is_sparse(table.block))
         return cls(tuple(features), categories, medians, missing, source)
@@ -153,16 +153,3 @@ def _categories(column: Column, rows: Ints | None) -> tuple[str | None, ...]:
     texts = {key_of(level): text_of(level) for level in levels}
     gap = [None] if (seen & column.missing).any() or not texts else []
     return (*(texts[key] for key in sorted(texts)), *gap)
-
-
-def _medians(table: Table, positions: Ints, rows: Ints | None) -> Floats:
-    """Exact wherever they fill a cell of the table. Those that only predictions may need come,
-    past `MEDIAN_SAMPLE` rows, from a fixed sample of that size."""
-    count = table.rows if rows is None else len(rows)
-    if count <= MEDIAN_SAMPLE or is_sparse(table.block):
-        return statistics.medians(table.numbers(positions, rows))
-    sample = np.sort(np.random.default_rng(0).integers(count, size=MEDIAN_SAMPLE))
-    medians = statistics.medians(table.numbers(positions, sample if rows is None else rows[sample]))
-    for at in np.flatnonzero(table.has_gaps[positions]):
-        medians[at] = statistics.medians(table.numbers(positions[at : at + 1], rows))[0]
-    return medians

@@ -179,7 +179,8 @@ def _missing(encoder: "Encoder", name: str, gaps: Ints, rows: Ints | None, outco
         row = gaps[0] if rows is None else rows[gaps].min()
         raise InvalidInput(
             f"Column {shown(name)} is missing a value in row {row} (counted from 0), and `missing` "
-            'is "error". Fill the cell, or train with `missing` set to "impute".'
+            'is "error". A mark such as NA is missing too. '
+            'Fill the cell, or train with `missing` set to "impute".'
         )
     return f"Column {shown(name)} has {counted(len(gaps), 'missing cell')}, {outcome}."
 

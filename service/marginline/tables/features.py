@@ -45,7 +45,11 @@ def choose_features(
     if not chosen:
         problem = f"No column is left to use as a feature; the table has {listing(table.names)}."
         raise InvalidInput(" ".join([problem, *warnings]))
-    return chosen, warnings
+    # How a column was read matters to whoever reads only the model.
+    about = tuple(
+        f"Column {shown(table.names[at])} " for at in table.coded.keys() & {*wanted, target} - text
+    )
+    return chosen, warnings + [warning for warning in table.warnings if warning.startswith(about)]
 
 
 def positions_of(table: Table, features: Sequence[str]) -> Ints:

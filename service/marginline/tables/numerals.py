@@ -87,7 +87,10 @@ def _read(value: Label, mark: Mark) -> tuple[float, str]:
     if parts is None or not _GRAMMARS[mark].fullmatch(parts[1]):
         return math.nan, ""
     sign, digits, unit = parts
-    return sign * float(digits.translate(_TO_PLAIN[mark])), unit
+    plain = digits.translate(_TO_PLAIN[mark])
+    if unit == "%":  # the fraction, to the last digit as a spreadsheet holds it
+        return sign * (float(plain) / 100 if "e" in plain.lower() else float(f"{plain}e-2")), unit
+    return sign * float(plain), unit
 
 
 def _finite(numbers: Floats) -> Floats:

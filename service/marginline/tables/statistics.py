@@ -82,18 +82,3 @@ def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
         parallel.each(piece, row_slices(len(X), X.shape[1], CELLS_IN_CACHE)), axis=0
     )
     return total
-
-
-def medians(X: Matrix) -> Floats:
-    """Ignoring NaN; 0 for a column that has nothing else."""
-    if is_sparse(X):
-        result = np.zeros(X.shape[1])
-        crowded = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) >= X.shape[0])
-        result[crowded] = medians(X[:, crowded].toarray())
-        return result
-    ordered = np.array(X.T, order="C")
-    ordered.sort(axis=1)
-    filled = len(X) - np.isnan(ordered).sum(axis=1)
-    columns = np.arange(len(ordered))
-    lower, upper = ordered[columns, (filled - 1) // 2], ordered[columns, filled // 2]
-    return np.where(filled > 0, np.where(lower == upper, lower, lower / 2 + upper / 2), 0.0)

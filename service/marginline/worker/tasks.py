@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+from scipy.sparse import csr_array
+
 from marginline.arrays import Packed
 from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
 from marginline.learn.solution import Report, SolvedPair
 from marginline.limits import Limits
 from marginline.model import Model, document
-from marginline.tables import ReadOptions, Table, generate, read_table
+from marginline.tables import Table, generate
 
 if TYPE_CHECKING:
     from marginline.learn.fit.problem import Problem
@@ -144,15 +147,17 @@ def refit_best(
 def warm() -> Iterator[None]:
     """Load the solvers, or on the first start compile them. Real work is taken at each `yield`."""
     from marginline.learn.fit import fit
+    from marginline.learn.linear import solve_linear
 
     limits = Limits()
-    table = generate("moons", 1000, None, None, limits)
-    for params in (SvmParams(), PerceptronParams(epochs=1), SvmParams(kernel="rbf")):
+    small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))
+    for table, params in (
+        (small, SvmParams()),
+        (small, PerceptronParams(epochs=1)),
+        (small, SvmParams(kernel="rbf")),
+        (large, SvmParams()),  # enough rows for a working set, which has steps of its own
+    ):
         fit(table, params, limits)
         yield
-    # Enough sparse rows to need a working set, which has compiled steps of its own.
-    text = "".join(f"{row % 7 // 4} {row % 5 + 1}:{row % 7 + row % 11}\n" for row in range(4000))
-    table = read_table(text.encode(), ReadOptions(), limits)
-    for params in (SvmParams(), PerceptronParams(epochs=1)):
-        fit(table, params, limits)
-        yield
+    signs = 2.0 * large.labels(None, limits).codes - 1
+    solve_linear(csr_array(large.block.clip(0)), signs, np.ones(large.rows))

@@ -9,7 +9,7 @@ from marginline.api.schemas.queries import PageQuery, RowsQuery, UploadQuery
 from marginline.api.schemas.responses import Dataset, DatasetPage, RowPage
 from marginline.api.services import in_thread
 from marginline.api.work import datasets as work
-from marginline.errors import QueueFull, TooLarge
+from marginline.errors import InvalidInput, QueueFull, TooLarge
 from marginline.tables import Table
 
 route = Routes("datasets")
@@ -23,6 +23,10 @@ async def create_dataset(exchange: Exchange, query: UploadQuery, body: Body) -> 
     multipart field `file`.
     """
     services, is_json = exchange.services, body.is_json(query)
+    if not is_json and body.lost_line_ends:
+        raise InvalidInput(
+            "The file came as one line, as `curl -d @file` sends it. Use --data-binary @file."
+        )
     dataset, name = await services.compute(
         work.from_json if is_json else work.from_file,
         body.content,

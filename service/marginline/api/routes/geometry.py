@@ -114,6 +114,7 @@ async def _tagged(
     # A name may come to mean a newer model at any moment.
     freshness = "max-age=3600" if model_id == loaded.id else "no-cache"
     headers = {"ETag": tag, "Cache-Control": f"private, {freshness}"}
-    if tag in exchange.header("if-none-match"):
+    held = exchange.header("if-none-match")
+    if tag in held or held == "*":
         return Response(status_code=304, headers=headers)
     return Response(await make(loaded), headers=headers, media_type=media)

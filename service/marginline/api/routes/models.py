@@ -10,7 +10,7 @@ from marginline.api.schemas.queries import ImportQuery, ModelsQuery
 from marginline.api.schemas.responses import History, Model, ModelPage
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
-from marginline.errors import QueueFull
+from marginline.errors import NotFound, QueueFull
 from marginline.model import document
 
 route = Routes("models")
@@ -44,6 +44,8 @@ async def delete_model(exchange: Exchange, model_id: str) -> Response:
 
     This takes an id, never a name.
     """
+    if not model_id.startswith("mdl_"):
+        raise NotFound("Deleting takes an id, never a name. GET /models?name= lists a name's ids.")
     await in_thread(exchange.services.store.models.delete, model_id)
     return Response(status_code=204)
 

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -6,13 +7,14 @@ from starlette.responses import Response
 from marginline.api.bodies import Body
 from marginline.api.exchange import Exchange
 from marginline.api.guard import Access, require
-from marginline.api.replies import CSV, JSON, reply
+from marginline.api.replies import CSV, reply
 from marginline.api.route import Routes
 from marginline.api.schemas.bodies import Evaluate, Predict
 from marginline.api.schemas.queries import FileQuery
 from marginline.api.schemas.responses import Evaluation, Prediction
 from marginline.api.services import Services, in_thread
 from marginline.api.work import predictions as work
+from marginline.errors import InvalidInput
 from marginline.store import Loaded
 
 Answer = TypeVar("Answer")
@@ -40,7 +42,7 @@ async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Bod
     services, csv = exchange.services, exchange.wants_csv
     loaded, limits = await services.model(model_id), services.limits
     form = (loaded.id, csv, limits)
-    answer: bytes | str
+    answer: work.Answer | str
     if not body.is_json(query):
         options = query.options()
         answer = await services.compute(work.answer_file, loaded, body.content, options, *form)
@@ -56,7 +58,12 @@ async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Bod
         require(exchange.scope, Access.FULL)
         _, table = await services.dataset(answer)
         answer = await services.compute(work.answer_table, loaded, table, *form)
-    return Response(answer, media_type=CSV if csv else JSON)
+    if not csv:
+        return reply(answer.content)
+    # CSV has no place for warnings. Escaped to ASCII, they are safe in a header.
+    warnings = json.dumps([warning[:300] for warning in answer.warnings[:5]])
+    headers = {"Marginline-Warnings": warnings.replace("\x7f", "")} if answer.warnings else None
+    return Response(answer.content, headers=headers, media_type=CSV)
 
 
 @route("POST /models/{model_id}/evaluate", access=Access.READ, takes=Evaluate, answers=Evaluation)
@@ -67,6 +74,10 @@ async def evaluate(exchange: Exchange, model_id: str, body: Body) -> Response:
     """
     services = exchange.services
     loaded = await services.model(model_id)
+    if body.head and not body.is_json(FileQuery()):
+        raise InvalidInput(
+            'Send JSON. For a file, POST it to /datasets, then send {"dataset": id}.'
+        )
     form = (loaded.id, services.limits)
     answer = await services.compute(work.evaluate_json, loaded, body.content, *form)
     if isinstance(answer, str):

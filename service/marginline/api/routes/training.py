@@ -55,9 +55,13 @@ async def train_perceptron(exchange: Exchange, body: Body) -> Response:
     Three or more classes are trained one against the rest.
     """
     order = await _order(exchange, body, "perceptron")
-    if order.resume is not None:
-        order = resumed(order, await in_thread(exchange.services.store.models.get, order.resume))
-    return await _train(exchange, order)
+    if order.resume is None:
+        return await _train(exchange, order)
+    order = resumed(order, await in_thread(exchange.services.store.models.get, order.resume))
+    try:
+        return await _train(exchange, order)
+    except NotFound as error:
+        raise NotFound(f"Resuming needs the data that the model was trained on. {error}") from None
 
 
 @route("POST /svm/preview", access=Access.READ, takes=SvmFit, answers=Preview, raises=[NotFound])

@@ -28,6 +28,8 @@ def validate(schema: type[Schema], value: object, pointer: str = "") -> Schema:
     errors = [
         {"pointer": place, "detail": ", or: ".join(dict.fromkeys(messages)) + "."}
         for place, messages in problems.items()
+        # Where a list is wrong within, that it is not a number either is beside the point.
+        if not any(other.startswith(f"{place}/") for other in problems)
     ]
     raise InvalidInput(" ".join(f"{each['pointer']}: {each['detail']}" for each in errors), errors)
 

@@ -29,6 +29,11 @@ class Encoded(NamedTuple):
     warnings: list[str]
 
 
+class Answer(NamedTuple):
+    content: bytes
+    warnings: list[str]
+
+
 class Predicted(NamedTuple):
     codes: Ints
     scores: Floats
@@ -56,10 +61,10 @@ def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
     )
 
 
-def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: Limits) -> bytes:
+def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: Limits) -> Answer:
     predicted = predict(model, rows.X, limits)
     if csv:
-        return write_csv(_columns(model, predicted))
+        return Answer(write_csv(_columns(model, predicted)), rows.warnings)
     document = {
         "model_id": model_id,
         "classes": model.classes,
@@ -69,24 +74,24 @@ def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: L
     }
     if predicted.probabilities is not None:
         document["probabilities"] = predicted.probabilities
-    return to_json(document)
+    return Answer(to_json(document), rows.warnings)
 
 
 def answer_json(
     model: Model, body: Buffer, model_id: str, csv: bool, limits: Limits
-) -> bytes | str:
+) -> Answer | str:
     rows = encode_json(model, body, limits)
     return rows if isinstance(rows, str) else answer_rows(model, rows, model_id, csv, limits)
 
 
-def answer_table(model: Model, table: Table, model_id: str, csv: bool, limits: Limits) -> bytes:
+def answer_table(model: Model, table: Table, model_id: str, csv: bool, limits: Limits) -> Answer:
     rows = Encoded(*model.encoder.encode(table, None, limits))
     return answer_rows(model, rows, model_id, csv, limits)
 
 
 def answer_file(
     model: Model, body: Buffer, options: ReadOptions, model_id: str, csv: bool, limits: Limits
-) -> bytes:
+) -> Answer:
     table = read_table(body, replace(options, expected=model.encoder), limits)
     X, warnings = model.encoder.encode(table, None, limits)
     return answer_rows(model, Encoded(X, [*table.warnings, *warnings]), model_id, csv, limits)

@@ -90,7 +90,13 @@ def select(table: Table, params: Params, limits: Limits, *, split_off: bool = Tr
     if len(classes) < 2:
         cause = f"Training needs two classes, but in the usable rows {labels.name!r} has"
         raise InvalidInput(" ".join([f"{cause} {listing(classes)}.", *warnings]))
-    codes = (np.cumsum(present) - 1)[codes]
+    if not present.all():
+        codes = (np.cumsum(present) - 1)[codes]
+    if len(classes) > max(10, len(codes) / 2):
+        warnings.append(
+            f"The label {labels.name!r} has {len(classes)} classes in {len(codes)} rows, as a "
+            "measurement or an id would. To predict another column, name it with `label`."
+        )
 
     fraction = params.held_out if split_off else 0.0
     held_out = split.hold_out(codes, fraction, params.seed)

@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+import numpy as np
+
+from marginline.errors import InvalidInput, listing
 from marginline.learn import metrics
 from marginline.learn.fit import split, svm
 from marginline.learn.fit.problem import Problem, encode, select
@@ -24,6 +27,10 @@ def candidates(problem: Problem, params: TuneParams, limits: Limits) -> list[Svm
     costs = _listed(params.C) or (LINEAR_COSTS if params.kernel == "linear" else KERNEL_COSTS)
     gammas = _listed(params.gamma) or _default_gammas(problem, params)
     limits.check("max_candidates", len(costs) * len(gammas), "tuning candidates")
+    if (rare := _rarer_than_folds(problem, params)) and params.metric == "balanced_accuracy":
+        raise InvalidInput.at(
+            "/folds", f"{rare} Balanced accuracy needs them all: use fewer folds, or `accuracy`."
+        )
     return [params.candidate(C, gamma) for C, gamma in product(costs, gammas)]
 
 
@@ -67,7 +74,16 @@ def refit(
     best = min(results, key=_rank)
     model = svm.fit_svm(problem, params.candidate(best.C, best.gamma), report)
     tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=results)
-    return replace(model, record=model.record.model_copy(update={"tuning": tuning}))
+    warnings = [*model.record.warnings, *filter(None, [_rarer_than_folds(problem, params)])]
+    record = model.record.model_copy(update={"tuning": tuning, "warnings": warnings})
+    return replace(model, record=record)
+
+
+def _rarer_than_folds(problem: Problem, params: TuneParams) -> str | None:
+    counts = zip(problem.classes, np.bincount(problem.train.codes), strict=True)
+    rare = [label for label, count in counts if count < params.folds]
+    message = f"Some of the {params.folds} folds have no row of these classes: {listing(rare)}."
+    return message if rare else None
 
 
 def _rank(result: Candidate) -> tuple[float, float, float]:

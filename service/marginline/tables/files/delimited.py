@@ -48,6 +48,8 @@ class _Form:
 
 
 def read_delimited(text: memoryview, options: ReadOptions, limits: Limits) -> Table:
+    tail = bytes(text[-4096:])
+    text = text[: len(text) - len(tail) + len(tail.rstrip(b"\r\n"))]  # no row ends the file empty
     sheet = Sheet([], [], typed=False, mark=options.mark)
     form = _find_form(text, options, limits, sheet.warnings)
     sheet.points_may_group = form.separator == ";"

@@ -9,12 +9,14 @@ from marginline.limits import Limits
 from marginline.tables.build import build_table
 from marginline.tables.cells import Cells, Sheet
 from marginline.tables.names import default_label, default_names, name_key
-from marginline.tables.numerals import read_numbers
+from marginline.tables.numerals import marks_that_fit, read_numbers
 from marginline.tables.options import ReadOptions
 from marginline.tables.table import Table
 from marginline.tables.values import shown, text_of
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|std ?dev):?", re.IGNORECASE)
+_FOOTER = 10  # rows
 
 
 def column_names(header: Sequence[str] | None, width: int) -> list[str]:
@@ -37,7 +39,9 @@ def grid_table(
     sheet: Sheet, header: Sequence[str] | None, options: ReadOptions, limits: Limits
 ) -> Table:
     """`sheet` has its columns, and gets its names here."""
-    _drop_blank_rows(sheet)
+    # In a file of one column to predict from, an empty row is a missing cell, owed a result.
+    if not (options.expected and len(sheet.columns) == 1):
+        _drop_blank_rows(sheet, warn=options.expected is not None)
     if header is None:
         least = len(options.expected.features) if options.expected else 1
         while len(sheet.columns) > least and not sheet.columns[-1].filled().any():
@@ -46,14 +50,15 @@ def grid_table(
     else:
         header = _drop_nameless(sheet, header)
     sheet.names = column_names(header, len(sheet.columns))
-    _drop_total(sheet)
+    _drop_notes(sheet)
+    _drop_totals(sheet)
     label = options.label
     if label is None:
         label = sheet.names[-1] if header is None else default_label(sheet.names)
     return build_table(sheet, label, options.column_types(sheet.names, sheet.unnamed), limits)
 
 
-def _drop_blank_rows(sheet: Sheet) -> None:
+def _drop_blank_rows(sheet: Sheet, *, warn: bool) -> None:
     filled = np.zeros(len(sheet.columns[0].codes), np.bool_)
     for column in sheet.columns:
         filled |= column.filled()
@@ -61,6 +66,11 @@ def _drop_blank_rows(sheet: Sheet) -> None:
             return
     count = int(filled.sum())
     kept = slice(count) if filled[:count].all() else filled
+    if warn and kept is filled:
+        sheet.warnings.append(
+            f"Empty rows were skipped and have no result; the first is row {filled.argmin()} "
+            "(counted from 0)."
+        )
     sheet.columns = [column.take(kept) for column in sheet.columns]
 
 
@@ -83,12 +93,47 @@ def _numbers_rows(column: Cells) -> bool:
     return bool((numbers == np.round(numbers)).all()) and len(np.unique(numbers)) == len(numbers)
 
 
-def _drop_total(sheet: Sheet) -> None:
-    """Drop a last row that starts with a word such as Total, which no other row does."""
-    first = sheet.columns[0]
-    if len(first.codes) < 3 or (code := first.codes[-1]) < 0:
-        return
-    word = text_of(first.levels[code])
-    if _TOTAL.fullmatch(word) and np.count_nonzero(first.codes == code) == 1:
-        sheet.warnings.append(f"The last row was skipped, because it starts with {shown(word)}.")
-        sheet.columns = [column.take(slice(-1)) for column in sheet.columns]
+def _drop_notes(sheet: Sheet) -> None:
+    """Drop last rows that hold only a phrase, in the first column."""
+    first, *others = sheet.columns
+    end = len(first.codes)
+    while others and end > max(len(first.codes) - _FOOTER, 2):
+        text = _unique_text(first, end - 1) or ""
+        if " " not in text or marks_that_fit(text) or any(_has(each, end - 1) for each in others):
+            break
+        end -= 1
+    if end < len(first.codes):
+        sheet.warnings.append(
+            f"Skipped the text below the table: {shown(_unique_text(first, end))}."
+        )
+        _cut(sheet, end)
+
+
+def _drop_totals(sheet: Sheet) -> None:
+    """Drop a row of totals at the end, and any rows of other statistics that follow it."""
+    first, rows = sheet.columns[0], len(sheet.columns[0].codes)
+    for row in range(rows - 1, max(rows - _FOOTER, 1), -1):
+        # The word stands in the first column, or anywhere if that is empty.
+        searched = [first] if _has(first, row) else sheet.columns
+        words = [word for column in searched if (word := _unique_text(column, row))]
+        if total := next(filter(_TOTAL.fullmatch, words), None):
+            skipped = "The last row was" if row == rows - 1 else f"The last {rows - row} rows were"
+            sheet.warnings.append(f"{skipped} skipped, because of the word {shown(total)}.")
+            _cut(sheet, row)
+        if total or not any(map(_STATISTIC.fullmatch, words)):
+            return
+
+
+def _has(column: Cells, row: int) -> bool:
+    return bool(column.take(slice(row, row + 1)).filled()[0])
+
+
+def _unique_text(column: Cells, row: int) -> str | None:
+    """The cell, if no other row has the same."""
+    code = column.codes[row]
+    unique = code >= 0 and np.count_nonzero(column.codes == code) == 1
+    return text_of(column.levels[code]) if unique else None
+
+
+def _cut(sheet: Sheet, rows: int) -> None:
+    sheet.columns = [column.take(slice(rows)) for column in sheet.columns]

@@ -72,7 +72,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
         return Layout(first.index, None, warnings)
     names = [unguarded(cell_text(cell)) for cell in first.row]
     names[0] = re.sub(r"^# +(?!of\b)", "", names[0])  # as numpy.savetxt writes a header
-    if len(below) > 2 and _gives_units(below[0], below[1:]):
+    if len(below) > 2 and _gives_units(below[0], below[1:], options.expected is not None):
         warnings.append(
             "The row below the header was skipped, because it gives units, not numbers."
         )
@@ -150,9 +150,10 @@ def _judge(first: _Line, below: Sequence[_Line], options: ReadOptions) -> tuple[
         return True, True
     words, numbers = _over_numbers(first, below)
     if model := options.expected:
-        if 2 * sum(name_key(name) in keys for name in model.features) > len(model.features):
+        named = sum(name_key(name) in keys for name in model.features)
+        if 2 * named > len(model.features):
             return True, True
-        if any(keys & codes.keys() for codes in model.codes.values()) and not words:
+        if any(keys & codes.keys() for codes in model.codes.values()) and not (words and named):
             return False, True
     if words > numbers:
         return True, True
@@ -201,8 +202,11 @@ def _many(new: int, below: Sequence[_Line]) -> bool:
     return new > 0 and len(below) >= _ENOUGH_TO_REPEAT
 
 
-def _gives_units(line: _Line, below: Sequence[_Line]) -> bool:
+def _gives_units(line: _Line, below: Sequence[_Line], predicting: bool) -> bool:
     words, numbers = _over_numbers(line, below)
+    # Each row is owed a result, so it takes more than one odd cell to skip it.
+    if predicting and words < min(2, len(_number_columns(below))):
+        return False
     odd = any(re.match(r"#|.*\d\d|[-+]?inf", text, re.IGNORECASE) for text in line.texts)
     others = [kind for at, kind in enumerate(line.kinds) if at not in _number_columns(below[:9])]
     dashes = set(line.texts) - {""} == {"-"} and line.filled > 2

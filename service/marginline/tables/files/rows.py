@@ -128,6 +128,8 @@ def regular_rows(
             yield row
             continue
         filled = sum(bool(cell.strip()) for cell in row)
+        if not filled and width == 1:
+            yield [""]
         if not filled or (is_comment(row) and len(row) < needed):
             continue
         if len(row) == 1 < needed and not marks_that_fit(row[0]):

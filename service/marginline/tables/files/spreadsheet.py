@@ -18,6 +18,7 @@ from marginline.tables.values import Label, simplest
 
 SparseRow: TypeAlias = dict[int, Label]  # by column
 
+_MOST_ROWS = 2**20  # in a sheet
 _BUILT_IN_DATES = {str(number) for number in (*range(14, 23), *range(45, 48))}
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 
@@ -54,14 +55,15 @@ class Book:
         return sorted(sizes, key=sizes.__getitem__, reverse=True)
 
     def rows(self, sheet: str) -> Iterator[SparseRow]:
-        """Rows that have something in them, and one empty row for each gap between them."""
-        previous = number = 0
+        """Rows that have something in them. One empty row stands for a gap between them, except
+        between lone cells, where each may be a missing value."""
+        previous = number = width = 0
         for row in self._elements(self._sheets[sheet], "row"):
             number = int(row.get("r", number + 1))
             if cells := self._cells(row):
-                if number > previous + 1:
-                    yield {}
-                previous = number
+                gap = min(number - previous - 1, _MOST_ROWS if width == len(cells) == 1 else 1)
+                yield from ({} for _ in range(gap))
+                previous, width = number, len(cells)
                 yield cells
 
     def _cells(self, row: Element) -> SparseRow:

@@ -37,15 +37,21 @@ def read_workbook(data: bytes, options: ReadOptions, limits: Limits) -> Table:
             size = sum(member.file_size for member in archive.infolist())
             limits.check("max_decompressed_bytes", size, "bytes after unpacking")
             rows, warnings = _choose_sheet(Book(archive))
-            columns = _columns(rows, limits)
+            by_position = _columns(rows, limits)
     except _DAMAGE as error:
         reason = str(error)[:200]
         raise InvalidInput(
             f"The file is damaged, or is not xlsx ({reason}). Save it again."
         ) from None
+    columns = [by_position[at] for at in sorted(by_position)]
     layout = find_layout(
         list(zip(*(column[:_HEAD_ROWS] for column in columns), strict=True)), options
     )
+    if options.expected and layout.header is None and max(by_position) >= len(columns) > 1:
+        raise InvalidInput(
+            "The sheet has no header and an empty column, which may be a missing feature or only a "
+            "margin. Put the features' names in a first row."
+        )
     spelt = columns_to_spell(layout.header, len(columns), options)
     check_size(len(columns[0]) - layout.start, len(columns), limits)
     cells = [
@@ -71,7 +77,7 @@ def _choose_sheet(book: Book) -> tuple[Iterator[SparseRow], list[str]]:
     return book.rows(tables[0]), [warning] if tables[1:] else []
 
 
-def _columns(rows: Iterator[SparseRow], limits: Limits) -> list[list[object]]:
+def _columns(rows: Iterator[SparseRow], limits: Limits) -> dict[int, list[object]]:
     """Only columns that have something in them, so that a far-away cell costs nothing."""
     columns: dict[int, list[object]] = {}
     for count, row in enumerate(rows):
@@ -84,4 +90,4 @@ def _columns(rows: Iterator[SparseRow], limits: Limits) -> list[list[object]]:
             check_size(count - _HEAD_ROWS, len(columns), limits)
     if not columns:
         raise InvalidInput("The workbook has no cells with anything in them.")
-    return [columns[at] for at in sorted(columns)]
+    return columns
