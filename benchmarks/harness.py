@@ -1,6 +1,7 @@
 """Our side of every comparison, the data that both sides get, and the tables that are printed."""
 
-import http.client
+import re
+import socket
 import statistics
 import tempfile
 import time
@@ -14,23 +15,31 @@ from tests.server import Server
 
 
 class Http:
-    """One kept-alive connection, through a client light enough not to be what is measured."""
+    """One kept-alive connection. Even `http.client` would add more than a small answer takes."""
 
     def __init__(self, port):
         self.port = port
-        self._connection, self._used = None, 0
+        self._socket, self._used = None, 0
 
     def send(self, method, path, body=None, headers=None):
         if time.monotonic() - self._used > 3:  # servers close idle connections
-            self._connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        self._connection.request(
-            method, path, as_json(body) if type(body) is dict else body, headers or {}
-        )
-        response = self._connection.getresponse()
-        content = response.read()
+            self._socket = socket.create_connection(("127.0.0.1", self.port))
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            self._answers = self._socket.makefile("rb")
+        body = as_json(body) if type(body) is dict else body or b""
+        head = request_head(method, path, body, headers)
+        for part in [head, body] if len(body) > 10**6 else [head + body]:
+            self._socket.sendall(part)
+        answer = b"".join(iter(self._line, b"\r\n"))
+        content = self._answers.read(content_length(answer))
         self._used = time.monotonic()
-        assert response.status < 300, content[:500]
+        assert answer.startswith(b"HTTP/1.1 2"), content[:500]
         return content
+
+    def _line(self):
+        if line := self._answers.readline():
+            return line
+        raise ConnectionError("the server hung up")
 
     def post(self, path, body, headers=None):
         return orjson.loads(self.send("POST", path, body, headers))
@@ -40,6 +49,16 @@ class Http:
 
     def dataset(self, X, y):
         return self.post("/datasets", {"X": X, "y": y})["id"]
+
+
+def request_head(method, path, body, headers):
+    fields = {"Host": "localhost", "Content-Length": len(body), **(headers or {})}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    return f"{method} {path} HTTP/1.1\r\n{lines}\r\n".encode()
+
+
+def content_length(head):
+    return int(re.search(rb"content-length: (\d+)", head)[1])
 
 
 def as_json(document):

@@ -1,7 +1,7 @@
 """Predictions, margin lines and uploads, against a model server and the usual libraries."""
 
 import asyncio
-import re
+import os
 import tempfile
 import time
 from functools import partial
@@ -11,7 +11,18 @@ import numpy as np
 import orjson
 import polars as pl
 
-from benchmarks.harness import as_json, compare, comparison_header, marginline, overlapping, timed
+from benchmarks.harness import (
+    as_json,
+    compare,
+    comparison_header,
+    content_length,
+    duration,
+    marginline,
+    overlapping,
+    request_head,
+    row,
+    timed,
+)
 from benchmarks.peers import mlserver, peer
 
 JSON = {"Content-Type": "application/json"}
@@ -72,8 +83,7 @@ def _binary_tensor(rows):
 
 def _pace(port, path, body, connections=16, seconds=3):
     """Seconds a request, with every connection asking as fast as it is answered."""
-    head = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
-    request = f"POST {path} HTTP/1.1\r\n{head}\r\n\r\n".encode() + body
+    request = request_head("POST", path, body, JSON) + body
 
     async def ask(until):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -82,7 +92,7 @@ def _pace(port, path, body, connections=16, seconds=3):
             writer.write(request)
             headers = await reader.readuntil(b"\r\n\r\n")
             assert headers.startswith(b"HTTP/1.1 200")
-            await reader.readexactly(int(re.search(rb"content-length: (\d+)", headers)[1]))
+            await reader.readexactly(content_length(headers))
             answered += 1
         writer.close()
         return answered
@@ -141,3 +151,11 @@ def upload(options):
             theirs = peer("read_csv", str(path), X[:1000])
             run = (seconds, theirs["seconds"], f"{exact:.0%}; {theirs['exact']:.0%}")
             compare(f"{work}, {path.stat().st_size / 1e6:.0f} MB", "pandas.read_csv", [run], 1)
+            floor, _ = timed(partial(_write_through, Path(folder, "raw"), X), budget=5, most=3)
+            row("only writing its matrix to disk", duration(floor), *[""] * 4)
+
+
+def _write_through(path, X):
+    with path.open("wb") as file:
+        file.write(X.data)
+        os.fsync(file.fileno())

@@ -34,7 +34,7 @@ def test_only_training_rows_are_learnt_from():
     assert (encoder.medians[0], encoder.categories) == (25, {"plan": ("basic",)})
 
 
-def test_medians_of_large_data_are_exact_where_they_fill_a_cell():
+def test_medians_of_large_data_are_exact():
     X = np.random.default_rng(0).normal(size=(60_000, 2))
     X[5, 0] = np.nan
     table = table_from_arrays(X, [0, 1] * 30_000, None, LIMITS)

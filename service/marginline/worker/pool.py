@@ -27,6 +27,8 @@ _WATCH_SECONDS = 0.05
 _REST_SECONDS, _BLOATED_BYTES = 10.0, 640 * MB
 # With every worker busy for this long, a spare is warmed for whatever comes next.
 _SATURATED_SECONDS = 1.0
+# Spares end once the others have not all been busy for this long.
+_SPARE_SECONDS = 300.0
 
 
 class Pool:
@@ -195,11 +197,20 @@ class Pool:
                 self._staff()
 
     def _watch(self) -> None:
+        busy_at = time.monotonic()
         while not self._closed.wait(_WATCH_SECONDS):
             now = time.monotonic()
             with self._lock:
                 limits = dict(self._limits)
                 busy = [(worker.task, worker.child) for worker in self._workers if worker.task]
+                if (
+                    len(self._workers) > self.width
+                    and not limits
+                    and now - busy_at > _SPARE_SECONDS
+                ):
+                    for worker in self._idle[: len(self._workers) - self.width]:
+                        self._dismiss(worker)
+                busy_at = now if len(limits) >= self.width else busy_at
                 for worker in [worker for worker in self._idle if _is_spent(worker, now)]:
                     self._dismiss(worker)
                     self._staff()

@@ -141,7 +141,7 @@ def _tensor(
     limits.check("max_features", math.prod(tensor.shape[1:]), "columns")
     size = (tensor.parameters or {}).get("binary_data_size")
     if size is None:
-        values = _from_json(tensor.data, pointer)
+        values = _from_json(tensor.data, tensor.datatype, pointer)
     elif type(size) is int and 0 <= size <= len(raw):
         values, raw = _from_bytes(raw[:size], tensor.datatype, pointer), raw[size:]
     else:
@@ -156,12 +156,12 @@ def _tensor(
     return values.reshape(tensor.shape), raw
 
 
-def _from_json(data: Any, pointer: str) -> NDArray[Any]:
+def _from_json(data: Any, datatype: str, pointer: str) -> NDArray[Any]:
     if not isinstance(data, list):
         raise InvalidInput.at(f"{pointer}/data", "Expected a list of values.")
     if data and all(isinstance(row, list) and len(row) == len(data[0]) for row in data):
         data = [cell for row in data for cell in row]
-    plain = set(map(type, data)) <= {float}
+    plain = datatype.startswith("FP") and set(map(type, data)) <= {int, float}
     return np.fromiter(data, np.float64 if plain else object, len(data))
 
 
