@@ -58,7 +58,7 @@ def request_head(method, path, body, headers):
 
 
 def content_length(head):
-    return int(re.search(rb"content-length: (\d+)", head)[1])
+    return int(re.search(rb"\ncontent-length: (\d+)", head)[1])
 
 
 def as_json(document):
