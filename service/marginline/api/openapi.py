@@ -14,6 +14,7 @@ from marginline.api.guard import Access
 from marginline.api.replies import CSV, JSON, PROBLEM
 from marginline.api.route import Operation
 from marginline.api.schemas.responses import Problem
+from marginline.api.work.encoding import to_json
 
 Json = dict[str, Any]
 
@@ -70,7 +71,17 @@ def _schemas(operations: Sequence[Operation]) -> Json:
     # One mode for each model, so that each has one name.
     modes = {schema: mode for schema, mode in used if schema}
     schemas: Json = models_json_schema(list(modes.items()), ref_template=_REFERENCE)[1]["$defs"]
+    for schema in schemas.values():
+        for member in schema.get("properties", {}).values():
+            _default_to_words(member)
     return schemas
+
+
+def _default_to_words(member: Json) -> None:
+    """Client generators take a field that has a `default` for one that must be sent."""
+    if (default := member.pop("default", None)) not in (None, []):
+        said = [member.get("description"), f"Default: `{to_json(default).decode()}`"]
+        member["description"] = ". ".join(filter(None, said))
 
 
 def _operation(operation: Operation) -> Json:
