@@ -81,7 +81,7 @@ def test_sigterm_answers_those_who_wait_and_their_jobs_go_on(tmp_path):
         waiting = threads.submit(server.client.post, "/svm/fit", json={"dataset": calls.TWO_ROWS})
         eventually(lambda: len(calls.everything(server.client, "jobs")) == 2)
         workers = server.workers()
-        assert server.stop() in (0, -signal.SIGTERM)
+        assert server.stop() == 0
         assert all(gone(worker.pid) for worker in workers)
         assert "Traceback" not in server.log
     with Server("--data-dir", tmp_path, "--workers", 1) as server:

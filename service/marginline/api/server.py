@@ -3,6 +3,7 @@
 import gc
 import os
 import secrets
+import signal
 import socket
 from contextlib import suppress
 
@@ -37,6 +38,8 @@ def serve(settings: Settings) -> None:
         timeout_graceful_shutdown=5,
     )
     gc.freeze()  # what is loaded by now lives for ever, and scanning it would stall requests
+    # Uvicorn raises the signal again once it has shut down. Either one is then a clean exit.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         _Server(config, services).run([listener])
 
