@@ -111,8 +111,9 @@ def test_a_cancel_or_a_time_limit_stops_the_task(client, cluster):
 
 def test_a_tuning_survives_the_loss_of_a_node(client, local, cluster):
     def tuning(client):
-        fields = {"kernel": "rbf", "C": [1, 10], "gamma": [0.1, 1]}
-        return "/svm/tune", {"dataset": calls.noise(client, 3000, 2), **fields}
+        # Long enough for a node whose worker was killed above to start another and join in.
+        fields = {"kernel": "rbf", "C": [1, 3, 10], "gamma": [0.1, 0.3, 1], "folds": 10}
+        return "/svm/tune", {"dataset": calls.noise(client, 5000, 2), **fields}
 
     id = calls.under_way(client, *tuning(client))
     eventually(lambda: sum(worker.name() == "ray::run" for worker in cluster.workers()) == 2)

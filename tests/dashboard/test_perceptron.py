@@ -82,7 +82,7 @@ def test_scrubbing_shows_that_epoch_and_so_does_a_reload(screen, api, trained):
 
 
 def test_a_failed_job_says_why(screen, api):
-    screen.open("learner=perceptron&weight_decay=50").press("Train")
+    screen.open("learner=perceptron&weight_decay=1.999&learning_rate=1e308").press("Train")
     expect(screen["#toast"]).to_be_visible()
     problem = api.get("/jobs").json()["items"][0]["error"]
     expect(screen["#toast-text"]).to_have_text(problem["detail"])

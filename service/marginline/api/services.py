@@ -9,13 +9,11 @@ from typing import Any, ParamSpec, TypeVar
 
 from anyio import to_thread
 
-from marginline.api.work import heavy
-from marginline.arrays import Buffer
+from marginline.api.work import preview
 from marginline.settings import Settings
 from marginline.store import Loaded, Store
-from marginline.tables import Table
 from marginline.worker import plans, tasks
-from marginline.worker.calls import Call, Kept
+from marginline.worker.calls import Call
 from marginline.worker.dispatcher import Dispatcher
 from marginline.worker.environment import use_numba_cache
 from marginline.worker.pool import Pool
@@ -43,7 +41,7 @@ class Services:
             stack.callback(self.store.close)
             plan = partial(plans.plan, self.store.models.load, self.limits)
             self.dispatcher = Dispatcher(self.store, settings, plan, Call(tasks.warm))
-            self._quick = Pool(QUICK_WORKERS, settings, Call(heavy.warm), SPARE_QUICK_WORKERS)
+            self._quick = Pool(QUICK_WORKERS, settings, Call(preview.warm), SPARE_QUICK_WORKERS)
             stack.pop_all()
 
     def start(self) -> None:
@@ -63,12 +61,6 @@ class Services:
     async def model(self, id_or_name: str) -> Loaded:
         models = self.store.models
         return models.peek(id_or_name) or await in_thread(models.load, id_or_name)
-
-    async def dataset(self, id: str) -> tuple[dict[str, Any], Kept[Table]]:
-        """Asks the store first, because a worker may still hold a dataset that was deleted."""
-        document = await in_thread(self.store.datasets.get, id)
-        load: Callable[[], Buffer] = partial(self.store.datasets.load, id)
-        return document, Kept(id, load, Table.from_bytes)
 
     async def compute(
         self,

@@ -12,6 +12,7 @@ from marginline.geometry.section import cut, grid_points
 from marginline.geometry.view import View, resolve
 from marginline.limits import Limits
 from marginline.model import MAX_LISTED_SUPPORT, ROLES, Model
+from marginline.model.document import describe_separator
 
 # Shared among the separators, of which a hundred classes have thousands.
 _MOST_SUPPORT_IN_ALL = 500_000
@@ -122,16 +123,8 @@ def _sides(model: Model, index: int) -> str:
 
 
 def _separator(model: Model, index: int) -> dict[str, Any]:
-    each, margin = model.separators[index], model.margins[index]
-    return {
-        "negative": None if each.negative is None else model.classes[each.negative],
-        "positive": model.classes[each.positive],
-        "weights": None if model.weights is None else np.ascontiguousarray(model.weights[index]),
-        "bias": None if model.weights is None else float(model.biases[index]),
-        "margin": margin,
-        "width": None if margin is None else 2 * margin,
-        "n_support": each.n_support,
-    }
+    margin = model.margins[index]
+    return {**describe_separator(model, index), "width": margin and 2 * margin}
 
 
 def _support(view: View, most: int) -> list[list[dict[str, Any]]]:

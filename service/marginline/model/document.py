@@ -29,19 +29,21 @@ def describe(model: Model) -> dict[str, Any]:
         "features": list(model.encoder.features),
         "classes": list(model.classes),
         "terms": list(model.encoder.terms),
-        "separators": [
-            {
-                "negative": None if each.negative is None else model.classes[each.negative],
-                "positive": model.classes[each.positive],
-                "weights": None if model.weights is None else model.weights[index].tolist(),
-                "bias": None if model.weights is None else float(model.biases[index]),
-                "margin": model.margins[index],
-                "n_support": each.n_support,
-            }
-            for index, each in enumerate(model.separators)
-        ],
+        "separators": [describe_separator(model, at) for at in range(len(model.separators))],
         "scaling": scaling and {"center": scaling.center.tolist(), "scale": scaling.scale.tolist()},
         **model.record.model_dump(),
+    }
+
+
+def describe_separator(model: Model, index: int) -> dict[str, Any]:
+    each = model.separators[index]
+    return {
+        "negative": None if each.negative is None else model.classes[each.negative],
+        "positive": model.classes[each.positive],
+        "weights": None if model.weights is None else model.weights[index].tolist(),
+        "bias": None if model.weights is None else float(model.biases[index]),
+        "margin": model.margins[index],
+        "n_support": each.n_support,
     }
 
 

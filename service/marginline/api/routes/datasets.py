@@ -88,7 +88,7 @@ async def list_rows(exchange: Exchange, dataset_id: str, query: RowsQuery) -> Re
     A page of records, or all the rows as CSV with `Accept: text/csv`.
     """
     services = exchange.services
-    _, table = await services.dataset(dataset_id)
+    _, table = await exchange.dataset(dataset_id)
     if exchange.wants_csv:
         return Response(
             await services.compute(Table.to_csv, table, services.limits), media_type=CSV

@@ -5,14 +5,14 @@ from typing import Any, Literal
 
 from starlette.responses import Response
 
-from marginline import geometry
+from marginline import geometry, render
 from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import JSON
 from marginline.api.route import Routes
 from marginline.api.schemas.queries import AnimationQuery
 from marginline.api.services import in_thread
-from marginline.api.work import heavy, models
+from marginline.api.work import models
 from marginline.errors import QueueFull, TooLarge
 from marginline.geometry import ViewQuery
 from marginline.geometry.documents import Margins, Points, Surface
@@ -54,25 +54,25 @@ async def get_points(exchange: Exchange, model_id: str, query: ViewQuery) -> Res
 @route("GET /models/{model_id}/plot.png", answers_as=[_MEDIA["png"]], **_OF_A_VIEW)
 async def get_plot_png(exchange: Exchange, model_id: str, query: ViewQuery) -> Response:
     """Draw the surface, points, boundary and margins as PNG."""
-    return await _picture(exchange, model_id, heavy.plot, query, "png")
+    return await _picture(exchange, model_id, render.plot, query, "png")
 
 
 @route("GET /models/{model_id}/plot.svg", answers_as=[_MEDIA["svg"]], **_OF_A_VIEW)
 async def get_plot_svg(exchange: Exchange, model_id: str, query: ViewQuery) -> Response:
     """Draw the surface, points, boundary and margins as SVG."""
-    return await _picture(exchange, model_id, heavy.plot, query, "svg")
+    return await _picture(exchange, model_id, render.plot, query, "svg")
 
 
 @route("GET /models/{model_id}/animation.mp4", answers_as=[_MEDIA["mp4"]], **_OF_A_VIEW)
 async def get_animation_mp4(exchange: Exchange, model_id: str, query: AnimationQuery) -> Response:
     """Draw a perceptron epoch by epoch as H.264 video."""
-    return await _picture(exchange, model_id, heavy.animation, query, "mp4")
+    return await _picture(exchange, model_id, render.animation, query, "mp4", query.fps)
 
 
 @route("GET /models/{model_id}/animation.gif", answers_as=[_MEDIA["gif"]], **_OF_A_VIEW)
 async def get_animation_gif(exchange: Exchange, model_id: str, query: AnimationQuery) -> Response:
     """Draw a perceptron epoch by epoch as a GIF."""
-    return await _picture(exchange, model_id, heavy.animation, query, "gif")
+    return await _picture(exchange, model_id, render.animation, query, "gif", query.fps)
 
 
 async def _shape(
@@ -94,12 +94,13 @@ async def _picture(
     draw: Callable[..., bytes],
     query: ViewQuery,
     format: Literal["png", "svg", "mp4", "gif"],
+    *options: float,
 ) -> Response:
     services = exchange.services
 
     async def make(loaded: Loaded) -> bytes:
         title = (await in_thread(services.store.models.get, loaded.id))["name"]
-        return await services.compute(draw, loaded, query, services.limits, title, format)
+        return await services.compute(draw, loaded, query, services.limits, title, format, *options)
 
     return await _tagged(exchange, model_id, _MEDIA[format], make)
 

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from marginline.api.bodies import Body
 from marginline.api.exchange import Exchange
-from marginline.api.guard import Access, require
+from marginline.api.guard import Access
 from marginline.api.replies import CSV, reply
 from marginline.api.route import Routes
 from marginline.api.schemas.bodies import Evaluate, Predict
@@ -55,8 +55,7 @@ async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Bod
     else:
         answer = await services.compute(work.answer_json, loaded, body.content, *form)
     if isinstance(answer, str):
-        require(exchange.scope, Access.FULL)
-        _, table = await services.dataset(answer)
+        _, table = await exchange.dataset(answer)
         answer = await services.compute(work.answer_table, loaded, table, *form)
     if not csv:
         return reply(answer.content)
@@ -81,8 +80,7 @@ async def evaluate(exchange: Exchange, model_id: str, body: Body) -> Response:
     form = (loaded.id, services.limits)
     answer = await services.compute(work.evaluate_json, loaded, body.content, *form)
     if isinstance(answer, str):
-        require(exchange.scope, Access.FULL)
-        _, table = await services.dataset(answer)
+        _, table = await exchange.dataset(answer)
         answer = await services.compute(work.evaluate_table, loaded, table, *form)
     return reply(answer)
 

@@ -5,14 +5,14 @@ from starlette.responses import Response
 
 from marginline.api.bodies import Body
 from marginline.api.exchange import Exchange
-from marginline.api.guard import Access, require
+from marginline.api.guard import Access
 from marginline.api.replies import created, problem_reply, reply
 from marginline.api.route import Routes
 from marginline.api.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
 from marginline.api.schemas.queries import PreviewQuery
 from marginline.api.schemas.responses import Job, Model, Preview
 from marginline.api.services import in_thread
-from marginline.api.work import heavy
+from marginline.api.work.preview import preview
 from marginline.api.work.training import Order, read_order, resumed
 from marginline.errors import Cancelled, InvalidInput, NotFound
 
@@ -72,17 +72,16 @@ async def preview_svm(exchange: Exchange, query: PreviewQuery, body: Body) -> Re
     """
     services = exchange.services
     order = await _order(exchange, body, "svm")
-    tables: list[Any] = []
-    for dataset in order.datasets.values():
-        if isinstance(dataset, str):
-            require(exchange.scope, Access.FULL)
-            document, table = await services.dataset(dataset)
-        tables.append(table if isinstance(dataset, str) else dataset)
-        rows = (document if isinstance(dataset, str) else dataset.document)["rows"]
-        services.limits.check("max_preview_rows", rows, "rows for a preview")
+    tables = []
+    for given in order.datasets.values():
+        document, table = (
+            await exchange.dataset(given) if isinstance(given, str) else (given.document, given)
+        )
+        services.limits.check("max_preview_rows", document["rows"], "rows for a preview")
+        tables.append(table)
     seconds = min(order.time_limit or PREVIEW_SECONDS, PREVIEW_SECONDS)
     arguments = (order.params, query, services.limits, *tables)
-    return reply(await services.compute(heavy.preview, *arguments, time_limit=seconds))
+    return reply(await services.compute(preview, *arguments, time_limit=seconds))
 
 
 async def _order(exchange: Exchange, body: Body, kind: str) -> Order:

@@ -1,23 +1,21 @@
-"""Work that only quick workers do. Its imports are deferred, so the server never loads them."""
+"""Previews, and the warming of the quick workers that make them."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
-from marginline import geometry, tables
-from marginline.api.schemas.queries import AnimationQuery, PreviewQuery
+from marginline import geometry, render, tables
+from marginline.api.schemas.queries import PreviewQuery
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Packed
-from marginline.geometry import ViewQuery
 from marginline.learn.params import SvmParams
 from marginline.limits import Limits
-from marginline.model import Model
 from marginline.tables import Table, generate
 
 
 def preview(
     params: dict[str, Any], query: PreviewQuery, limits: Limits, *datasets: Table | Packed
 ) -> bytes:
-    from marginline.learn.fit import fit
+    from marginline.learn.fit import fit  # not at the top, as the server imports this module
 
     table, *validation = (
         Table.from_bytes(each.blob) if isinstance(each, Packed) else each for each in datasets
@@ -34,26 +32,6 @@ def preview(
     return to_json({"model_id": None, **answer, **names, **about})
 
 
-def plot(
-    model: Model, query: ViewQuery, limits: Limits, title: str | None, format: Literal["png", "svg"]
-) -> bytes:
-    from marginline import render
-
-    return render.plot(model, query, limits, title, format)
-
-
-def animation(
-    model: Model,
-    query: AnimationQuery,
-    limits: Limits,
-    title: str | None,
-    format: Literal["mp4", "gif"],
-) -> bytes:
-    from marginline import render
-
-    return render.animation(model, query, limits, title, format, query.fps)
-
-
 def warm() -> Iterator[None]:
     """Load what a first preview and a first picture need. Real work is taken at each `yield`."""
     limits = Limits()
@@ -61,8 +39,6 @@ def warm() -> Iterator[None]:
     for kernel in ("linear", "rbf"):
         preview({"kernel": kernel}, PreviewQuery(), limits, table)
         yield
-
-    from marginline import render
 
     render.warm()
     yield
