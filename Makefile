@@ -21,7 +21,7 @@ lint: .venv/installed-$(EXTRAS)
 openapi: .venv/installed
 	$(BIN)/marginline openapi > openapi/openapi.json
 
-bench: .venv/installed-$(EXTRAS)
+bench: .venv/installed-test,ray
 	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA)) $(ARGS)
 
 $(BIN)/python:

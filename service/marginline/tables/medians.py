@@ -7,7 +7,7 @@ from marginline.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.compiled import compiled
 
 _TALL = 5000
-_COLUMNS_AT_ONCE = 16
+_CELLS_IN_PIECE = 1 << 19  # worth a thread
 
 
 def column_medians(X: Matrix) -> Floats:
@@ -21,8 +21,9 @@ def column_medians(X: Matrix) -> Floats:
         return _by_sorting(X)
     X = np.ascontiguousarray(X).view()
     X.flags.writeable = False  # one compiled signature, whoever owns the rows
-    groups = -(-X.shape[1] // _COLUMNS_AT_ONCE)
-    pieces = parallel.slices(X.shape[1], -(-X.shape[1] // max(groups, 2)))
+    pieces = parallel.slices(
+        X.shape[1], max(_CELLS_IN_PIECE // len(X), min(X.shape[1] // 2, 16), 1)
+    )
     return np.concatenate(parallel.each(lambda columns: _by_bracketing(X, columns), pieces))
 
 
@@ -43,16 +44,21 @@ def _by_bracketing(X: Floats, columns: slice) -> Floats:
         for side in (-1, 1)
     )
     inside = np.empty((len(sample), int(8 * len(X) / np.sqrt(size))))
-    counts = _bracket(X, columns.start, low, high, inside)
-    result = np.empty(len(sample))
-    for at, (under, to_low, kept, to_high, total) in enumerate(counts.T.tolist()):
-        ranks = (total - 1) // 2, total // 2
-        if not under <= ranks[0] <= ranks[1] < to_high or kept >= inside.shape[1] - 1:
-            result[at] = _by_sorting(X[:, [columns.start + at]])[0]
-            continue
-        middle = np.sort(np.append(inside[at, :kept], (low[at], high[at])))
-        lower, upper = (middle[min(max(rank - to_low + 1, 0), kept + 1)] for rank in ranks)
-        result[at] = _between(lower, upper, total)
+    under, to_low, kept, to_high, total = _bracket(X, columns.start, low, high, inside)
+    # Ranks past the kept values fall on `high`, and those before them on `low`.
+    width = kept.max() + 1
+    middle = np.where(np.arange(width) < kept[:, None], inside[:, :width], high[:, None])
+    middle.sort(axis=1)
+    ranks = np.array([(total - 1) // 2, total // 2])
+    lower, upper = np.where(
+        ranks < to_low, low, middle[each, np.clip(ranks - to_low, 0, width - 1)]
+    )
+    result = _between(lower, upper, total)
+    missed = np.flatnonzero(
+        (ranks[0] < under) | (ranks[1] >= to_high) | (kept == inside.shape[1] - 1)
+    )
+    if len(missed):
+        result[missed] = _by_sorting(X[:, columns.start + missed])
     return result
 
 

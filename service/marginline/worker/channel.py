@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from marginline.limits import MB
 
@@ -68,9 +68,10 @@ class Channel:
             raise ChannelClosed from error
         return message
 
-    def receive_bytes(self, size: int) -> bytes:
-        content = self._incoming.read(size)
-        if len(content) < size:
+    def receive_bytes(self, size: int) -> bytearray:
+        """A bytearray, so that whoever has read it can free it."""
+        content = bytearray(size)
+        if cast(io.BufferedReader, self._incoming).readinto(content) < size:
             raise ChannelClosed
         return content
 

@@ -34,6 +34,8 @@ def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packe
 def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
     """The dataset, and the name that its body gives it."""
     document = parse_json(body, limits)
+    if isinstance(body, bytearray):  # a large one: make room for the table's copies
+        body.clear()
     rows = validate(InlineDataset, {"records": document} if type(document) is list else document)
     if options.label is not None:
         rows = rows.model_copy(update={"label": options.label})

@@ -21,7 +21,7 @@ def shape(function: Shape, model: Model, query: ViewQuery, model_id: str, limits
 
 
 def is_light(function: Shape, model: Model, query: ViewQuery) -> bool:
-    """Whether a shape takes so little work, under ten milliseconds, that the event loop may do it."""
+    """Whether a shape takes under ten milliseconds or so, and the event loop may make it."""
     if model.kernel is not None or len(model.encoder.terms) > 32 or len(model.separators) > 3:
         return False
     return function is not geometry.surface or query.resolution <= 128
