@@ -35,8 +35,7 @@ def small(options):
         sets = (overlapping(10_000, 20, seed) for seed in range(options.seeds))
         _linear(http, "10,000 x 20", sets, ["SVC"], 100)
         cancer = [load_breast_cancer(return_X_y=True)]
-        for solver in ("SVC", "LinearSVC"):
-            _linear(http, "breast cancer, unscaled", cancer, [solver], None)
+        _linear(http, "breast cancer, unscaled", cancer, ["SVC", "LinearSVC"], None)
         if not options.data:
             return
         pima = np.loadtxt(options.data / "pima.csv", delimiter=",")
@@ -51,17 +50,18 @@ def small(options):
 
 
 def _linear(http, work, sets, solvers, target, dataset=None):
-    runs = []
+    runs = {solver: [] for solver in solvers}
     for X, y in sets:
         body = {"dataset": dataset or http.dataset(X, y)}
         seconds, model = timed(partial(http.post, "/svm/fit", body), budget=2, most=20)
         assert model["solver"]["converged"]
-        results = {solver: peer("linear", X, y, solver) for solver in solvers}
-        fastest = min(results, key=lambda solver: results[solver]["seconds"])
-        error = results[fastest]["margin"] / model["separators"][0]["margin"] - 1
-        accuracy = f"gap {model['solver']['duality_gap']:.0e}; {error:+,.2%}"
-        runs.append((seconds, results[fastest]["seconds"], accuracy))
-    compare(work, fastest, runs, target)
+        for solver in solvers:
+            theirs = peer("linear", X, y, solver)
+            error = theirs["margin"] / model["separators"][0]["margin"] - 1
+            accuracy = f"gap {model['solver']['duality_gap']:.0e}; {error:+,.2%}"
+            runs[solver].append((seconds, theirs["seconds"], accuracy))
+    for solver in solvers:
+        compare(work, solver, runs[solver], target)
 
 
 def rbf(options):
