@@ -1,7 +1,11 @@
 """Every error that a client can be told of. Each one describes itself as an RFC 9457 problem."""
 
+import errno
 from collections.abc import Sequence
 from typing import Any, ClassVar
+
+# A full disk, a quota, or a limit on file size.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class MarginlineError(Exception):

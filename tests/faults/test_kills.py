@@ -67,7 +67,7 @@ class Writers:
             self.jobs.add(calls.post(client, path, body, headers=calls.ASYNC)["id"])
 
     def upload(self, client):
-        """Datasets of several chunks. Most are deleted again, to keep the folder small."""
+        """Datasets that are kept as files. Most are deleted again, to keep the folder small."""
         dataset = calls.post(client, "/datasets/generate", {"kind": "xor", "rows": 400_000})
         if next(self._names) % 8:
             assert client.delete(f"/datasets/{dataset['id']}").is_success

@@ -43,8 +43,10 @@ def count(store, table):
 
 
 def blob_ids(store):
+    files = store._database.files
     with store._database.read() as connection:
-        return set(connection.scalars(select(schema.chunks.c.blob_id)))
+        chunked = set(connection.scalars(select(schema.chunks.c.blob_id)))
+    return chunked | {path.name for path in files.folder.glob("*")} if files else chunked
 
 
 def ids(page):

@@ -3,13 +3,12 @@
 Run `python -m tests.store.save` when a release changes a format, and keep the older folders.
 """
 
-import gzip
 import json
+import shutil
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from marginline.store.sqlite import FILE_NAME
 from tests.faults import calls
 from tests.server import Server
 
@@ -22,6 +21,9 @@ TRAININGS = {
     "rbf": ("/svm/fit", {"kernel": "rbf"}),
     "perceptron": ("/perceptron/train", {"epochs": 3}),
 }
+# Enough rows to be kept as a file, and regular enough to compress.
+LARGE_X = [[row % 101 / 4, row % 2 * 3 + row % 101 / 100] for row in range(101 * 1400)]
+LARGE_Y = [row % 2 for row in range(len(LARGE_X))]
 
 
 def predict(client, model):
@@ -33,6 +35,7 @@ def save(folder):
     with tempfile.TemporaryDirectory() as data:
         with Server("--data-dir", data, "--workers", 1) as server:
             client = server.client
+            calls.post(client, "/datasets", {"X": LARGE_X, "y": LARGE_Y, "name": "large"})
             dataset = calls.post(client, "/datasets", {"records": RECORDS})["id"]
             for name, (path, fields) in TRAININGS.items():
                 calls.post(client, path, {"dataset": dataset, "name": name, **fields})
@@ -44,7 +47,7 @@ def save(folder):
             unfinished = [endless | {"time_limit": 1}, {"dataset": dataset, "name": "queued"}]
             for body in unfinished:
                 calls.post(client, "/svm/fit", body, headers=calls.ASYNC)
-        (folder / f"{FILE_NAME}.gz").write_bytes(gzip.compress(Path(data, FILE_NAME).read_bytes()))
+        shutil.make_archive(folder / "store", "zip", data)
 
 
 if __name__ == "__main__":

@@ -138,8 +138,35 @@ def test_a_damaged_model_spoils_nothing_else(store, harm):
     assert blob_ids(store) == {store.models.load(sound).id}
 
 
+@on_sqlite
+@pytest.mark.parametrize("harm", ["flipped", "cut short", "missing"])
+def test_a_damaged_file_spoils_nothing_else(store, harm):
+    sound, id = (store.datasets.add(samples.bulky(), None)["id"] for _ in range(2))
+    file = store._database.files.folder / id
+    content = file.read_bytes()
+    if harm == "missing":
+        file.unlink()
+    else:
+        file.write_bytes(content[:-1] + (bytes([content[-1] ^ 1]) if harm == "flipped" else b""))
+    with pytest.raises(Damaged, match=id):
+        store.datasets.load(id)
+    store.datasets.delete(id)
+    assert blob_ids(store) == {sound}
+    assert bytes(store.datasets.load(sound)) == content
+
+
+@on_sqlite
+def test_a_folder_that_cannot_take_files_refuses_clearly(store):
+    store._database.files.folder.write_text("in the way")
+    with pytest.raises(Unavailable, match="data folder cannot be used"):
+        store.datasets.add(samples.bulky(), None)
+    store._database.files.folder.unlink()
+    kept = store.datasets.add(samples.bulky(), None)["id"]
+    assert ids(store.datasets.list(10)) == [kept]
+
+
 def abandon_a_blob(store):
-    """Leave the chunks of one, as a server that dies before writing the row does."""
+    """Leave the bulk of one, as a server that dies before writing the row does."""
     writing = blobs.staged(store._database, "ds_unfinished", samples.bulky().blob)
     return writing, writing.__enter__()
 

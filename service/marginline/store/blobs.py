@@ -1,4 +1,4 @@
-"""Large values, kept in chunks so that no transaction is long.
+"""Arrays as bytes. A large blob is a file or many chunks, so that no transaction is long.
 
 A blob counts once the row that owns it is committed. Until then, and again while it is being
 deleted, it is listed as loose, so that whatever a crash leaves behind can be swept up.
@@ -21,7 +21,7 @@ from marginline.store.schema import chunks, loose_blobs
 
 CHUNK_BYTES = 2 * MB
 
-_PATIENCE = 600  # seconds between two chunks, after which their writer is taken for dead
+_PATIENCE = 600  # seconds for a file or a chunk, after which its writer is taken for dead
 _DOOMED = 0.0
 
 _ALIVE = (loose_blobs.c.id == bindparam("key")) & (loose_blobs.c.expires_at > _DOOMED)
@@ -42,13 +42,12 @@ def staged(database: Database, id: str, blob: Buffer) -> Iterator[Callable[[Conn
         yield partial(_insert, id=id, number=0, content=view)
         return
     try:
-        with database.write(durable=False) as connection:
+        with database.write() as connection:
             loosen(connection, id, time.time() + _PATIENCE)
-        for number, start in enumerate(range(0, len(view), CHUNK_BYTES)):
-            database.require_room(len(view) - start)
-            with database.write(durable=False) as connection:
-                _while_alive(connection, _RENEW, id, expires_at=time.time() + _PATIENCE)
-                _insert(connection, id, number, view[start : start + CHUNK_BYTES])
+        if database.files:
+            database.files.write(id, view)
+        else:
+            _write_chunks(database, id, view)
         yield partial(_while_alive, statement=_SECURE, id=id)
     finally:
         discard(database, id)
@@ -57,15 +56,9 @@ def staged(database: Database, id: str, blob: Buffer) -> Iterator[Callable[[Conn
 def read(database: Database, id: str, size: int, checksum: int) -> Buffer | None:
     """The blob, or None if it is not whole."""
     blob = np.empty(size, np.uint8).data  # a bytearray would be zeroed, holding the GIL
-    number = filled = found = 0
-    while filled < size:
-        with database.read() as connection:
-            content = connection.scalar(_CONTENT, {"id": id, "number": number})
-        if not content or filled + len(content) > size:
-            return None
-        blob[filled : filled + len(content)] = content
-        number, filled, found = number + 1, filled + len(content), zlib.crc32(content, found)
-    return blob.toreadonly() if found == checksum else None
+    files = database.files
+    filled = _read_chunks(database, id, blob) or (files and files.read_into(id, blob))
+    return blob.toreadonly() if filled and zlib.crc32(blob) == checksum else None
 
 
 def loosen(connection: Connection, id: str, expires_at: float = _DOOMED) -> None:
@@ -81,6 +74,8 @@ def discard(database: Database, id: str) -> None:
             if not connection.execute(doom).rowcount:
                 return
             numbers = connection.scalars(select(chunks.c.number).where(owned)).all()
+        if database.files:
+            database.files.delete(id)
         for number in sorted(numbers, reverse=True):
             with database.write(durable=False) as connection:
                 connection.execute(chunks.delete().where(owned, chunks.c.number == number))
@@ -92,6 +87,26 @@ def orphans(database: Database, before: float) -> list[str]:
     with database.read() as connection:
         expired = select(loose_blobs.c.id).where(loose_blobs.c.expires_at < before)
         return list(connection.scalars(expired))
+
+
+def _write_chunks(database: Database, id: str, blob: memoryview) -> None:
+    for number, start in enumerate(range(0, len(blob), CHUNK_BYTES)):
+        with database.write(durable=False) as connection:
+            _while_alive(connection, _RENEW, id, expires_at=time.time() + _PATIENCE)
+            _insert(connection, id, number, blob[start : start + CHUNK_BYTES])
+
+
+def _read_chunks(database: Database, id: str, blob: memoryview) -> bool:
+    """Says whether they fill `blob` exactly."""
+    number = filled = 0
+    while filled < len(blob):
+        with database.read() as connection:
+            content = connection.scalar(_CONTENT, {"id": id, "number": number})
+        if not content or filled + len(content) > len(blob):
+            return False
+        blob[filled : filled + len(content)] = content
+        number, filled = number + 1, filled + len(content)
+    return True
 
 
 def _insert(connection: Connection, id: str, number: int, content: Buffer) -> None:

@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection
 from sqlalchemy.exc import DBAPIError, TimeoutError
 
 from marginline.errors import Damaged, StorageFull, Unavailable
+
+if TYPE_CHECKING:
+    from marginline.store.files import Files
 
 Fault: TypeAlias = Literal["full", "damaged", "away"]
 
@@ -18,6 +21,7 @@ logger = logging.getLogger("marginline.store")
 class Database(Protocol):
     shared: bool  # other servers may be using it
     clock: ColumnElement[float]  # in seconds, and the same for all of them
+    files: "Files | None"  # for large blobs, if there is a folder
 
     def read(self) -> AbstractContextManager[Connection]:
         """A connection whose every statement sees what has been committed."""

@@ -9,6 +9,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 
 from marginline.errors import CannotStart
 from marginline.store.database import Fault, explained
+from marginline.store.files import Files
 
 # A database that vanishes without closing its connections is noticed within seconds.
 _CONNECTION_DEFAULTS = {
@@ -37,6 +38,7 @@ _FAULTS: dict[str, Fault] = {
 
 class Postgres:
     shared = True
+    files: Files | None = None
     clock: ColumnElement[float] = func.date_part("epoch", func.clock_timestamp())
 
     def __init__(self, url: str) -> None:

@@ -13,10 +13,11 @@ from sqlalchemy.exc import DBAPIError
 from marginline.errors import CannotStart, MarginlineError, StorageFull, Unavailable
 from marginline.limits import MB
 from marginline.store.database import Fault, explained, storage_full
+from marginline.store.files import Files
 
 FILE_NAME = "marginline.db"
 
-_PAGE_BYTES = 32 * 1024
+_PAGE_BYTES = 8 * 1024
 _LOG_BYTES = 16 * MB
 # Blobs leave this much of the disk, for the log and so that deleting and ending jobs still work.
 _RESERVE = 2 * _LOG_BYTES
@@ -53,6 +54,7 @@ class Sqlite:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
+        self.files = Files(folder) if folder else None
         self._claim = _claim(folder) if folder else None
         path = str(folder / FILE_NAME) if folder else ":memory:"
         self._readers = _engine(path, "query_only = ON")

@@ -1,0 +1,61 @@
+"""Large blobs as files beside a SQLite database, which would write each of them twice."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from marginline.errors import NO_ROOM, Unavailable
+from marginline.store.database import storage_full
+
+FOLDER_NAME = "blobs"
+
+
+class Files:
+    """A file is named by its blob's id, and never changes once it is written."""
+
+    def __init__(self, data_folder: Path) -> None:
+        self.folder = data_folder / FOLDER_NAME
+
+    def write(self, id: str, blob: memoryview) -> None:
+        """It is on disk, and so is its name, when this returns."""
+        path = self.folder / id
+        with _explained():
+            if not self.folder.exists():
+                self.folder.mkdir(mode=0o700, exist_ok=True)
+                _sync(self.folder.parent)
+            with path.open("xb") as file:
+                file.write(blob)
+                file.flush()
+                os.fsync(file.fileno())
+            _sync(self.folder)
+
+    def read_into(self, id: str, blob: memoryview) -> bool:
+        """Says whether there was enough to fill `blob`."""
+        with _explained(), suppress(FileNotFoundError), (self.folder / id).open("rb") as file:
+            return file.readinto(blob) == len(blob)
+        return False
+
+    def delete(self, id: str) -> None:
+        with _explained(), suppress(FileNotFoundError):
+            (self.folder / id).unlink()
+            _sync(self.folder)
+
+
+def _sync(folder: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise storage_full() from error
+        raise Unavailable(f"The data folder cannot be used: {error.strerror}.") from error
