@@ -1,8 +1,8 @@
 """Receiving a body: within its limit, and without holding a large one in the server's memory."""
 
-import errno
+import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, cast
@@ -12,7 +12,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from marginline.api.exchange import Exchange
 from marginline.api.schemas.queries import FileQuery
-from marginline.errors import InvalidInput, StorageFull, UnsupportedFormat
+from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
 from marginline.limits import MB
 from marginline.tables import looks_like_json
 
@@ -55,7 +55,7 @@ async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
             return await _form(exchange, cleanup)
         content = await _content(exchange, cleanup)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         raise StorageFull("The server's temporary folder has no room for this body.") from None
     return Body(content, _head(content), content_type)
@@ -76,7 +76,7 @@ async def _content(exchange: Exchange, cleanup: ExitStack) -> bytes | IO[bytes]:
         held.append(chunk)
         size += len(chunk)
         if size > SPOOL_BYTES:
-            spool = spool or cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+            spool = spool or _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
             spool.writelines(held)
             spool.flush()
             held.clear()
@@ -91,13 +91,24 @@ async def _form(exchange: Exchange, cleanup: ExitStack) -> Body:
         raise InvalidInput(f"The multipart body cannot be read: {error}") from None
     for value in form.values():
         if isinstance(value, UploadFile):
-            cleanup.enter_context(value.file)
+            _closed_by(cleanup, value.file)
     upload = form.get("file")
     if not isinstance(upload, UploadFile):
         raise InvalidInput.at("/file", "Attach the file in a field named file: -F file=@data.csv.")
     fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
     content = upload.file.read() if (upload.size or 0) <= SPOOL_BYTES else upload.file
     return Body(content, _head(content), _media_type(upload.content_type), fields)
+
+
+def _closed_by(cleanup: ExitStack, file: IO[bytes]) -> IO[bytes]:
+    """On a thread, because freeing a large file takes a tenth of a second."""
+    cleanup.callback(asyncio.get_running_loop().run_in_executor, None, _discard, file)
+    return file
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries again to write what a full disk refused
+        file.close()
 
 
 def _head(content: bytes | IO[bytes]) -> bytes:

@@ -6,10 +6,16 @@ import pickle
 import shutil
 import sys
 import threading
+from collections.abc import Callable
 from types import SimpleNamespace
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
+import numpy as np
+
+from marginline.arrays import Buffer
 from marginline.limits import MB
+
+Writable = TypeVar("Writable", bytearray, memoryview)
 
 
 class ChannelClosed(Exception):
@@ -27,11 +33,25 @@ def dumps(value: object) -> bytes:
     return b"".join(_pickled(value))
 
 
-def _pickled(value: object) -> list[Any]:
+def _pickled(value: object, stays_inside: Callable[[Any], bool] | None = None) -> list[Buffer]:
     """The pickle in parts, of which large buffers are the originals, not copies."""
-    parts: list[Any] = []
-    _Pickler(SimpleNamespace(write=parts.append), protocol=5).dump(value)
+    parts: list[Buffer] = []
+    _Pickler(SimpleNamespace(write=parts.append), 5, buffer_callback=stays_inside).dump(value)
     return parts
+
+
+def _framed(message: object) -> list[Buffer]:
+    """The sizes of the message's large arrays, those arrays, and then all the rest."""
+    large: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if len(buffer.raw()) < MB:
+            return True
+        large.append(buffer.raw())
+        return False
+
+    rest = _pickled(message, stays_inside)
+    return [pickle.dumps(list(map(len, large))), *large, *rest]
 
 
 class Channel:
@@ -51,7 +71,7 @@ class Channel:
 
     def send(self, *message: object, file: IO[bytes] | None = None) -> None:
         """A message, then the bytes of `file` for `receive_bytes`."""
-        parts = _pickled(message)  # whole before any is written, so that a failure leaves no half
+        parts = _framed(message)  # whole before any is written, so that a failure leaves no half
         with self._sending:
             try:
                 self._outgoing.writelines(parts)
@@ -63,17 +83,22 @@ class Channel:
 
     def receive(self) -> tuple[Any, ...]:
         try:
-            message: tuple[Any, ...] = pickle.load(self._incoming)
+            sizes = pickle.load(self._incoming)
+            # NumPy asks for huge pages, which fill several times as quickly as a bytes object.
+            large = [self._fill(np.empty(size, np.uint8).data) for size in sizes]
+            message: tuple[Any, ...] = pickle.load(self._incoming, buffers=large)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             raise ChannelClosed from error
         return message
 
     def receive_bytes(self, size: int) -> bytearray:
         """A bytearray, so that whoever has read it can free it."""
-        content = bytearray(size)
-        if cast(io.BufferedReader, self._incoming).readinto(content) < size:
+        return self._fill(bytearray(size))
+
+    def _fill(self, buffer: Writable) -> Writable:
+        if cast(io.BufferedReader, self._incoming).readinto(buffer) < len(buffer):
             raise ChannelClosed
-        return content
+        return buffer
 
 
 def _copy(file: IO[bytes], pipe: IO[bytes]) -> None:

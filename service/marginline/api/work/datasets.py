@@ -1,6 +1,7 @@
 """Bodies to tables, and tables to pages of rows."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from marginline.api.schemas.bodies import Generate, InlineDataset
@@ -28,18 +29,26 @@ def packed(table: Table, limits: Limits) -> Packed:
 
 
 def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
-    return packed(read_table(body, options, limits), limits), None
+    table = read_table(body, options, limits)
+    _free(body)
+    return packed(table, limits), None
 
 
 def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
     """The dataset, and the name that its body gives it."""
     document = parse_json(body, limits)
-    if isinstance(body, bytearray):  # a large one: make room for the table's copies
-        body.clear()
+    _free(body)
     rows = validate(InlineDataset, {"records": document} if type(document) is list else document)
     if options.label is not None:
         rows = rows.model_copy(update={"label": options.label})
     return packed(inline_table(rows, limits, "", options.types), limits), rows.name
+
+
+def _free(body: Buffer) -> None:
+    """Give a large body's memory to the table's copies, which fill it sooner than fresh pages."""
+    if isinstance(body, bytearray):
+        with suppress(BufferError):  # a view of it awaits the garbage collector
+            body.clear()
 
 
 def inline_table(
