@@ -136,11 +136,11 @@ def _solve_pair(
     solution = _solve(X, signs, _costs(problem, params, codes), kernel, params, report)
     seconds = time.perf_counter() - started
 
-    support = np.flatnonzero(solution.alpha)
+    support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
     exact = kernel is None and params.solver == "auto"
     roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
     kept = np.argsort(roles != 0, kind="stable")[: None if kernel else MAX_LISTED_SUPPORT]
-    wrong = signs[(solution.scores > 0) != (signs > 0)]
+    predicted, actual = solution.scores > 0, signs > 0
     return SolvedPair(
         *pair,
         n_support=len(support),
@@ -152,7 +152,10 @@ def _solve_pair(
         certificate=solution.certificate,
         iterations=solution.iterations,
         seconds=seconds,
-        errors=(int(np.count_nonzero(wrong < 0)), int(np.count_nonzero(wrong > 0))),
+        errors=(
+            int(np.count_nonzero(predicted & ~actual)),
+            int(np.count_nonzero(actual & ~predicted)),
+        ),
     )
 
 
