@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,6 +26,13 @@ def vectorised(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """For code that allocates nothing: compile with no counting of references, which is slow."""
     return _compile(function, forceinline=True, _nrt=False)
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """Read-only and in C order, so that one compiled signature serves whoever owns the array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def _compile(function: Function, **options: Any) -> Function:

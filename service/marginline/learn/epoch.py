@@ -1,13 +1,13 @@
 """The perceptron's compiled loops: a shuffle, an epoch, and the error after it."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marginline.arrays import Floats, Ints, Matrix, is_sparse
-from marginline.compiled import compiled, vectorised
+from marginline.compiled import compiled, frozen, vectorised
 from marginline.kernels.lanes import (
     WIDTH,
     load,
@@ -44,18 +44,11 @@ def examples(X: Matrix, codes: Ints, row_weights: Floats | None = None) -> Examp
     starts, columns, values = parts(X) if is_sparse(X) else (None, np.empty(0, np.uint32), X)
     return Examples(
         starts,
-        _read_only(columns),
-        _read_only(np.asarray(values, np.float64)),
+        frozen(columns),
+        frozen(np.asarray(values, np.float64).ravel()),
         codes.astype(np.uint16),
-        _read_only(np.asarray(() if row_weights is None else row_weights, np.float64)),
+        frozen(np.asarray(() if row_weights is None else row_weights, np.float64)),
     )
-
-
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Flat too, so that all arrays of one element type share a compiled signature."""
-    view = array.ravel()
-    view.flags.writeable = False
-    return view
 
 
 @compiled

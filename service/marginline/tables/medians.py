@@ -4,7 +4,7 @@ import numpy as np
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix, is_sparse
-from marginline.compiled import compiled
+from marginline.compiled import compiled, frozen
 
 _TALL = 5000
 _CELLS_IN_PIECE = 1 << 19  # worth a thread
@@ -19,8 +19,7 @@ def column_medians(X: Matrix) -> Floats:
         return result
     if len(X) < _TALL or not X.shape[1]:
         return _by_sorting(X)
-    X = np.ascontiguousarray(X).view()
-    X.flags.writeable = False  # one compiled signature, whoever owns the rows
+    X = frozen(X)
     pieces = parallel.slices(
         X.shape[1], max(_CELLS_IN_PIECE // len(X), min(X.shape[1] // 2, 16), 1)
     )

@@ -8,7 +8,7 @@ import scipy.sparse
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix, dense, is_sparse
-from marginline.compiled import compiled
+from marginline.compiled import compiled, frozen
 from marginline.errors import InvalidInput
 from marginline.learn.fit import split
 from marginline.learn.fit.problem import Problem
@@ -16,6 +16,7 @@ from marginline.learn.metrics import measure
 from marginline.learn.params import Params
 from marginline.model import Extent, Model, Rows
 from marginline.model.record import Accuracy, Metrics, Record, Solver
+from marginline.tables.statistics import row_slices
 
 MAX_SAMPLE_ROWS = 2000
 MIN_SAMPLE_ROWS = 200
@@ -108,10 +109,8 @@ def _column_summary(X: Matrix) -> tuple[Floats, Floats, Floats]:
     if is_sparse(X):
         columns = X.tocsc()
         return X.mean(axis=0), dense(columns.min(axis=0)), dense(columns.max(axis=0))
-    frozen = X.view()
-    frozen.flags.writeable = False  # one compiled signature, whoever owns the rows
-    pieces = parallel.slices(len(X), max(2_000_000 // X.shape[1], 1))
-    scans = np.array(parallel.each(lambda rows: _scan(frozen[rows], frozen[0]), pieces))
+    X = frozen(X)
+    scans = np.array(parallel.each(lambda rows: _scan(X[rows], X[0]), row_slices(*X.shape)))
     return X[0] + scans[:, 0].sum(axis=0) / len(X), scans[:, 1].min(axis=0), scans[:, 2].max(axis=0)
 
 

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from marginline.arrays import Flags, Floats, Ints
+from marginline.compiled import compiled, frozen
 from marginline.parallel import each, slices
 
 # Cells in a block that stays in the cache, and in a piece that is worth a thread.
@@ -26,15 +27,9 @@ class DenseRows:
         """The signed rows of `X - centre`, and the largest magnitude in each of its columns."""
         columns = np.empty((X.shape[1] + 1, len(X)))
         columns[-1] = signs
-
-        @np.errstate(over="ignore")
-        def fill(piece: slice) -> Floats:
-            block = np.subtract(X[piece].T, centre[:, None], out=columns[:-1, piece], order="C")
-            block *= signs[piece]
-            extents: Floats = np.maximum(block.max(axis=1), -block.min(axis=1))
-            return extents
-
-        extents = each(fill, slices(len(X), max(_BLOCK // len(columns), 256)))
+        rows = frozen(X)
+        pieces = slices(len(X), max(_PIECE // len(columns), 256))
+        extents = each(lambda at: _lay_out(rows[at], centre, columns, at.start), pieces)
         return cls(columns), np.max(extents, axis=0)
 
     def divide(self, scales: Floats) -> None:
@@ -91,3 +86,20 @@ class DenseRows:
     def dense_columns(self, chosen: Flags) -> Floats:
         """The chosen columns, as (rows, chosen)."""
         return self.columns[chosen].T
+
+
+@compiled
+def _lay_out(X: Floats, centre: Floats, columns: Floats, first: int) -> Floats:
+    """Write the signed, centred rows into `columns` from `first` on, and give their extents."""
+    extents = np.zeros(len(centre))
+    for start in range(0, len(X), 256):  # a band of rows stays in the cache for all the columns
+        band = X[start : start + 256]
+        for row in range(len(band)):
+            for term in range(len(centre)):
+                extents[term] = max(extents[term], abs(band[row, term] - centre[term]))
+        signs = columns[-1, first + start :]
+        for term in range(len(centre)):
+            column, middle = columns[term, first + start :], centre[term]
+            for row in range(len(band)):
+                column[row] = (band[row, term] - middle) * signs[row]
+    return extents
