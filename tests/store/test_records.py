@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from marginline.arrays import Packed
-from marginline.errors import Damaged, InvalidInput, NotFound, Unavailable
+from marginline.errors import Damaged, InvalidInput, NotFound, StorageFull, Unavailable
 from marginline.store import blobs, schema
+from marginline.store.database import storage_full
 from marginline.store.records import PAGE_BYTES
 from tests.store import samples
 from tests.store.fixtures import lasting, on_sqlite
@@ -163,6 +164,17 @@ def test_a_folder_that_cannot_take_files_refuses_clearly(store):
     store._database.files.folder.unlink()
     kept = store.datasets.add(samples.bulky(), None)["id"]
     assert ids(store.datasets.list(10)) == [kept]
+
+
+def test_a_blob_is_given_up_if_others_take_its_room_meanwhile(store, monkeypatch):
+    def refuse_once_begun(size):
+        if blob_ids(store):
+            raise storage_full()
+
+    monkeypatch.setattr(store._database, "require_room", refuse_once_begun)
+    with pytest.raises(StorageFull):
+        store.datasets.add(samples.bulky(), None)
+    assert blob_ids(store) == set()
 
 
 def abandon_a_blob(store):

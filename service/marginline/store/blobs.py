@@ -6,7 +6,7 @@ deleted, it is listed as loose, so that whatever a crash leaves behind can be sw
 
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -44,10 +44,11 @@ def staged(database: Database, id: str, blob: Buffer) -> Iterator[Callable[[Conn
     try:
         with database.write() as connection:
             loosen(connection, id, time.time() + _PATIENCE)
+        pieces = _while_there_is_room(database, view)
         if database.files:
-            database.files.write(id, view)
+            database.files.write(id, pieces)
         else:
-            _write_chunks(database, id, view)
+            _write_chunks(database, id, pieces)
         yield partial(_while_alive, statement=_SECURE, id=id)
     finally:
         discard(database, id)
@@ -89,11 +90,18 @@ def orphans(database: Database, before: float) -> list[str]:
         return list(connection.scalars(expired))
 
 
-def _write_chunks(database: Database, id: str, blob: memoryview) -> None:
-    for number, start in enumerate(range(0, len(blob), CHUNK_BYTES)):
+def _while_there_is_room(database: Database, blob: memoryview) -> Iterator[memoryview]:
+    """The blob in pieces. Room is checked for each, as other writers may be taking it too."""
+    for start in range(0, len(blob), CHUNK_BYTES):
+        database.require_room(len(blob) - start)
+        yield blob[start : start + CHUNK_BYTES]
+
+
+def _write_chunks(database: Database, id: str, pieces: Iterable[memoryview]) -> None:
+    for number, piece in enumerate(pieces):
         with database.write(durable=False) as connection:
             _while_alive(connection, _RENEW, id, expires_at=time.time() + _PATIENCE)
-            _insert(connection, id, number, blob[start : start + CHUNK_BYTES])
+            _insert(connection, id, number, piece)
 
 
 def _read_chunks(database: Database, id: str, blob: memoryview) -> bool:

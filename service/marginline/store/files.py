@@ -1,7 +1,7 @@
 """Large blobs as files beside a SQLite database, which would write each of them twice."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ class Files:
     def __init__(self, data_folder: Path) -> None:
         self.folder = data_folder / FOLDER_NAME
 
-    def write(self, id: str, blob: memoryview) -> None:
+    def write(self, id: str, pieces: Iterable[memoryview]) -> None:
         """It is on disk, and so is its name, when this returns."""
         path = self.folder / id
         with _explained():
@@ -25,7 +25,7 @@ class Files:
                 self.folder.mkdir(mode=0o700, exist_ok=True)
                 _sync(self.folder.parent)
             with path.open("xb") as file:
-                file.write(blob)
+                file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
             _sync(self.folder)
