@@ -48,4 +48,4 @@ class SolvedPair:
     certificate: Certificate
     iterations: int
     seconds: float
-    errors: tuple[int, int]  # misclassified rows of the negative class, and of the positive
+    confusion: Ints | None  # of all the training rows, for a kernel and two classes

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from marginline import parallel
-from marginline.arrays import Floats, Ints, Matrix, dense, is_sparse
+from marginline.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.compiled import compiled, frozen
 from marginline.errors import InvalidInput
 from marginline.learn.fit import split
@@ -16,7 +16,7 @@ from marginline.learn.metrics import measure
 from marginline.learn.params import Params
 from marginline.model import Extent, Model, Rows
 from marginline.model.record import Accuracy, Metrics, Record, Solver
-from marginline.tables.statistics import row_slices
+from marginline.tables.statistics import extremes, row_slices
 
 MAX_SAMPLE_ROWS = 2000
 MIN_SAMPLE_ROWS = 200
@@ -107,8 +107,7 @@ def _extent(matrices: list[Matrix]) -> Extent:
 
 def _column_summary(X: Matrix) -> tuple[Floats, Floats, Floats]:
     if is_sparse(X):
-        columns = X.tocsc()
-        return X.mean(axis=0), dense(columns.min(axis=0)), dense(columns.max(axis=0))
+        return X.mean(axis=0), *extremes(X)
     X = frozen(X)
     scans = np.array(parallel.each(lambda rows: _scan(X[rows], X[0]), row_slices(*X.shape)))
     return X[0] + scans[:, 0].sum(axis=0) / len(X), scans[:, 1].min(axis=0), scans[:, 2].max(axis=0)

@@ -20,7 +20,7 @@ from marginline.learn.params import SvmParams
 from marginline.learn.solution import Report, Solution, SolvedPair, silent
 from marginline.model import MAX_LISTED_SUPPORT, ROLES, Model, Separator
 from marginline.model.fitted import in_user_units
-from marginline.model.record import Accuracy, Solver
+from marginline.model.record import Solver
 
 
 def fit_svm(problem: Problem, params: SvmParams, report: Report = silent) -> Model:
@@ -67,7 +67,8 @@ def assemble(problem: Problem, params: SvmParams, pairs: Sequence[SolvedPair]) -
     resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
     if kernel and kernel.name == "poly":
         resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
-    train = _training_accuracy(model, problem, pairs)
+    counts = pairs[0].confusion
+    train = metrics.measure(model, problem.train) if counts is None else metrics.summarise(counts)
     return keep.recorded(model, problem, params, resolved, solver, train, _warnings(model, solver))
 
 
@@ -140,7 +141,8 @@ def _solve_pair(
     exact = kernel is None and params.solver == "auto"
     roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
     kept = np.argsort(roles != 0, kind="stable")[: None if kernel else MAX_LISTED_SUPPORT]
-    predicted, actual = solution.scores > 0, signs > 0
+    # The certificate has just scored every row, and with a kernel that is dear to do again.
+    reused = kernel is not None and rows is None
     return SolvedPair(
         *pair,
         n_support=len(support),
@@ -152,10 +154,7 @@ def _solve_pair(
         certificate=solution.certificate,
         iterations=solution.iterations,
         seconds=seconds,
-        errors=(
-            int(np.count_nonzero(predicted & ~actual)),
-            int(np.count_nonzero(actual & ~predicted)),
-        ),
+        confusion=metrics.confusion(codes, Model.decide(solution.scores), 2) if reused else None,
     )
 
 
@@ -196,22 +195,6 @@ def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
     roles[signs * scores >= 1 - tolerance] = ROLES.index("on_margin")
     roles[(scores > 0) != (signs > 0)] = ROLES.index("misclassified")
     return roles
-
-
-def _training_accuracy(model: Model, problem: Problem, pairs: Sequence[SolvedPair]) -> Accuracy:
-    if model.kernel is None or len(pairs) > 1:
-        return metrics.measure(model, problem.train)
-    # The certificate has just scored every row, and with a kernel that is dear to do again.
-    negatives, positives = np.bincount(problem.train.codes)
-    false_positives, false_negatives = pairs[0].errors
-    return metrics.summarise(
-        np.array(
-            [
-                [negatives - false_positives, false_positives],
-                [false_negatives, positives - false_negatives],
-            ]
-        )
-    )
 
 
 def _warnings(model: Model, solver: Solver) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from marginline.arrays import Flags, Floats, Ints
 from marginline.compiled import compiled, frozen
 from marginline.parallel import each, slices
+from marginline.tables.statistics import row_slices
 
 # Cells in a block that stays in the cache, and in a piece that is worth a thread.
 _BLOCK = 1 << 16
@@ -28,7 +29,7 @@ class DenseRows:
         columns = np.empty((X.shape[1] + 1, len(X)))
         columns[-1] = signs
         rows = frozen(X)
-        pieces = slices(len(X), max(_PIECE // len(columns), 256))
+        pieces = row_slices(len(X), len(columns), _PIECE)
         extents = each(lambda at: _lay_out(rows[at], centre, columns, at.start), pieces)
         return cls(columns), np.max(extents, axis=0)
 
