@@ -14,12 +14,12 @@ import httpx
 import numpy as np
 import psutil
 
+from marginline.data import table_from_arrays
 from marginline.learn.fit import fit
 from marginline.learn.params import PerceptronParams, SvmParams
 from marginline.limits import Limits
 from marginline.settings import Settings
 from marginline.store import Store
-from marginline.tables import table_from_arrays
 from tests.faults import calls
 from tests.server import Server
 from tests.store import samples

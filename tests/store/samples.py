@@ -6,13 +6,13 @@ import numpy as np
 from sqlalchemy import func, select
 
 from marginline.arrays import Packed
+from marginline.data import table_from_arrays
 from marginline.learn.fit import fit
 from marginline.learn.params import SvmParams
 from marginline.limits import Limits
 from marginline.model.document import packed
 from marginline.store import schema
 from marginline.store.blobs import CHUNK_BYTES
-from marginline.tables import table_from_arrays
 
 
 def table():

@@ -12,9 +12,9 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from marginline.api.exchange import Exchange
 from marginline.api.schemas.queries import FileQuery
+from marginline.data import looks_like_json
 from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
 from marginline.limits import MB
-from marginline.tables import looks_like_json
 
 # JSON of this size is read in a few milliseconds, so the event loop may do it.
 SMALL_BYTES = MB // 2

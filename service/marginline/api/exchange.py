@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope
 from marginline.api.guard import Access, require
 from marginline.api.replies import CSV, JSON
 from marginline.api.services import Services, in_thread
-from marginline.tables import Table
+from marginline.data import Table
 from marginline.worker.calls import Kept
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from marginline.tables import Label
+from marginline.data import Label
 
 Point = Annotated[list[float], Field(min_length=2, max_length=2)]
 Polylines = list[list[Point]]

@@ -8,9 +8,9 @@ import numpy as np
 
 from marginline.arrays import Floats, Matrix
 from marginline.errors import InvalidInput, listing
+from marginline.features import Encoder
 from marginline.geometry.ranking import best_features
 from marginline.model import Model
-from marginline.tables import Encoder
 
 Held = dict[str, float | str | None]
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from marginline.arrays import Flags, Ints
+from marginline.data import Label, Table, match_class
 from marginline.errors import InvalidInput, listing
+from marginline.features import Encoder
 from marginline.limits import Limits
 from marginline.model import Rows
-from marginline.tables import Encoder, Label, Table, match_class
 
 
 def labelled(codes: Ints) -> tuple[Flags, list[str]]:

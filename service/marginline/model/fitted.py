@@ -10,11 +10,12 @@ from scipy.sparse import csc_array
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix
+from marginline.data import Label
 from marginline.errors import InvalidInput
+from marginline.features import Encoder, Scaling
 from marginline.kernels import Expansion, Kernel
 from marginline.model.parts import Extent, History, Rows, Separator
 from marginline.model.record import Record
-from marginline.tables import Encoder, Label, Scaling
 
 _VALUES_AT_ONCE = 1 << 18
 

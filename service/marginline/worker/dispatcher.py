@@ -11,13 +11,13 @@ from functools import partial
 from typing import TypeAlias
 
 from marginline.arrays import Packed
+from marginline.data import Table
 from marginline.errors import Cancelled, MarginlineError, StorageFull, Unavailable
 from marginline.settings import Settings
 from marginline.store import Store
 from marginline.store.jobs import UNFINISHED
 from marginline.store.queue import LEASE_SECONDS, Claim
 from marginline.store.records import Document, not_found
-from marginline.tables import Table
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
 from marginline.worker.pool import Pool

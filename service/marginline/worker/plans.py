@@ -5,11 +5,11 @@ from itertools import chain, product
 from typing import Any
 
 from marginline.arrays import Packed
+from marginline.data import Table
 from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
 from marginline.limits import Limits
 from marginline.model import Model, document
 from marginline.store import Loaded
-from marginline.tables import Table
 from marginline.worker import tasks
 from marginline.worker.calls import REPORT, Call, Kept
 from marginline.worker.run import Run

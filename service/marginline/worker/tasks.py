@@ -11,11 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from marginline.arrays import Packed
+from marginline.data import Table, generate
 from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
 from marginline.learn.solution import Report, SolvedPair
 from marginline.limits import Limits
 from marginline.model import Model, document
-from marginline.tables import Table, generate
 
 if TYPE_CHECKING:
     from marginline.learn.fit.problem import Problem

@@ -9,8 +9,8 @@ from marginline.api.schemas.queries import PageQuery, RowsQuery, UploadQuery
 from marginline.api.schemas.responses import Dataset, DatasetPage, RowPage
 from marginline.api.services import in_thread
 from marginline.api.work import datasets as work
+from marginline.data import Table
 from marginline.errors import InvalidInput, QueueFull, TooLarge
-from marginline.tables import Table
 
 route = Routes("datasets")
 

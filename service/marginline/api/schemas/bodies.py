@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
+from marginline.data import GeneratorKind
 from marginline.errors import InvalidInput
 from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
-from marginline.tables import GeneratorKind
 
 _CELL = {"type": ["number", "string", "boolean", "null"]}
 

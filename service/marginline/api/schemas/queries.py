@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from marginline.api.schemas.bodies import ModelName, Name
+from marginline.data import ColumnType, FileFormat, ReadOptions
 from marginline.errors import InvalidInput
 from marginline.geometry import ViewQuery
-from marginline.tables import ColumnType, FileFormat, ReadOptions
 
 
 class Query(BaseModel):

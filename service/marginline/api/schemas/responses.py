@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from marginline.data import Label
 from marginline.geometry.documents import Margins, SampleRow, Surface
 from marginline.model.record import Accuracy, Metrics, Record, Solver
-from marginline.tables import Label
 
 
 class FieldError(BaseModel):

@@ -9,11 +9,8 @@ from marginline.api.schemas.queries import RowsQuery
 from marginline.api.schemas.validation import validate
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Buffer, Packed
-from marginline.errors import InvalidInput
-from marginline.limits import Limits
-from marginline.tables import (
+from marginline.data import (
     ColumnType,
-    Encoder,
     ReadOptions,
     Table,
     generate,
@@ -22,6 +19,9 @@ from marginline.tables import (
     table_from_arrays,
     table_from_records,
 )
+from marginline.errors import InvalidInput
+from marginline.features import Encoder
+from marginline.limits import Limits
 
 
 def packed(table: Table, limits: Limits) -> Packed:

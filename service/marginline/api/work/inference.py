@@ -13,10 +13,10 @@ from marginline.api.schemas.validation import validate
 from marginline.api.work.encoding import to_json
 from marginline.api.work.predictions import Encoded, predict
 from marginline.arrays import Buffer
+from marginline.data import parse_json
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.tables import parse_json
 
 _LABEL_TYPES = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
 _TEXT_LENGTH = struct.Struct("<I")

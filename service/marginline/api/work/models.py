@@ -8,10 +8,10 @@ from marginline.api.schemas.bodies import ModelExport
 from marginline.api.schemas.validation import validate
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Buffer, Packed
+from marginline.data import parse_json
 from marginline.geometry import ViewQuery
 from marginline.limits import Limits
 from marginline.model import Model, document
-from marginline.tables import parse_json
 
 Shape = Callable[[Model, ViewQuery, Limits], dict[str, Any]]
 

@@ -10,18 +10,11 @@ from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import inline_table
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Buffer, Floats, Ints, Matrix
+from marginline.data import Coded, ReadOptions, Table, parse_json, read_table, write_csv
 from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.tables import (
-    Coded,
-    ReadOptions,
-    Table,
-    parse_json,
-    read_table,
-    write_csv,
-)
 
 
 class Encoded(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from marginline import geometry, render, tables
+from marginline import data, geometry, render
 from marginline.api.schemas.queries import PreviewQuery
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Packed
+from marginline.data import Table, generate
 from marginline.learn.params import SvmParams
 from marginline.limits import Limits
-from marginline.tables import Table, generate
 
 
 def preview(
@@ -42,4 +42,4 @@ def warm() -> Iterator[None]:
 
     render.warm()
     yield
-    tables.warm()
+    data.warm()

@@ -7,10 +7,10 @@ from marginline.api.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Trai
 from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import id_or_packed
 from marginline.arrays import Buffer, Packed
+from marginline.data import parse_json
 from marginline.errors import InvalidInput
 from marginline.learn.params import PerceptronParams
 from marginline.limits import Limits
-from marginline.tables import parse_json
 
 SCHEMAS: dict[str, type[Training]] = {"svm": SvmFit, "tune": SvmTune, "perceptron": PerceptronTrain}
 CHANGEABLE_ON_RESUME = ("epochs", "learning_rate", "minibatch_size", "weight_decay", "shuffle")

@@ -1,12 +1,12 @@
 """Table to model."""
 
+from marginline.data import Table
 from marginline.learn.fit.perceptron import fit_perceptron
 from marginline.learn.fit.problem import prepare
 from marginline.learn.fit.svm import fit_svm
 from marginline.learn.params import PerceptronParams, SvmParams
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.tables import Table
 
 
 def fit(

@@ -16,7 +16,7 @@ from marginline.learn.metrics import measure
 from marginline.learn.params import Params
 from marginline.model import Extent, Model, Rows
 from marginline.model.record import Accuracy, Metrics, Record, Solver
-from marginline.tables.statistics import extremes, row_slices
+from marginline.numerics.statistics import extremes, row_slices
 
 MAX_SAMPLE_ROWS = 2000
 MIN_SAMPLE_ROWS = 200

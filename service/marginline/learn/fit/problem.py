@@ -6,21 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from marginline.arrays import Flags, Floats, Ints, Matrix
+from marginline.data import Label, Table, match_class
 from marginline.errors import InvalidInput, listing
+from marginline.features import Encoder, Scaling, choose_features, complete_rows
 from marginline.learn.fit import split
 from marginline.learn.labelled import encoded, labelled, rows_to_test
 from marginline.learn.params import Params
 from marginline.limits import Limits
 from marginline.model import Rows
-from marginline.tables import (
-    Encoder,
-    Label,
-    Scaling,
-    Table,
-    choose_features,
-    complete_rows,
-    match_class,
-)
 
 
 @dataclass(frozen=True)

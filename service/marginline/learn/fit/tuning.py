@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from marginline.data import Table
 from marginline.errors import InvalidInput, listing
 from marginline.learn import metrics
 from marginline.learn.fit import split, svm
@@ -16,7 +17,6 @@ from marginline.learn.solution import Report
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.model.record import Candidate, Tuning
-from marginline.tables import Table
 
 LINEAR_COSTS = [0.001, 0.01, 0.1, 1.0, 10.0, 100.0]
 KERNEL_COSTS = [0.1, 1.0, 10.0, 100.0]

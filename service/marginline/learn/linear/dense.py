@@ -6,8 +6,8 @@ import numpy as np
 
 from marginline.arrays import Flags, Floats, Ints
 from marginline.compiled import compiled, frozen
+from marginline.numerics.statistics import row_slices
 from marginline.parallel import each, slices
-from marginline.tables.statistics import row_slices
 
 # Cells in a block that stays in the cache, and in a piece that is worth a thread.
 _BLOCK = 1 << 16

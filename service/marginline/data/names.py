@@ -1,0 +1,60 @@
+"""Column names: finding the one that a user means."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from marginline.data.values import key_of, shown
+from marginline.errors import InvalidInput, listing
+
+LABEL_NAMES = ("y", "label", "class", "target")
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]
+
+
+def default_label(names: Sequence[str]) -> str | None:
+    found = [name for name in names if name.lower() in LABEL_NAMES]
+    # Beside a column called "label", a "y" is most likely a coordinate.
+    found = [name for name in found if name.lower() != "y"] or found
+    return found[0] if len(found) == 1 else None
+
+
+def name_key(name: str) -> str:
+    return key_of(name).replace("_", " ")
+
+
+class Names:
+    """Finds a name as written, or else whatever its case and outer spaces, if only one fits."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.exact = {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def loose(self) -> dict[str, int | None]:
+        positions: dict[str, int | None] = {}
+        for position, key in enumerate(map(name_key, self.names)):
+            positions[key] = None if key in positions else position
+        return positions
+
+    def find(self, name: str) -> int | None:
+        position = self.exact.get(name)
+        return self.loose.get(name_key(name)) if position is None else position
+
+    def require(self, name: str, purpose: str) -> int:
+        if (position := self.find(name)) is None:
+            raise InvalidInput(
+                f"There is no column {shown(name)} {purpose}. "
+                f"The columns are {listing(self.names)}."
+            )
+        return position
+
+    def check_distinct(self) -> None:
+        if len(self.exact) == len(self.names):
+            return
+        first, name = next(pair for pair in enumerate(self.names) if self.exact[pair[1]] != pair[0])
+        raise InvalidInput(
+            f"Columns {first + 1} and {self.exact[name] + 1} are both called {shown(name)}. "
+            "Give each column a name of its own."
+        )

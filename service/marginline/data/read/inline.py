@@ -1,0 +1,204 @@
+"""Tables from the values in a JSON body: arrays of rows, or records."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, count
+from typing import Any, Literal
+
+import numpy as np
+
+from marginline.arrays import Floats
+from marginline.data.build import build_table, check_size
+from marginline.data.cells import NUMBER_TYPES, Cells, Origin, Sheet
+from marginline.data.names import Names, default_names
+from marginline.data.options import Expected, ReadOptions
+from marginline.data.table import Table
+from marginline.data.values import ColumnType, counted, shown, trimmed
+from marginline.errors import InvalidInput, listing
+from marginline.limits import Limits
+
+_SCALARS = NUMBER_TYPES | {str, bool}
+
+
+def escaped(key: str) -> str:
+    """A key as a step of a JSON pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def numeric_rows(X: list[Any]) -> Floats | None:
+    """Rows of equal length that hold only numbers and nulls (as NaN); else None."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if set(map(type, chain.from_iterable(X))) <= NUMBER_TYPES:
+            rows = np.array(X, np.float64)
+            return rows if rows.ndim == 2 and rows.size else None
+    return None
+
+
+def table_from_arrays(
+    X: Any,
+    y: Any,
+    features: Any,
+    limits: Limits,
+    pointer: str = "",
+    types: Mapping[str, ColumnType] | None = None,
+    label: str | None = None,
+) -> Table:
+    width = row_width(X, f"{pointer}/X")
+    check_size(len(X), width, limits)
+    names = default_names(width) if features is None else _names(features, width, pointer)
+    if y is not None:
+        # The label is called y, unless a feature is.
+        choices = chain(["y", "label"], map("label_{}".format, count(1)))
+        names.append(next(name for name in choices if name not in names))
+    origin = Origin(features is None, is_matrix=True, nameless=() if y is None else (width,))
+    options = ReadOptions(label, types=types or {})
+    declared = options.column_types(names, origin)
+    block = X if isinstance(X, np.ndarray) else numeric_rows(X)
+    columns = []
+    if block is None or any(at < width and kind != "number" for at, kind in declared.items()):
+        block, columns = None, _columns(X, f"{pointer}/X", map(str, range(width)), declared, limits)
+    if y is not None:
+        columns.append(_labels(y, len(X), f"{pointer}/y", limits))
+    sheet = Sheet(names, columns, True, None if y is None else names[-1], origin, block)
+    return build_table(sheet, options, limits)
+
+
+def table_from_records(
+    records: Any,
+    label: str | None,
+    limits: Limits,
+    pointer: str = "",
+    expected: Expected | None = None,
+    types: Mapping[str, ColumnType] | None = None,
+) -> Table:
+    pointer = f"{pointer}/records"
+    _check_records(records, pointer, limits)
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    if not keys:
+        raise InvalidInput.at(pointer, "The records are empty. Give each a key for every column.")
+    check_size(len(records), len(keys), limits)
+    names = [trimmed(key) for key in keys]
+    options = ReadOptions(label, types=types or {}, expected=expected)
+    declared = options.column_types(names, Origin())
+    columns = [
+        _cells(
+            [each.get(key) for each in records],
+            pointer,
+            f"/{escaped(key)}",
+            declared.get(at),
+            limits,
+        )
+        for at, key in enumerate(keys)
+    ]
+    return build_table(Sheet(names, columns, typed=True), options, limits)
+
+
+def table_of_features(
+    X: Any, encoder: Expected, field: Literal["X", "records"], limits: Limits
+) -> Table:
+    """Rows of a model's features, in order. `field` is where they were in the request."""
+    names = list(encoder.columns)
+    check_size(len(X), len(names), limits)
+    types = encoder.column_types(names, Origin())
+    if isinstance(X, np.ndarray) and set(types.values()) == {"number"}:
+        return build_table(Sheet(names, [], typed=True, block=X), ReadOptions(), limits)
+    steps = map(str, range(len(names))) if field == "X" else map(escaped, names)
+    columns = _columns(X, f"/{field}", steps, types, limits)
+    return build_table(Sheet(names, columns, typed=True), ReadOptions(expected=encoder), limits)
+
+
+def rows_of_records(records: Any, names: Sequence[str], limits: Limits) -> list[list[Any]]:
+    """The named values of each record, which must have them all."""
+    _check_records(records, "/records", limits)
+    rows = []
+    for row, record in enumerate(records):
+        try:
+            rows.append([record[name] for name in names])
+        except KeyError:
+            keys = Names(list(record))
+            found = [keys.find(name) for name in names]
+            if lacking := [name for name, at in zip(names, found, strict=True) if at is None]:
+                detail = f"This record lacks {listing(lacking)}. Write null for a missing value."
+                raise InvalidInput.at(f"/records/{row}", detail) from None
+            rows.append([record[keys.names[at]] for at in found if at is not None])
+    return rows
+
+
+def _check_records(records: Any, pointer: str, limits: Limits) -> None:
+    if not isinstance(records, list) or not records:
+        raise InvalidInput.at(pointer, 'Expected a list of at least one record, as in [{"a": 1}].')
+    limits.check("max_rows", len(records), "rows")
+    if set(map(type, records)) != {dict}:
+        row = next(row for row, each in enumerate(records) if not isinstance(each, dict))
+        detail = f'A record is an object, as in {{"a": 1}}, but this is {shown(records[row])}.'
+        raise InvalidInput.at(f"{pointer}/{row}", detail)
+
+
+def row_width(X: Any, pointer: str) -> int:
+    """The length that all rows share."""
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.size:
+        if np.isinf(X).any():
+            row, at = np.argwhere(np.isinf(X))[0]
+            raise InvalidInput.at(f"{pointer}/{row}/{at}", "Numbers must be finite.")
+        return int(X.shape[1])
+    if not isinstance(X, list) or not X:
+        raise InvalidInput.at(pointer, "Expected a list of at least one row, as in [[1, 2]].")
+    for at, row in enumerate(X):
+        if not isinstance(row, list) or not row:
+            detail = f"A row is a list of values, as in [[1, 2]], but this is {shown(row)}."
+            raise InvalidInput.at(f"{pointer}/{at}", detail)
+        if len(row) != len(X[0]):
+            detail = f"This row has {counted(len(row), 'value')}, but the first has {len(X[0])}."
+            raise InvalidInput.at(f"{pointer}/{at}", f"{detail} Write null for a missing one.")
+    return len(X[0])
+
+
+def _names(features: Any, width: int, pointer: str) -> list[str]:
+    if not isinstance(features, list | tuple) or not all(isinstance(n, str) for n in features):
+        raise InvalidInput.at(f"{pointer}/features", "Expected a list of names, as strings.")
+    names = [trimmed(name) for name in features]
+    if len(names) != width:
+        detail = (
+            f"There are {counted(len(names), 'name')}, but a row has {counted(width, 'value')}."
+        )
+        raise InvalidInput.at(f"{pointer}/features", detail)
+    if "" in names:
+        raise InvalidInput.at(f"{pointer}/features/{names.index('')}", "A name cannot be empty.")
+    return names
+
+
+def _labels(y: Any, rows: int, pointer: str, limits: Limits) -> Cells:
+    labels = y.tolist() if isinstance(y, np.ndarray) else y
+    if not isinstance(labels, list):
+        raise InvalidInput.at(pointer, "Expected a list with a label for each row.")
+    if len(labels) != rows:
+        detail = f"X has {counted(rows, 'row')}, but y has {counted(len(labels), 'label')}."
+        raise InvalidInput.at(pointer, f"{detail} Give one for each row.")
+    return _cells(labels, pointer, "", "category", limits)
+
+
+def _columns(
+    X: Any, pointer: str, steps: Iterable[str], types: Mapping[int, ColumnType], limits: Limits
+) -> list[Cells]:
+    def values(at: int) -> Any:
+        if isinstance(X, np.ndarray):
+            return np.where(np.isnan(X[:, at]), np.array(None), X[:, at]).tolist()
+        return [row[at] for row in X]
+
+    return [
+        _cells(values(at), pointer, f"/{step}", types.get(at), limits)
+        for at, step in enumerate(steps)
+    ]
+
+
+def _cells(
+    values: list[Any], before: str, after: str, kind: ColumnType | None, limits: Limits
+) -> Cells:
+    """The pointer of a value is `before`, its row, then `after`."""
+    if not set(map(type, values)) <= _SCALARS:
+        row = next(row for row, value in enumerate(values) if type(value) not in _SCALARS)
+        detail = (
+            f"A cell is a number, a string, a boolean or null, but this is {shown(values[row])}."
+        )
+        raise InvalidInput.at(f"{before}/{row}{after}", detail)
+    return Cells.of(values, limits.max_classes if kind in (None, "number") else None)

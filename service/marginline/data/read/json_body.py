@@ -1,0 +1,196 @@
+"""JSON request bodies of any size. Large data is parsed a slice at a time, to bound memory."""
+
+import re
+import secrets
+import threading
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import orjson
+import simdjson
+
+from marginline.arrays import Buffer, Floats
+from marginline.data.build import check_size
+from marginline.data.read.inline import escaped, numeric_rows
+from marginline.errors import InvalidInput
+from marginline.limits import Limits
+
+_SMALL_BYTES = 4096
+_SLICE_BYTES = 1 << 20
+_BOM = b"\xef\xbb\xbf"
+_HOLDERS = ("dataset", "validation_dataset")
+
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[\[\]{])")
+_DATA = re.compile(rb'"(?:X"%b:%b(?=\[%b\[)|records"%b:%b(?=\[%b\{))' % ((rb"[ \t\r\n]*",) * 6))
+_BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
+_NOT_FINITE = re.compile(r"[-+]?(?:NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,}|[0-9]{309,})")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+# Stands in for the data while the rest is parsed. No client can know it.
+_STAND_IN = secrets.token_hex(16)
+
+_local = threading.local()
+
+
+def looks_like_json(body: Buffer) -> bool:
+    return _START.match(body) is not None
+
+
+def parse_json(body: Buffer, limits: Limits) -> Any:
+    """Plain Python, except that a large numeric "X" is an array, with NaN for null."""
+    if body[:3] == _BOM:
+        body = memoryview(body)[3:]
+    if len(body) > _SMALL_BYTES and (document := _in_slices(memoryview(body), limits)):
+        return document
+    try:
+        return _plain(body, limits)
+    except orjson.JSONDecodeError as error:
+        raise _refusal(error, body) from None
+
+
+def _plain(body: Buffer, limits: Limits) -> Any:
+    _check_nesting(body, limits)
+    return orjson.loads(body)
+
+
+def _check_nesting(body: Buffer, limits: Limits) -> None:
+    text = body if isinstance(body, bytes | bytearray) else bytes(body)
+    if len(text) <= _SMALL_BYTES and text.count(b"[") + text.count(b"{") <= limits.max_nesting:
+        return
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = text.translate(_DEPTH_STEPS, _NOT_STRUCTURE).replace(b'""', b"")
+    steps = np.frombuffer(re.sub(rb'"[^"]*"?', b"", marks), np.int8)
+    depth = deepest = 0
+    for start in range(0, len(steps), _SLICE_BYTES):
+        depths = depth + steps[start : start + _SLICE_BYTES].cumsum()
+        depth, deepest = int(depths[-1]), max(deepest, int(depths.max()))
+    limits.check("max_nesting", deepest, "levels of nesting")
+
+
+def _in_slices(body: memoryview, limits: Limits) -> dict[str, Any] | None:
+    """The document, if it has large data in the usual places and nothing is wrong with it."""
+    parsed: dict[str, Any] = {}
+    rest: list[Buffer] = []
+    done = 0
+    while len(parsed) <= len(_HOLDERS) and (key := _DATA.search(body, done)):
+        stand_in = f"{_STAND_IN}{len(parsed)}"
+        is_matrix = key[0].startswith(b'"X"')
+        if (found := (_matrix if is_matrix else _records)(body, key.end(), limits)) is None:
+            break
+        opening = (b'[["%b"]]' if is_matrix else b'["%b"') % stand_in.encode()
+        rest += [body[done : key.end()], opening]
+        parsed[stand_in], done = found
+    try:
+        document = _plain(b"".join([*rest, body[done:]]), limits) if parsed else None
+    except orjson.JSONDecodeError:
+        return None
+    if not isinstance(document, dict):
+        return None
+    holders: list[Any] = [document, *map(document.get, _HOLDERS)]
+    for holder in holders:
+        match holder:
+            case {"X": [[str(stand_in)]]} if stand_in in parsed:
+                holder["X"] = parsed.pop(stand_in)
+            case {"records": [str(stand_in), *_]} if stand_in in parsed:
+                holder["records"][:1] = parsed.pop(stand_in)
+    return None if parsed else document
+
+
+def _records(body: memoryview, start: int, limits: Limits) -> tuple[list[Any], int] | None:
+    """The leading records of the array that opens at `start`, and the comma that follows them.
+
+    A cut anywhere but between two records gives a slice that does not parse.
+    """
+    records: list[Any] = []
+    with suppress(orjson.JSONDecodeError):
+        while cut := _BETWEEN_RECORDS.search(body, start + _SLICE_BYTES):
+            batch = _plain(b"".join([b"[", body[start + 1 : cut.end() - 1], b"]"]), limits)
+            # The parser's dicts are twice the size of ones that are filled key by key.
+            records += [dict(each.items()) if type(each) is dict else each for each in batch]
+            start = cut.end() - 1
+            limits.check("max_rows", len(records), "rows")
+    return (records, start) if records else None
+
+
+def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:
+    """The rows of numbers whose opening bracket is at `start`, and where they end."""
+    numbers = bytearray()
+    width, size, last = 0, _SLICE_BYTES, False
+    while not last:
+        # A slice starts at the opening bracket, or at the comma after the slice before.
+        text = bytearray(body[start : start + size])
+        stops = [at for at in (text.find(b'"'), text.find(b"}")) if at >= 0]
+        last = bool(stops) or start + size >= len(body)
+        end = text.rfind(b"]", 0, min(stops, default=size)) + 1
+        if not last:
+            end = text.rfind(b",", 0, max(text.rfind(b"["), 0))
+        if end <= 0:
+            if last or size > 64 * limits.max_features:
+                return None
+            size *= 4
+            continue
+        text[0], text[end:] = ord("["), b"" if last else b"]"
+        rows = _rows(text)
+        if rows is None or rows.shape[1] != (width := width or rows.shape[1]):
+            return None
+        check_size(len(numbers) // (8 * width) + len(rows), width, limits)
+        start += end
+        if last and not numbers:
+            return rows, start
+        numbers += rows.data
+    return np.frombuffer(numbers).reshape(-1, width), start
+
+
+def _rows(text: bytearray) -> Floats | None:
+    try:
+        if b"n" in text:
+            return numeric_rows(orjson.loads(text))
+        if not hasattr(_local, "parser"):
+            _local.parser = simdjson.Parser()
+        rows = _local.parser.parse(text)
+        widths = set(map(len, rows))
+        # The buffer is flat whatever the shape, so the shape is checked apart from it.
+        brackets = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("["))
+        if len(widths) != 1 or 0 in widths or brackets != len(rows) + 1:
+            return None
+        return np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), -1)
+    except (ValueError, TypeError, RuntimeError):
+        return None
+
+
+def _refusal(error: orjson.JSONDecodeError, body: Buffer) -> InvalidInput:
+    if not len(body):
+        return InvalidInput("The body is empty. Send a JSON object.")
+    text, at = error.doc, error.pos
+    at -= text[at - 1 : at] in ("-", "+")
+    if number := _NOT_FINITE.match(text, max(at, 0)):
+        detail = f"{number[0][:30]} is not a finite number. Send one, or null for a missing cell."
+        return InvalidInput.at(_pointer(text, at), detail)
+    return InvalidInput(
+        f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."
+    )
+
+
+def _pointer(text: str, end: int) -> str:
+    """The JSON pointer of the value that starts at `end`. The text before it is valid."""
+    path: list[int | str] = []  # for each open array its index; for each object its latest key
+    done = 0
+    for token in _STRING_OR_BRACKET.finditer(text, 0, end):
+        if path and isinstance(path[-1], int):
+            path[-1] += text.count(",", done, token.start())
+        done = token.end()
+        if token[0] in "[{":
+            path.append(0 if token[0] == "[" else "")
+        elif token[0] in "]}":
+            path.pop()
+        elif path and isinstance(path[-1], str):
+            path[-1] = token[0]
+    if path and isinstance(path[-1], int):
+        path[-1] += text.count(",", done, end)
+    steps = (
+        step if isinstance(step, int) else escaped(orjson.loads(step or '""')) for step in path
+    )
+    return "".join(f"/{step}" for step in steps)

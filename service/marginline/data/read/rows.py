@@ -1,0 +1,156 @@
+"""Delimited text, row by row: which separator it has, and what is wrong with which line."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from marginline.data.cells import SAMPLE_ROWS
+from marginline.data.names import name_key
+from marginline.data.numerals import marks_that_fit
+from marginline.data.options import ReadOptions
+from marginline.data.read.layout import is_comment
+from marginline.data.values import counted, shown
+from marginline.errors import InvalidInput
+from marginline.limits import Limits
+
+# Of two that fit as well, the earlier is the less likely to be part of a value.
+SEPARATORS = "\t;|,"
+_ROWS_TO_SNIFF = 100
+_HEAD_CELLS = 200_000
+_LEAST_HEAD_ROWS = 5
+_ORDINARY_LINE = 100_000
+_LINE_END = re.compile(rb"\r\n?|\n")
+
+
+def cut(text: memoryview, size: int) -> Iterator[memoryview]:
+    """Pieces of about `size` bytes that end where a line does."""
+    start = 0
+    while start < len(text):
+        found = _LINE_END.search(text, start + size)
+        end = found.end() if found else len(text)
+        yield text[start:end]
+        start = end
+
+
+def lines_of(text: memoryview) -> Iterator[bytes]:
+    for piece in cut(text, 1 << 15):
+        yield from bytes(piece).splitlines(keepends=True)
+
+
+def numbered_rows(
+    text: memoryview, separator: str, limits: Limits
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, blank ones too, with the number of the line on which it ends."""
+    padded_quote = re.compile(rf'" +(?=[{re.escape(separator)}\r\n]|$)')
+
+    def lines() -> Iterator[str]:
+        for raw in lines_of(text):
+            if len(raw) > limits.max_features + _ORDINARY_LINE:
+                limits.check("max_features", raw.count(separator.encode()) + 1, "columns")
+            line = raw.decode()
+            yield padded_quote.sub('"', line) if '" ' in line and separator != " " else line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for row in reader:
+            yield reader.line_num, row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidInput(
+            f"Line {start} cannot be read ({error}). A cell that opens with a quote must close "
+            "with one, and a quote within it is written twice."
+        ) from None
+
+
+def head_rows(
+    text: memoryview, separator: str, limits: Limits, most: int = SAMPLE_ROWS
+) -> list[tuple[int, list[str]]]:
+    head: list[tuple[int, list[str]]] = []
+    cells = filled = 0
+    for line, row in numbered_rows(text, separator, limits):
+        if any(row) or (head and any(head[-1][1])):  # One blank row stands for a run of them.
+            head.append((line, row))
+        cells, filled = cells + len(row), filled + any(row)
+        if filled >= most or (cells > _HEAD_CELLS and filled >= _LEAST_HEAD_ROWS):
+            break
+    return head
+
+
+def find_separator(text: memoryview, options: ReadOptions, limits: Limits) -> str:
+    """The one that cuts most of the first lines into the same number of cells."""
+    if stated := re.match(rb'"?sep=([\t;|,])', text):
+        return stated[1].decode()
+    first_line = re.match(rb"[^\r\n]{0,1000}", text)
+    only_feature = options.expected and len(options.expected.columns) == 1
+    if only_feature and options.expected and first_line:
+        header = name_key(first_line[0].decode(errors="ignore").strip('"'))
+        if header == name_key(options.expected.columns[0]):
+            return "\t"
+    start = bytes(text[: 1 << 18])
+    present = [each for each in SEPARATORS if each.encode() in start]
+    fits = {separator: _fit(text, separator, limits) for separator in present}
+    best = max(fits, key=fits.__getitem__, default=",")
+    if fits.get(best):
+        return best
+    with suppress(InvalidInput):
+        rows = [row for _, row in head_rows(text, " ", limits, _ROWS_TO_SNIFF) if any(row)]
+        if _fit(text, " ", limits) and any(map(marks_that_fit, rows[-1][:100])):
+            return " "
+    return best
+
+
+def _fit(text: memoryview, separator: str, limits: Limits) -> float:
+    """The share of the first rows that have the usual number of cells, if that is several."""
+    widths: Counter[int] = Counter()
+    with suppress(InvalidInput):
+        rows = (row for _, row in numbered_rows(text, separator, limits) if any(row))
+        for row in islice(rows, _ROWS_TO_SNIFF):
+            widths[len(row) - (separator == " " and not row[-1])] += not is_comment(row)
+            if len(row) * widths.total() > _HEAD_CELLS:
+                break
+    usual = max((count for width, count in widths.items() if width > 1), default=0)
+    several = widths.total() - widths[1]
+    return usual / widths.total() if usual and 2 * several >= widths.total() else 0.0
+
+
+def regular_rows(
+    rows: Iterator[tuple[int, list[str]]], width: int, needed: int, warnings: list[str]
+) -> Iterator[list[str]]:
+    """Rows of `width` cells. One with fewer than `needed` has lost a cell, and nobody can tell
+    which, so it is refused; but lines of text below the table are notes."""
+    notes: list[tuple[int, list[str]]] = []
+    for line, row in rows:
+        if len(row) == width and not notes and not row[0].startswith("#"):
+            yield row
+            continue
+        filled = sum(bool(cell.strip()) for cell in row)
+        if not filled and width == 1:
+            yield [""]
+        if not filled or (is_comment(row) and len(row) < needed):
+            continue
+        if len(row) == 1 < needed and not marks_that_fit(row[0]):
+            notes.append((line, row))
+        elif notes or len(row) < needed or any(cell.strip() for cell in row[width:]):
+            raise _ragged(*(notes[0] if notes else (line, row)), needed)
+        else:
+            yield row[:width] + [""] * (width - len(row))
+        del notes[1:]
+    if notes:
+        line, row = notes[0]
+        warnings.append(f"Skipped the text below the table, from line {line}: {shown(row[0])}.")
+
+
+def _ragged(line: int, row: list[str], width: int) -> InvalidInput:
+    way_out = (
+        "Put quotes around a value that holds the separator, such as a number with a comma."
+        if len(row) > width
+        else "Keep the separator of a cell that is empty."
+    )
+    return InvalidInput(
+        f"Line {line} has {counted(len(row), 'cell')}, starting with {shown(row[0])}, but the "
+        f"table has {counted(width, 'column')}. {way_out}"
+    )

@@ -1,0 +1,63 @@
+"""What clients are told of each column."""
+
+from typing import Any
+
+import numpy as np
+
+from marginline.arrays import Floats, Ints, Matrix
+from marginline.data.columns import Column
+from marginline.data.values import text_of
+from marginline.numerics.statistics import extremes, safe_units, sums
+
+MOST_COMMON = 10
+_LONGEST_SHOWN = 200
+
+
+def describe_block(block: Matrix, gaps: Ints) -> list[dict[str, Any]]:
+    if not block.shape[1]:
+        return []
+    low, high = extremes(block)
+    units = safe_units(low, high)
+    means = _mean(sums(block, units), np.maximum(block.shape[0] - gaps, 1), units, low, high)
+    facts = zip(gaps.tolist(), low.tolist(), high.tolist(), means.tolist(), strict=True)
+    return [_numbers(*each) for each in facts]
+
+
+def describe_column(
+    column: Column, measured: dict[str, Any] | None, is_label: bool
+) -> dict[str, Any]:
+    """`measured` describes the column's part in the block, if it has one."""
+    counts = column.counts()
+    missing = int(counts[-1] if is_label else counts[column.missing].sum())
+    if column.type != "number":
+        filled = np.flatnonzero(~column.missing[:-1] | is_label)
+        return {"type": column.type, "missing": missing, **_values(column, counts, filled)}
+    strays = int(counts[column.strays].sum())
+    if measured is not None:
+        facts = measured | {"missing": measured["missing"] - strays}
+    else:
+        low, high = np.fmin.reduce(column.numbers), np.fmax.reduce(column.numbers)
+        known = ~np.isnan(column.numbers)
+        units = safe_units(low, high)
+        total = (column.numbers[known] / units) @ counts[known]
+        mean = _mean(total, np.maximum(counts[known].sum(), 1), units, low, high)
+        facts = _numbers(missing, float(low), float(high), float(mean))
+    return facts | {"stray": strays} if strays else facts
+
+
+def _mean(total: Floats, count: Ints, units: Floats, low: Floats, high: Floats) -> Floats:
+    return np.clip(total / count, low / units, high / units) * units
+
+
+def _numbers(missing: int, low: float, high: float, mean: float) -> dict[str, Any]:
+    if low != low:
+        return {"type": "number", "missing": missing, "min": None, "max": None, "mean": None}
+    return {"type": "number", "missing": missing, "min": low, "max": high, "mean": mean}
+
+
+def _values(column: Column, counts: Ints, filled: Ints) -> dict[str, Any]:
+    if column.type == "text":
+        return {"distinct": len(filled)}
+    ranked = sorted((-int(counts[code]), text_of(column.levels[code])) for code in filled)
+    top = [{"value": text[:_LONGEST_SHOWN], "count": -n} for n, text in ranked[:MOST_COMMON]]
+    return {"distinct": len(filled), "most_common": top}

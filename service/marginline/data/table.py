@@ -1,0 +1,263 @@
+"""The typed table that every format is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from marginline import parallel
+from marginline.arrays import Buffer, Flags, Floats, Ints, Matrix, dense, is_sparse, pack, unpack
+from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
+from marginline.data.columns import Column
+from marginline.data.csv_output import Coded, write_csv
+from marginline.data.names import Names
+from marginline.data.summary import describe_block, describe_column
+from marginline.data.values import EXACT_INTEGERS, ColumnType, Label, shown, simplest, text_of
+from marginline.errors import Damaged, InvalidInput, listing
+from marginline.limits import Limits
+from marginline.numerics.statistics import row_slices
+
+FORMAT_VERSION = 1
+
+
+class Labels(NamedTuple):
+    name: str
+    classes: tuple[Label, ...]  # sorted
+    codes: Ints  # (rows,), indexes into the classes; -1 for a row with no label
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numbers of many values lie side by side in `block`. All other columns are coded, so that
+    they keep their spelling and any of them can be the label.
+
+    A column that is in the block and in `coded` too has stray cells, and levels for those alone.
+    """
+
+    names: Sequence[str]
+    label: str | None
+    block: Matrix  # NaN where there is no number
+    block_gaps: Ints  # how many NaN each column of the block has
+    slots: Ints  # by position: the column's place in the block, or -1
+    coded: dict[int, Column]  # by position
+    origin: Origin
+    warnings: tuple[str, ...]
+
+    @property
+    def rows(self) -> int:
+        return int(self.block.shape[0])
+
+    @property
+    def unnamed(self) -> int:
+        return len(self.names) - len(self.origin.nameless) if self.origin.positional else 0
+
+    @cached_property
+    def index(self) -> Names:
+        return Names(self.names)
+
+    @cached_property
+    def has_gaps(self) -> Flags:
+        """By position: whether any cell is missing, or is a stray among numbers."""
+        gaps = np.append(self.block_gaps > 0, False)[self.slots]
+        for position, column in self.coded.items():
+            if self.slots[position] < 0:
+                unusable = np.isnan(column.numbers) if column.type == "number" else column.missing
+                gaps[position] = unusable[:-1].any() or column.codes.min() < 0
+        return gaps
+
+    def type_at(self, position: int) -> ColumnType:
+        return self.coded[position].type if position in self.coded else "number"
+
+    def missing_at(self, position: int) -> Flags:
+        column = self.coded.get(position)
+        missing = np.ones(self.rows, np.bool_) if column is None else column.missing[column.codes]
+        return (
+            missing & np.isnan(self._measured(position)) if self.slots[position] >= 0 else missing
+        )
+
+    def column_at(self, position: int) -> Column:
+        """Any column in coded form."""
+        strays = self.coded.get(position)
+        if strays is not None and self.slots[position] < 0:
+            return strays
+        values = self._measured(position)
+        numbers = np.unique(values[~np.isnan(values)])
+        levels: list[Label] = [simplest(number) for number in numbers.tolist()]
+        codes = np.where(np.isnan(values), -1, numbers.searchsorted(values))
+        missing = np.zeros(len(levels), np.bool_)
+        if strays is None:
+            return Column(
+                "number", levels, codes, np.append(numbers, np.nan), np.append(missing, True)
+            )
+        return Column(
+            "number",
+            [*levels, *strays.levels],
+            np.where(strays.codes < 0, codes, strays.codes.astype(np.int64) + len(levels)),
+            np.append(numbers, strays.numbers),
+            np.append(missing, strays.missing),
+        )
+
+    def numbers(self, positions: Ints, rows: Ints | None) -> Matrix:
+        """These columns as numbers, NaN where there is none. It may be the block itself."""
+        slots = self.slots[positions]
+        whole = np.array_equal(slots, np.arange(self.block.shape[1]))
+        if whole or (is_sparse(self.block) and (slots >= 0).all()):
+            if rows is None or not is_sparse(self.block):
+                X = self.block if rows is None else self.block.take(rows, axis=0)
+            else:
+                X = self.block[rows]
+            return X if whole else X[:, slots]
+        X = np.empty((self.rows if rows is None else len(rows), len(positions)))
+        coded = [(at, self.coded[positions[at]]) for at in np.flatnonzero(slots < 0)]
+
+        def fill(piece: slice) -> None:
+            chosen = piece if rows is None else rows[piece]
+            if len(coded) < len(slots):
+                dense(self.block[chosen]).take(slots, axis=1, out=X[piece], mode="clip")
+            for at, column in coded:
+                X[piece, at] = column.numbers.take(column.codes[chosen])
+
+        parallel.each(fill, row_slices(*X.shape))
+        return X
+
+    def labels(self, name: str | None, limits: Limits) -> Labels:
+        name = self.label if name is None else name
+        if name is None:
+            raise InvalidInput(
+                "The dataset has no label. Name the column to predict with `label`; "
+                f"the candidates are {listing(self._label_candidates(limits))}."
+            )
+        position = self.index.require(name, "to use as the label")
+        name, column = self.names[position], self.column_at(position)
+        levels = _of_one_type(name, column.levels)
+        classes = sorted(set(levels))
+        limits.check("max_classes", len(classes), f"classes in column {shown(name)}")
+        codes = {value: code for code, value in enumerate(classes)}
+        by_level = [codes[level] for level in levels]
+        return Labels(name, tuple(classes), recoded(column.codes, by_level).astype(np.int64))
+
+    def own_classes(self) -> list[Label]:
+        """The classes of the table's label; none if it has too many values to be coded."""
+        position = self.index.exact.get(self.label) if self.label is not None else None
+        if position is None or self.slots[position] >= 0:
+            return []
+        return sorted(set(_of_one_type(self.names[position], self.coded[position].levels)))
+
+    def summary(self, limits: Limits | None = None) -> dict[str, Any]:
+        measured = describe_block(self.block, self.block_gaps)
+        columns = []
+        for position, (name, slot) in enumerate(zip(self.names, self.slots.tolist(), strict=True)):
+            facts = measured[slot] if slot >= 0 else None
+            if position in self.coded:
+                facts = describe_column(self.coded[position], facts, name == self.label)
+            columns.append({"name": name, **(facts or {})})
+        classes = self.own_classes()
+        return {
+            "rows": self.rows,
+            "label": self.label,
+            "classes": classes if len(classes) <= (limits or Limits()).max_classes else [],
+            "columns": columns,
+            "warnings": list(self.warnings),
+        }
+
+    def records(self, start: int, stop: int) -> list[dict[str, Any]]:
+        start, stop, _ = slice(start, stop).indices(self.rows)
+        block = dense(self.block[start : max(start, stop)])
+        cells = np.full((len(block), len(self.names)), None, object)
+        cells[:, self.slots >= 0] = np.where(np.isnan(block), np.array(None), block)
+        for position, column in self.coded.items():
+            for row, code in enumerate(column.codes[start:stop].tolist()):
+                if code >= 0:
+                    cells[row, position] = self._value(position, code)
+        return [dict(zip(self.names, row, strict=True)) for row in cells.tolist()]
+
+    def to_csv(self, limits: Limits | None = None) -> bytes:
+        (limits or Limits()).check("max_cells", self.rows * len(self.names), "cells for a CSV file")
+        block = dense(self.block)
+        columns: dict[str, Floats | Coded] = {}
+        for position, name in enumerate(self.names):
+            if position in self.coded:
+                column = self.column_at(position)
+                columns[name] = Coded(column.levels, column.codes)
+            else:
+                columns[name] = block[:, self.slots[position]]
+        return write_csv(columns)
+
+    def to_bytes(self) -> Buffer:
+        tree = {field.name: getattr(self, field.name) for field in fields(self)}
+        tree["coded"] = [[position, vars(column)] for position, column in self.coded.items()]
+        if is_sparse(X := self.block):
+            tree["block"] = {"parts": [X.data, X.indices, X.indptr], "shape": X.shape}
+        return pack({"version": FORMAT_VERSION, **tree})
+
+    @classmethod
+    def from_bytes(cls, buffer: Buffer) -> "Table":
+        """The table that `to_bytes` wrote. Its arrays are views of `buffer`."""
+        try:
+            tree = unpack(buffer)
+            if (version := tree.pop("version")) != FORMAT_VERSION:
+                raise ValueError(f"it is in format {version}, not {FORMAT_VERSION}")
+            if isinstance(X := tree["block"], dict):
+                tree["block"] = csr_array(tuple(X["parts"]), shape=tuple(X["shape"]))
+            tree["coded"] = {position: Column(**parts) for position, parts in tree["coded"]}
+            tree["origin"] = (
+                Origin(**tree["origin"])
+                if "origin" in tree
+                else Origin(positional=bool(tree.pop("unnamed")))
+            )
+            return cls(**tree | {"warnings": tuple(tree["warnings"])})
+        except Exception as error:
+            raise Damaged(
+                f"The stored dataset cannot be read ({error}). Upload it again."
+            ) from error
+
+    def _measured(self, position: int) -> Floats:
+        slot = self.slots[position]
+        return dense(self.block[:, slot : slot + 1])[:, 0]
+
+    def _value(self, position: int, code: int) -> Label | None:
+        column = self.coded[position]
+        level = column.levels[code]
+        if self.names[position] == self.label:
+            return level
+        if column.missing[code]:
+            return None
+        is_number = column.type == "number" and not np.isnan(column.numbers[code])
+        return (
+            simplest(float(column.numbers[code])) if is_number and isinstance(level, str) else level
+        )
+
+    def _label_candidates(self, limits: Limits) -> list[str]:
+        """Columns with few enough values, the fewest first."""
+        sample = np.sort(dense(self.block[:SAMPLE_ROWS, :SAMPLE_ROWS]), axis=0)
+        distinct = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
+        counts = dict(
+            zip(np.flatnonzero(self.slots >= 0).tolist(), distinct.tolist(), strict=False)
+        )
+        counts |= {at: len(each.levels) for at, each in self.coded.items() if self.slots[at] < 0}
+        fitting = sorted((n, at) for at, n in counts.items() if 1 < n <= limits.max_classes)
+        return [self.names[at] for _, at in fitting] or list(self.names)
+
+
+def _of_one_type(name: str, levels: Sequence[Label]) -> Sequence[Any]:
+    examples = {type(level): level for level in levels}
+    # JavaScript writes 1.0 as 1, so integers beside floats are floats.
+    exact = (isinstance(level, float) or abs(int(level)) <= EXACT_INTEGERS for level in levels)
+    if examples.keys() == {int, float} and all(exact):
+        return _of_one_type(name, [float(level) for level in levels])
+    if len(examples) > 1:
+        first, second, *_ = map(shown, examples.values())
+        raise InvalidInput(
+            f"The labels in {shown(name)} are of mixed types, such as {first} and {second}. "
+            "Make them all strings, all numbers or all booleans."
+        )
+    # A JSON integer past 64 bits arrives rounded, so two such classes might have become one.
+    if float in examples and abs(largest := max(map(float, levels), key=abs)) >= 2**63:
+        raise InvalidInput(
+            f"The label {text_of(largest)} in {shown(name)} is too large to keep exactly. "
+            "Send such labels as strings."
+        )
+    return levels

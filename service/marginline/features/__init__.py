@@ -1,0 +1,7 @@
+"""Columns to terms: which columns a model uses, how it finds them again, and their encoding."""
+
+from marginline.features.encoder import Encoder
+from marginline.features.scaling import Scaling
+from marginline.features.selection import choose_features, complete_rows
+
+__all__ = ["Encoder", "Scaling", "choose_features", "complete_rows"]
