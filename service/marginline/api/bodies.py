@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, cast
 
+from python_multipart.multipart import parse_options_header
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -26,6 +27,7 @@ class Body:
     content: bytes | IO[bytes]  # a file reaches a worker as its bytes
     head: bytes
     content_type: str
+    charset: str | None
     fields: list[tuple[str, str]] = field(default_factory=list)  # of a multipart form
 
     @property
@@ -49,7 +51,7 @@ async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
         raise UnsupportedFormat("Send the body as it is, with no Content-Encoding.")
     if (declared := exchange.header("content-length")).isdecimal():
         exchange.services.limits.check("max_body_bytes", int(declared), "bytes in the body")
-    content_type = _media_type(exchange.header("content-type"))
+    content_type, charset = _media_type(exchange.header("content-type"))
     try:
         if content_type == "multipart/form-data":
             return await _form(exchange, cleanup)
@@ -58,7 +60,7 @@ async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
         if error.errno not in NO_ROOM:
             raise
         raise StorageFull("The server's temporary folder has no room for this body.") from None
-    return Body(content, _head(content), content_type)
+    return Body(content, _head(content), content_type, charset)
 
 
 async def _chunks(exchange: Exchange) -> AsyncGenerator[bytes]:
@@ -97,7 +99,7 @@ async def _form(exchange: Exchange, cleanup: ExitStack) -> Body:
         raise InvalidInput.at("/file", "Attach the file in a field named file: -F file=@data.csv.")
     fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
     content = upload.file.read() if (upload.size or 0) <= SPOOL_BYTES else upload.file
-    return Body(content, _head(content), _media_type(upload.content_type), fields)
+    return Body(content, _head(content), *_media_type(upload.content_type), fields)
 
 
 def _closed_by(cleanup: ExitStack, file: IO[bytes]) -> IO[bytes]:
@@ -118,5 +120,7 @@ def _head(content: bytes | IO[bytes]) -> bytes:
     return content.read(SPOOL_BYTES)
 
 
-def _media_type(header: str | None) -> str:
-    return (header or "").partition(";")[0].strip().lower()
+def _media_type(header: str | None) -> tuple[str, str | None]:
+    """The type, and its charset."""
+    media_type, parameters = parse_options_header((header or "").lower())
+    return media_type.decode("latin-1"), parameters.get(b"charset", b"").decode("latin-1") or None

@@ -30,7 +30,7 @@ async def create_dataset(exchange: Exchange, query: UploadQuery, body: Body) -> 
     dataset, name = await services.compute(
         work.from_json if is_json else work.from_file,
         body.content,
-        query.options(),
+        query.options(body.charset),
         services.limits,
         here=is_json and body.small,
     )

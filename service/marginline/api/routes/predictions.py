@@ -44,7 +44,7 @@ async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Bod
     form = (loaded.id, csv, limits)
     answer: work.Answer | str
     if not body.is_json(query):
-        options = query.options()
+        options = query.options(body.charset)
         answer = await services.compute(work.answer_file, loaded, body.content, options, *form)
     elif isinstance(body.content, bytes) and body.small and not csv:
         rows = work.encode_json(loaded.model, body.content, limits)

@@ -42,8 +42,13 @@ class FileQuery(Query):
     header: bool | None = Field(
         default=None, description="Whether the first row holds names, if that is in doubt"
     )
+    encoding: str | None = Field(
+        default=None,
+        max_length=40,
+        description="Of text, such as `windows-1251`. By default the `charset`, or else detected",
+    )
 
-    def options(self) -> ReadOptions:
+    def options(self, charset: str | None) -> ReadOptions:
         types: dict[str, Any] = {}
         for given in self.type:
             column, _, kind = given.rpartition(":")
@@ -53,7 +58,11 @@ class FileQuery(Query):
                 )
             types[column] = kind
         return ReadOptions(
-            format=self.format, types=types, decimal=self.decimal, header=self.header
+            format=self.format,
+            types=types,
+            decimal=self.decimal,
+            header=self.header,
+            encoding=self.encoding or charset,
         )
 
 
@@ -61,8 +70,8 @@ class UploadQuery(FileQuery):
     label: str | None = Field(default=None, description="The column that fits predict")
     name: Name | None = None
 
-    def options(self) -> ReadOptions:
-        return replace(super().options(), label=self.label)
+    def options(self, charset: str | None) -> ReadOptions:
+        return replace(super().options(charset), label=self.label)
 
 
 class ImportQuery(Query):
