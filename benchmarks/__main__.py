@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, fits, load, routes, serving
+from benchmarks import cluster, files, fits, load, routes, serving
 
 SECTIONS = {
     "linear": fits.linear,
@@ -14,7 +14,9 @@ SECTIONS = {
     "perceptron": fits.perceptron,
     "predict": serving.predictions,
     "lines": serving.lines,
-    "upload": serving.upload,
+    "upload": files.upload,
+    "columns": files.wide,
+    "predict-file": files.predict_from_a_file,
     "routes": routes.every_route,
     "start": load.start,
     "load": load.under_load,

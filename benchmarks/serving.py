@@ -1,26 +1,20 @@
-"""Predictions, margin lines and uploads, against a model server and the usual libraries."""
+"""Predictions and margin lines, against a model server and the usual libraries."""
 
 import asyncio
-import os
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import orjson
-import polars as pl
 
 from benchmarks.harness import (
     as_json,
     compare,
     comparison_header,
     content_length,
-    duration,
     marginline,
     overlapping,
     request_head,
-    row,
     timed,
 )
 from benchmarks.peers import mlserver, peer
@@ -134,28 +128,3 @@ def _off_level(http, model, separator):
             scores = http.post(f"/models/{model['id']}/predict", {"X": polyline})["scores"]
             worst = max(worst, np.abs(np.array(scores) - level).max())
     return worst
-
-
-def upload(options):
-    """Uploading and storing a CSV file of 1,000,000 x 20"""
-    comparison_header("Cells read exactly")
-    every_digit, y = overlapping(10**6, 20, 0)
-    with marginline() as server, tempfile.TemporaryDirectory() as folder:
-        for work, X in {"17 digits": every_digit, "6 decimals": every_digit.round(6)}.items():
-            path = Path(folder, "table.csv")
-            pl.DataFrame(X).with_columns(y=y).write_csv(path)
-            send = partial(server.http.post, "/datasets", path.read_bytes())
-            seconds, dataset = timed(send, budget=20, most=3)
-            records = server.http.get(f"/datasets/{dataset['id']}/rows?limit=1000")["items"]
-            exact = np.mean([list(record.values())[:-1] for record in records] == X[:1000])
-            theirs = peer("read_csv", str(path), X[:1000])
-            run = (seconds, theirs["seconds"], f"{exact:.0%}; {theirs['exact']:.0%}")
-            compare(f"{work}, {path.stat().st_size / 1e6:.0f} MB", "pandas.read_csv", [run], 1)
-            floor, _ = timed(partial(_write_through, Path(folder, "raw"), X), budget=5, most=3)
-            row("only writing its matrix to disk", duration(floor), *[""] * 4)
-
-
-def _write_through(path, X):
-    with path.open("wb") as file:
-        file.write(X.data)
-        os.fsync(file.fileno())

@@ -66,17 +66,6 @@ def contours(X, y, kernel):
     return {"seconds": seconds, "off": off}
 
 
-def read_csv(path, X):
-    import pandas as pd
-
-    times = []
-    for _ in range(3):
-        seconds, frame = timed(lambda: pd.read_csv(path))
-        times.append(seconds)
-    exact = np.mean(frame.to_numpy()[: len(X), :-1] == X)
-    return {"seconds": statistics.median(times), "exact": exact}
-
-
 def save_linear_svc(X, y, path):
     import joblib
 
