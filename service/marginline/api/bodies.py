@@ -1,9 +1,12 @@
 """Receiving a body: within its limit, and without holding a large one in the server's memory."""
 
 import asyncio
+import gzip
+import io
+import zlib
 from collections.abc import AsyncGenerator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from tempfile import TemporaryFile
 from typing import IO, cast
 
@@ -15,11 +18,12 @@ from marginline.api.exchange import Exchange
 from marginline.api.schemas.queries import FileQuery
 from marginline.data import looks_like_json
 from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
-from marginline.limits import MB
+from marginline.limits import MB, Limits
 
 # JSON of this size is read in a few milliseconds, so the event loop may do it.
 SMALL_BYTES = MB // 2
 SPOOL_BYTES = 8 * MB
+GZIP_START = b"\x1f\x8b"
 
 
 @dataclass
@@ -41,26 +45,51 @@ class Body:
         return as_form and bool(text) and not (b"\n" in text or b"\r" in text)
 
     def is_json(self, query: FileQuery) -> bool:
-        if query.format or self.content_type == "text/csv":
-            return False
+        if query.format:
+            return query.format == "json"
         return self.content_type.endswith("json") or looks_like_json(self.head)
 
 
 async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
-    if exchange.header("content-encoding").lower() not in ("", "identity"):
-        raise UnsupportedFormat("Send the body as it is, with no Content-Encoding.")
+    coding = exchange.header("content-encoding").lower()
+    is_gzip = coding in ("gzip", "x-gzip")
+    if not is_gzip and coding not in ("", "identity"):
+        raise UnsupportedFormat("Send the body as it is, or with Content-Encoding: gzip.")
     if (declared := exchange.header("content-length")).isdecimal():
         exchange.services.limits.check("max_body_bytes", int(declared), "bytes in the body")
     content_type, charset = _media_type(exchange.header("content-type"))
     try:
-        if content_type == "multipart/form-data":
-            return await _form(exchange, cleanup)
-        content = await _content(exchange, cleanup)
+        if content_type != "multipart/form-data":
+            content = await _content(exchange, cleanup)
+            body = Body(content, _head(content), content_type, charset)
+        elif is_gzip:
+            raise UnsupportedFormat("Compress the file in the form, and not the form as a whole.")
+        else:
+            body = await _form(exchange, cleanup)
+        if is_gzip or body.head.startswith(GZIP_START):
+            spool = _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
+            body = await asyncio.to_thread(_unpacked, body, spool, exchange.services.limits)
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
         raise StorageFull("The server's temporary folder has no room for this body.") from None
-    return Body(content, _head(content), content_type, charset)
+    return body
+
+
+def _unpacked(body: Body, spool: IO[bytes], limits: Limits) -> Body:
+    packed = io.BytesIO(body.content) if isinstance(body.content, bytes) else body.content
+    packed.seek(0)
+    try:
+        with gzip.GzipFile(fileobj=packed, mode="rb") as file:
+            while piece := file.read(MB):
+                limits.check("max_decompressed_bytes", file.tell(), "bytes after unpacking")
+                spool.write(piece)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidInput(f"The body is damaged, or is not gzip ({error}).") from None
+    size = spool.tell()
+    spool.seek(0)
+    content = spool.read() if size <= SPOOL_BYTES else spool
+    return replace(body, content=content, head=_head(content))
 
 
 async def _chunks(exchange: Exchange) -> AsyncGenerator[bytes]:

@@ -9,7 +9,7 @@ from marginline.data.names import Names
 from marginline.data.numerals import Mark
 from marginline.data.values import ColumnType
 
-FileFormat: TypeAlias = Literal["csv", "xlsx", "parquet", "libsvm"]
+FileFormat: TypeAlias = Literal["csv", "xlsx", "parquet", "libsvm", "json"]
 
 
 class Expected(Protocol):

@@ -19,8 +19,8 @@ route = Routes("datasets")
 async def create_dataset(exchange: Exchange, query: UploadQuery, body: Body) -> Response:
     """Store a dataset.
 
-    Send JSON, or a file (delimited text, xlsx, Parquet or LIBSVM text) as the raw body or as the
-    multipart field `file`.
+    Send JSON, or a file (delimited text, xlsx, Parquet, LIBSVM text, JSON lines or pandas' JSON)
+    as the raw body or as the multipart field `file`. Any of them may be compressed with gzip.
     """
     services, is_json = exchange.services, body.is_json(query)
     if not is_json and body.lost_line_ends:

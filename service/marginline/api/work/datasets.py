@@ -14,10 +14,11 @@ from marginline.data import (
     ReadOptions,
     Table,
     generate,
+    is_data_frame,
+    json_table,
+    json_text,
     parse_json,
     read_table,
-    table_from_arrays,
-    table_from_records,
 )
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
@@ -36,12 +37,13 @@ def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packe
 
 def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
     """The dataset, and the name that its body gives it."""
-    document = parse_json(body, limits)
+    text = json_text(body, options.encoding)
+    document, name = parse_json(text.utf8, limits), None
+    text.utf8.release()
     _free(body)
-    rows = validate(InlineDataset, {"records": document} if type(document) is list else document)
-    if options.label is not None:
-        rows = rows.model_copy(update={"label": options.label})
-    return packed(inline_table(rows, limits, "", options.types), limits), rows.name
+    if not (isinstance(document, list) or is_data_frame(document)):
+        name = validate(InlineDataset, document).name
+    return packed(text.noted_in(json_table(document, options, limits)), limits), name
 
 
 def _free(body: Buffer) -> None:
@@ -58,13 +60,8 @@ def inline_table(
     types: Mapping[str, ColumnType] | None = None,
     expected: Encoder | None = None,
 ) -> Table:
-    if (rows.X is None) == (rows.records is None):
-        raise InvalidInput.at(pointer or "/", "Give either X and y, or records and label.")
-    if rows.X is not None:
-        return table_from_arrays(rows.X, rows.y, rows.features, limits, pointer, types, rows.label)
-    if rows.y is not None or rows.features is not None:
-        raise InvalidInput.at(f"{pointer}/records", "y and features go with X, not with records.")
-    return table_from_records(rows.records, rows.label, limits, pointer, expected, types)
+    options = ReadOptions(types=types or {}, expected=expected)
+    return json_table(dict(rows), options, limits, pointer)
 
 
 def id_or_packed(dataset: Any, limits: Limits, pointer: str) -> str | Packed:

@@ -1,5 +1,7 @@
 """JSON request bodies of any size. Large data is parsed a slice at a time, to bound memory."""
 
+import codecs
+import json
 import re
 import secrets
 import threading
@@ -13,15 +15,19 @@ import simdjson
 from marginline.arrays import Buffer, Floats
 from marginline.data.build import check_size
 from marginline.data.read.inline import escaped, numeric_rows
+from marginline.data.read.text import Text, decode_text
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 
+_HEAD_BYTES = 1024
 _SMALL_BYTES = 4096
 _SLICE_BYTES = 1 << 20
-_BOM = b"\xef\xbb\xbf"
 _HOLDERS = ("dataset", "validation_dataset")
 
-_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[\[\]{])")
+# Text copied from a chat or a program may start with a fence or a comment. It is refused as JSON.
+_START = re.compile(r'\s*(?:\{|\[\s*[\[\]{]|(?:```|//)[^\n]*\n\s*\[?\s*\{\s*")')
+# No single document has a line end between two objects with no comma.
+_BETWEEN_LINES = re.compile(rb"\}[ \t]*+[\r\n]\s*+(?=\{)")
 _DATA = re.compile(rb'"(?:X"%b:%b(?=\[%b\[)|records"%b:%b(?=\[%b\{))' % ((rb"[ \t\r\n]*",) * 6))
 _BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
 _NOT_FINITE = re.compile(r"[-+]?(?:NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,}|[0-9]{309,})")
@@ -35,19 +41,48 @@ _local = threading.local()
 
 
 def looks_like_json(body: Buffer) -> bool:
-    return _START.match(body) is not None
+    head = bytes(body[:_HEAD_BYTES])
+    return _START.match(head.decode(json.detect_encoding(head), "ignore")) is not None
 
 
-def parse_json(body: Buffer, limits: Limits) -> Any:
-    """Plain Python, except that a large numeric "X" is an array, with NaN for null."""
-    if body[:3] == _BOM:
-        body = memoryview(body)[3:]
-    if len(body) > _SMALL_BYTES and (document := _in_slices(memoryview(body), limits)):
+def json_text(body: Buffer, encoding: str | None) -> Text:
+    """JSON is Unicode unless it is said not to be, and its first bytes show which form."""
+    encoding = encoding or json.detect_encoding(bytes(body[:4]))
+    if encoding == "utf-8" and body[:3] != codecs.BOM_UTF8:
+        return Text(memoryview(body), encoding)  # The parser checks the bytes.
+    return decode_text(body, encoding)
+
+
+def parse_json(body: Buffer, limits: Limits, encoding: str | None = None) -> Any:
+    """Plain Python, except that a large numeric "X" is an array, with NaN for null.
+
+    JSON lines come back as a list.
+    """
+    text = json_text(body, encoding).utf8
+    if len(text) > _SMALL_BYTES and (document := _in_slices(text, limits)):
         return document
     try:
-        return _plain(body, limits)
+        return _plain(text, limits)
     except orjson.JSONDecodeError as error:
-        raise _refusal(error, body) from None
+        decode_text(text, "utf-8")  # names the place of a bad byte, as the parser does not
+        if _BETWEEN_LINES.match(text, len(error.doc[: error.pos].rstrip().encode()) - 1):
+            return _lines(bytes(text), limits)
+        raise _refusal(error, text) from None
+
+
+def _lines(text: bytes, limits: Limits) -> list[Any]:
+    limits.check("max_rows", text.count(b"\n"), "rows")
+    _check_nesting(text, limits)
+    records = []
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            records += [orjson.loads(line)] if line.strip() else []
+        except orjson.JSONDecodeError as error:
+            raise InvalidInput(
+                f"Line {number} is not valid JSON: {error.msg} at column {error.colno}. "
+                "In JSON lines, each line is one whole record."
+            ) from None
+    return records
 
 
 def _plain(body: Buffer, limits: Limits) -> Any:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NoReturn
 
 import numpy as np
@@ -20,8 +21,9 @@ from marginline.limits import Limits
 _NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _PAIR = re.compile(rb"(\d+):(%b)" % _NUMBER)
 _LINES_WITH_NO_PAIR = rb"(?:[ \t]*+(?:%b)?+[ \t]*+(?:#[^\r\n]*+)?+[\r\n])*+" % _NUMBER
-_FIRST_PAIR = rb"[ \t]*(?:%b[ \t]+|[\w-]+ +)?(?:qid:\d+ +)?\d+:%b" % (_NUMBER, _NUMBER)
+_FIRST_PAIR = rb"[ \t]*(?:%b[ \t]+|[\w-]+ +)?(?:qid:\d+[ \t]+)?\d+:%b" % (_NUMBER, _NUMBER)
 _START = re.compile(_LINES_WITH_NO_PAIR + _FIRST_PAIR + rb"(?:[ \t]*(?:[\r\n#]|$)|[ \t]+\d+:)")
+_LABEL = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 _IGNORED = re.compile(rb"#[^\r\n]*|qid:\d+")
 _PAIR_A_LINE = bytes.maketrans(b" \t", b"\n\n")
 
@@ -30,10 +32,11 @@ def looks_like_libsvm(text: memoryview) -> bool:
     return _START.match(text, 0, 1 << 20) is not None
 
 
-def read_libsvm(text: bytes, options: ReadOptions, limits: Limits) -> Table:
+def read_libsvm(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
     """Index 7 is the column x7 in every file, so that files of different widths line up."""
     if any(kind != "number" for name, kind in options.types.items() if name != "y"):
         raise InvalidInput("The features of a LIBSVM file are all numbers. Leave out ?type=.")
+    text = bytes(data)
     if b"#" in text or b"qid" in text:
         text = _IGNORED.sub(b"", text)
     limits.check("max_rows", max(text.count(b"\n"), text.count(b"\r")), "rows")
@@ -116,7 +119,9 @@ def _refuse(numbers: Sequence[int], pairs: Sequence[bytes], limits: Limits) -> N
 
 
 def _labels(labels: list[bytes]) -> Cells:
-    """In this format a label is a number, so +1, 1 and 1.0 are the integer 1."""
+    """In this format a label is a number, so +1, 1.0 and 1.000000e+00 are the integer 1."""
     cells = Cells.of([label.decode() for label in labels])
-    whole = [re.fullmatch(r"([-+]?\d+)(\.0*)?", str(level)) for level in cells.levels]
-    return Cells([each[1] for each in whole if each], cells.codes) if all(whole) else cells
+    numbers = [Decimal(text) for text in map(str, cells.levels) if _LABEL.fullmatch(text)]
+    if len(numbers) < len(cells.levels) or any(each != int(each) for each in numbers):
+        return cells
+    return Cells([str(int(each)) for each in numbers], cells.codes)

@@ -1,77 +1,135 @@
 """Parquet files. Their types are kept, so labels come back as they went in."""
 
 import io
+import json
+import os
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from marginline.data.build import build_table, check_size
 from marginline.data.cells import SAMPLE_ROWS, Cells, Origin, Sheet, code_type
+from marginline.data.names import Names, default_label
 from marginline.data.options import ReadOptions
-from marginline.data.read.footer import unpacked_size
-from marginline.data.read.grid import column_names
 from marginline.data.table import Table
-from marginline.data.values import trimmed
+from marginline.data.values import EXACT_INTEGERS, trimmed
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 
-_PANDAS_INDEX = "__index_level_"
-_DAMAGE = (
+# Without this, Polars refuses a time zone that is an offset, such as +05:30.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+_UNREADABLE = (
     *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
     *(OSError, ValueError, LookupError, TypeError, AttributeError),
 )
+# A pandas period counts from 1970, as NumPy's dates do. These are its units in NumPy's terms.
+_PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
 
-def read_parquet(data: bytes, options: ReadOptions, limits: Limits) -> Table:
+def read_parquet(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
     try:
-        frame, warnings = _read_frame(data, limits)
-        names = column_names([trimmed(name) for name in frame.columns], frame.width)
-        types = options.column_types(names, Origin())
-        columns = [
-            _cells(series, types.get(at, "number") == "number", limits)
-            for at, series in enumerate(frame.get_columns())
-        ]
-    except _DAMAGE as error:
-        reason = str(error).partition("\n")[0][:200]
-        raise InvalidInput(
-            f"The file is damaged, or is not Parquet ({reason}). Save it again."
-        ) from None
-    sheet = Sheet(names, columns, typed=True, mark=options.mark, warnings=warnings)
+        sheet = _read_sheet(bytes(data), options, limits)
+    except _UNREADABLE as error:
+        whole = data[:4] == data[-4:] == b"PAR1"
+        fault = "cannot be read" if whole else "is damaged, or is not Parquet"
+        panicked = isinstance(error, pl.exceptions.PanicException)
+        reason = "its layout is unknown" if panicked else str(error).partition("\n")[0][:200]
+        raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
     return build_table(sheet, options, limits)
 
 
+def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
+    frame, warnings = _read_frame(data, limits)
+    pandas = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+    frame, index = _with_index(frame, pandas.get("index_columns", []))
+    written = [trimmed(name) for name in frame.columns]
+    names = [name or f"x{at}" for at, name in enumerate(written)]
+    origin = Origin(
+        nameless=[at for at, name in enumerate(written) if not name],
+        stored_index=[at for at, name in enumerate(frame.columns) if name in index],
+    )
+    spelt = options.as_written(names, origin)
+    label = Names(names).find(options.label or default_label(names) or "")
+    columns = [
+        _cells(series, limits, spelt=at in spelt, is_label=at == label)
+        for at, series in enumerate(frame.get_columns())
+    ]
+    return Sheet(names, columns, typed=True, origin=origin, mark=options.mark, warnings=warnings)
+
+
 def _read_frame(data: bytes, limits: Limits) -> tuple[pl.DataFrame, list[str]]:
-    size, values = unpacked_size(data)
-    limits.check("max_decompressed_bytes", size, "bytes after unpacking")
     source = pl.scan_parquet(io.BytesIO(data))
     schema = source.collect_schema()
-    unusable = [name for name, kind in schema.items() if kind.is_nested() or kind == pl.Binary]
-    left_out = {*unusable, *(name for name in schema if name.startswith(_PANDAS_INDEX))}
-    kept = [at for at, name in enumerate(schema) if name not in left_out]
+    kept = [at for at, kind in enumerate(schema.values()) if _holds_cells(kind)]
     if not kept:
         raise InvalidInput("The file has no column of numbers, text or booleans.")
     check_size(source.select(pl.len()).collect().item(), len(kept), limits)
-    # A dictionary repeats each value at most once.
-    limits.check("max_cells", values // 2, "cells")
+    frame = source.select(pl.nth(kept)).collect()
+    # Polars does not tell this beforehand. Until here, the worker's memory limit is the guard.
+    limits.check("max_decompressed_bytes", int(frame.estimated_size()), "bytes after unpacking")
+    unusable = [name for name, kind in schema.items() if not _holds_cells(kind)]
     warning = f"These columns were dropped, as they hold lists or bytes: {listing(unusable)}."
-    return source.select(pl.nth(kept)).collect(), [warning] if unusable else []
+    return frame, [warning] if unusable else []
 
 
-def _cells(series: pl.Series, may_be_measured: bool, limits: Limits) -> Cells:
-    if series.dtype.is_decimal():
-        series = series.cast(pl.Float64)
-    if series.dtype.is_numeric():
+def _holds_cells(kind: Any) -> bool:
+    kind = kind.ext_storage() if isinstance(kind, pl.BaseExtension) else kind
+    return not (kind.is_nested() or kind == pl.Binary)
+
+
+def _with_index(frame: pl.DataFrame, levels: list[Any]) -> tuple[pl.DataFrame, list[str]]:
+    """The frame and its index columns. Of evenly spaced numbers, pandas saves only the range."""
+    match levels:
+        case [{"name": str(name), "start": start, "step": step}] if name not in frame.columns:
+            numbers = pl.Series(name, start + step * np.arange(frame.height))
+            return frame.with_columns(numbers), [name]
+    return frame, [level for level in levels if isinstance(level, str)]
+
+
+def _cells(series: pl.Series, limits: Limits, *, spelt: bool, is_label: bool) -> Cells:
+    series = _plain(series)
+    if series.dtype.is_integer():
+        numbers = series.cast(pl.Float64).to_numpy()
+        exact = not (np.abs(numbers) >= EXACT_INTEGERS).any()
+        if exact and not (spelt or is_label):
+            return Cells.measured(numbers)
+        is_wide = series.dtype in (pl.Int128, pl.UInt128)
+        return _coded(series.cast(pl.String) if is_wide and not exact else series)
+    if series.dtype.is_float():
         varied = series.head(SAMPLE_ROWS).n_unique() > limits.max_classes + 2
-        endless = series.dtype.is_float() and series.is_infinite().any()
-        if (varied and may_be_measured) or endless:
+        if (varied and not spelt) or series.is_infinite().any():
             return _measured(series)
-        if series.dtype.is_float():
-            return _coded(series.cast(pl.Float64).fill_nan(None))
-        if series.dtype not in (pl.Int128, pl.UInt128):
-            return _coded(series)
-    if series.dtype == pl.Duration:
-        series = series.dt.to_string()
+        return _coded(series.cast(pl.Float64).fill_nan(None))
     return _coded(series if series.dtype == pl.Boolean else series.cast(pl.String))
+
+
+def _plain(series: pl.Series) -> pl.Series:
+    """The column in a type that is a number, or can be cast to text."""
+    match series.dtype:
+        case pl.BaseExtension() as kind if kind.ext_name() == "pandas.period":
+            return _periods(series.ext.storage(), json.loads(kind.ext_metadata() or "")["freq"])
+        case pl.BaseExtension():
+            return _plain(series.ext.storage())
+        case pl.Decimal(scale=scale):
+            return series.cast(pl.Float64 if scale else pl.Int128)
+        case pl.Datetime(time_zone=str(zone)) if zone[0] in "+-":
+            return series.dt.convert_time_zone("UTC")
+        case pl.Duration():
+            return series.dt.to_string()
+    return series
+
+
+def _periods(counts: pl.Series, frequency: str) -> pl.Series:
+    """As pandas shows them: 2024-01, or 2024Q1. Weeks and rarer periods stay as their count."""
+    unit = frequency.partition("-")[0]
+    if unit == "Q":
+        return (1970 + counts // 4).cast(pl.String) + "Q" + (1 + counts % 4).cast(pl.String)
+    if unit not in _PERIOD_UNITS:
+        return counts
+    dates = counts.fill_null(0).to_numpy().astype(f"datetime64[{_PERIOD_UNITS[unit]}]")
+    return pl.Series(dates.astype(str)).set(counts.is_null(), None)
 
 
 def _coded(series: pl.Series) -> Cells:

@@ -1,128 +1,120 @@
-"""The cells of an xlsx file, streamed from its XML.
+"""The cells of an xlsx file's sheets, as the spreadsheet shows them."""
 
-The quick libraries for this lay a sheet out as a full rectangle, which one far-away cell makes
-huge, and read an error such as #DIV/0! as an empty cell.
-"""
-
+import io
 import math
-import posixpath
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, time, timedelta
+from decimal import Decimal
 from functools import lru_cache
-from typing import TypeAlias
-from xml.etree.ElementTree import Element, iterparse
+from typing import Any, TypeAlias
 from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.utils.cell import coordinate_to_tuple
 
 from marginline.data.values import Label, simplest
 
-SparseRow: TypeAlias = dict[int, Label]  # by column
+SparseRow: TypeAlias = dict[int, Label]  # by column, from 0
 
-_MOST_ROWS = 2**20  # in a sheet
-_BUILT_IN_DATES = {str(number) for number in (*range(14, 23), *range(45, 48))}
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that has no saved result
+
+_ROWS_IN_A_SHEET = 2**20
+# What openpyxl's read-only mode does not tell is looked up in the XML.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
+_FORMULA = re.compile(rb"<(\w+:)?f[ >]")
+_CALCULATE_ON_OPENING = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 class Book:
-    def __init__(self, archive: ZipFile) -> None:
-        self._archive = archive
-        parts, by_type = {}, {}
-        for link in self._elements("xl/_rels/workbook.xml.rels", "Relationship"):
-            part = posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
-            kind = link.attrib["Type"].rpartition("/")[2]
-            by_type[kind] = part
-            if kind == "worksheet":
-                parts[link.attrib["Id"]] = part
-        self._sheets = {
-            sheet.attrib["name"]: parts[link]
-            for sheet in self._elements("xl/workbook.xml", "sheet")
-            for key, link in sheet.attrib.items()
-            if key.endswith("}id") and link in parts and sheet.get("state", "visible") == "visible"
-        }
-        settings = [
-            each.get("date1904") for each in self._elements("xl/workbook.xml", "workbookPr")
-        ]
-        self._epoch = (
-            datetime(1904, 1, 1) if {"1", "true"} & set(settings) else datetime(1899, 12, 30)
-        )
-        strings, styles = by_type.get("sharedStrings"), by_type.get("styles")
-        self._strings = [_text(each) for each in self._elements(strings, "si")] if strings else []
-        self._date_styles = self._find_date_styles(styles) if styles else set()
+    def __init__(self, data: bytes, archive: ZipFile) -> None:
+        self._data, self._archive = data, archive
+        self._values = self._open(data_only=True)
+        self._has_styles = "xl/styles.xml" in archive.namelist()
 
     def sheets_by_size(self) -> list[str]:
         """The visible ones, the largest first."""
-        sizes = {name: self._archive.getinfo(part).file_size for name, part in self._sheets.items()}
-        return sorted(sizes, key=sizes.__getitem__, reverse=True)
+        names = [each.title for each in self._values.worksheets if each.sheet_state == "visible"]
+        return sorted(names, key=lambda name: -self._archive.getinfo(self._part(name)).file_size)
 
     def rows(self, sheet: str) -> Iterator[SparseRow]:
-        """Rows that have something in them. One empty row stands for a gap between them, except
-        between lone cells, where each may be a missing value."""
-        previous = number = width = 0
-        for row in self._elements(self._sheets[sheet], "row"):
-            number = int(row.get("r", number + 1))
-            if cells := self._cells(row):
-                gap = min(number - previous - 1, _MOST_ROWS if width == len(cells) == 1 else 1)
-                yield from ({} for _ in range(gap))
-                previous, width = number, len(cells)
-                yield cells
+        """Every row from the top, with the cells that have something in them."""
+        for row in self._cells(self._values, sheet):
+            yield {
+                cell.column - 1: self._shown(cell) for cell in row if cell.value not in (None, "")
+            }
 
-    def _cells(self, row: Element) -> SparseRow:
-        cells: SparseRow = {}
-        value_tag, at = row.tag[:-3] + "v", -1
-        for cell in row:
-            place, kind, value = cell.get("r"), cell.get("t", "n"), cell.findtext(value_tag)
-            at = _column(place.rstrip("0123456789")) if place else at + 1
-            if kind == "inlineStr":
-                value = "".join(_text(each) for each in cell if each.tag.endswith("is"))
-            if not value:
-                continue
-            if kind == "n":
-                cells[at] = self._number(value, cell.get("s"))
-            elif kind == "b":
-                cells[at] = value in ("1", "true")
-            elif text := self._strings[int(value)] if kind == "s" else value:
-                cells[at] = text
-        return cells
+    def complete_rows(self, sheet: str) -> Iterator[SparseRow]:
+        """The same, with merged cells filled downward and formulas that lack a result marked."""
+        xml = self._archive.read(self._part(sheet))
+        merged = [
+            [coordinate_to_tuple(end.decode()) for end in ends] for ends in _MERGED.findall(xml)
+        ]
+        last_rows = {first: last[0] for first, last in merged if last[0] > first[0]}
+        uncalculated = self._uncalculated(sheet) if _FORMULA.search(xml) else {}
+        del xml
+        carried: dict[int, tuple[Label, int]] = {}  # by column: a value, and its last row
+        for number, row in enumerate(self.rows(sheet), 1):
+            if last_rows:
+                carried = {at: each for at, each in carried.items() if each[1] >= number}
+                for at, value in row.items():
+                    if last := last_rows.get((number, at + 1)):
+                        carried[at] = value, last
+                row |= {at: value for at, (value, _) in carried.items()}
+            yield row | dict.fromkeys(uncalculated.get(number, ()), UNCALCULATED)
 
-    def _number(self, value: str, style: str | None) -> Label:
-        number = float(value)
-        if style in self._date_styles and 0 <= number < 2_900_000:
-            moment = self._epoch + timedelta(seconds=round(number * 86_400))
-            return moment.isoformat(" ").removesuffix(" 00:00:00")
-        return simplest(number) if math.isfinite(number) else value
+    def _uncalculated(self, sheet: str) -> dict[int, list[int]]:
+        """By row, the columns of formulas with no result. Programs that write formulas cannot
+        work them out: they save nothing, or save zeros and ask for a calculation on opening."""
+        written = self._open(data_only=False)
+        pairs = zip(self._cells(written, sheet), self._cells(self._values, sheet), strict=True)
+        results = [
+            result
+            for formulas, values in pairs
+            for formula, result in zip(formulas, values, strict=True)
+            if formula.data_type == "f" and result.data_type != "str"  # not an empty text
+        ]
+        asks = _CALCULATE_ON_OPENING.search(self._archive.read("xl/workbook.xml"))
+        zeros_stand_in = asks and not any(result.value for result in results)
+        places: dict[int, list[int]] = {}
+        for result in results:
+            if zeros_stand_in or result.value is None:
+                places.setdefault(result.row, []).append(result.column - 1)
+        return places
 
-    def _find_date_styles(self, part: str) -> set[str]:
-        dates = _BUILT_IN_DATES | {
-            each.attrib["numFmtId"]
-            for each in self._elements(part, "numFmt")
-            if re.search("[dmyhs]", _LITERALS.sub("", each.get("formatCode", "")[:255]).lower())
-        }
-        return {
-            str(index)
-            for styles in self._elements(part, "cellXfs")
-            for index, style in enumerate(styles)
-            if style.get("numFmtId") in dates
-        }
+    def _open(self, *, data_only: bool) -> Any:
+        file = io.BytesIO(self._data)
+        return load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
 
-    def _elements(self, part: str, name: str) -> Iterator[Element]:
-        """Each element of that name in any namespace. It is emptied when the next is asked for."""
-        suffix = "}" + name
-        with self._archive.open(part) as file:
-            for _, element in iterparse(file):
-                if element.tag.endswith(suffix):
-                    yield element
-                    element.clear()
+    def _part(self, sheet: str) -> str:
+        return str(self._values[sheet]._worksheet_path)
+
+    def _cells(self, workbook: Any, sheet: str) -> Iterator[Any]:
+        workbook[sheet].reset_dimensions()  # The size that a file states is often wrong.
+        for number, row in enumerate(workbook[sheet].iter_rows()):
+            if number > _ROWS_IN_A_SHEET:
+                raise ValueError("a sheet has more rows than the format allows")
+            yield row
+
+    def _shown(self, cell: Any) -> Label:
+        match cell.value:
+            case bool(value):
+                return value
+            case int(number) | float(number) if math.isfinite(number):
+                if self._has_styles and _is_percentage(cell.number_format):
+                    return f"{Decimal(repr(number)).scaleb(2):f}%"
+                return number if isinstance(number, int) else simplest(number)
+            case date() | time() as moment:
+                return str(moment).removesuffix(" 00:00:00")
+            case timedelta() as elapsed:
+                minutes, seconds = divmod(round(abs(elapsed.total_seconds())), 60)
+                sign = "-" if elapsed.days < 0 else ""
+                return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), str(cell.value))
 
 
-def _text(item: Element) -> str:
-    """A string's runs, without its phonetic guide."""
-    runs = [item, *(each for each in item if each.tag.endswith("}r"))]
-    text = "".join(each.text or "" for run in runs for each in run if each.tag.endswith("}t"))
-    return re.sub(r"_x(00[01][0-9A-F]|005F)_", lambda code: chr(int(code[1], 16)), text)
-
-
-@lru_cache(maxsize=1 << 14)
-def _column(letters: str) -> int:
-    if not re.fullmatch("[A-Z]{1,3}", letters):
-        raise ValueError("a cell has no valid address")
-    return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
+@lru_cache(maxsize=1024)
+def _is_percentage(number_format: str) -> bool:
+    return "%" in _LITERALS.sub("", number_format[:255])

@@ -4,7 +4,8 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
+from warnings import catch_warnings
 from xml.etree.ElementTree import ParseError
 
 from marginline.data.build import check_size
@@ -12,37 +13,28 @@ from marginline.data.cells import Cells, Sheet
 from marginline.data.options import ReadOptions
 from marginline.data.read.grid import columns_to_spell, grid_table
 from marginline.data.read.layout import find_layout
-from marginline.data.read.spreadsheet import Book, SparseRow
+from marginline.data.read.spreadsheet import UNCALCULATED, Book, SparseRow
 from marginline.data.table import Table
 from marginline.data.values import shown
-from marginline.errors import InvalidInput, UnsupportedFormat, listing
+from marginline.errors import InvalidInput, MarginlineError, UnsupportedFormat, listing
 from marginline.limits import Limits
 
 _HEAD_ROWS = 200
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, ParseError, EOFError, OSError),
-    *(LookupError, ValueError, OverflowError, RuntimeError),
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError)
 
 
-def read_workbook(data: bytes, options: ReadOptions, limits: Limits) -> Table:
+def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise UnsupportedFormat(
-                    "The file is a zip archive, but not an xlsx workbook. "
-                    "Unpack it, or save the table as xlsx or CSV."
-                )
-            # The zip reader gives no more than these sizes, whatever the members hold.
-            size = sum(member.file_size for member in archive.infolist())
-            limits.check("max_decompressed_bytes", size, "bytes after unpacking")
-            rows, warnings = _choose_sheet(Book(archive))
+        # openpyxl warns of each part that it passes over, such as a chart or a style.
+        with catch_warnings(action="ignore"):
+            rows, warnings = _choose_sheet(_open(bytes(data), limits))
             by_position = _columns(rows, limits)
-    except _DAMAGE as error:
-        reason = str(error)[:200]
-        raise InvalidInput(
-            f"The file is damaged, or is not xlsx ({reason}). Save it again."
-        ) from None
+    except (MarginlineError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl has no error type of its own for what it cannot read
+        fault = "is damaged, or is not xlsx" if isinstance(error, _DAMAGE) else "cannot be read"
+        reason = str(error).partition("\n")[0][:200]
+        raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
     columns = [by_position[at] for at in sorted(by_position)]
     layout = find_layout(
         list(zip(*(column[:_HEAD_ROWS] for column in columns), strict=True)), options
@@ -59,7 +51,34 @@ def read_workbook(data: bytes, options: ReadOptions, limits: Limits) -> Table:
         for at, column in enumerate(columns)
     ]
     sheet = Sheet([], cells, typed=False, mark=options.mark, warnings=warnings + layout.warnings)
-    return grid_table(sheet, layout.header, options, limits)
+    table = grid_table(sheet, layout.header, options, limits)
+    _check_calculated(table)
+    return table
+
+
+def _open(data: bytes, limits: Limits) -> Book:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "xl/workbook.xml" not in archive.namelist():
+        raise UnsupportedFormat(
+            "The file is a zip archive, but not an xlsx workbook. "
+            "Unpack it, or save the table as xlsx or CSV."
+        )
+    # The zip reader gives no more than these sizes, whatever the members hold.
+    size = sum(member.file_size for member in archive.infolist())
+    limits.check("max_decompressed_bytes", size, "bytes after unpacking")
+    if b'conformance="strict"' in archive.read("xl/workbook.xml"):
+        raise UnsupportedFormat("The file is a Strict Open XML workbook. Save it as plain xlsx.")
+    return Book(data, archive)
+
+
+def _check_calculated(table: Table) -> None:
+    """Checked last, because such formulas do no harm in a row of totals that was skipped."""
+    for at, name in enumerate(table.names):
+        if name == UNCALCULATED or (at in table.coded and UNCALCULATED in table.coded[at].levels):
+            raise InvalidInput(
+                f"Column {shown(name)} has formulas that were never calculated. "
+                "Open the workbook in a spreadsheet program, save it, and send it again."
+            )
 
 
 def _choose_sheet(book: Book) -> tuple[Iterator[SparseRow], list[str]]:
@@ -68,26 +87,29 @@ def _choose_sheet(book: Book) -> tuple[Iterator[SparseRow], list[str]]:
         raise InvalidInput("The workbook has no visible sheet.")
 
     def holds_table(name: str) -> bool:
-        return sum(len(row) > 1 for row in islice(book.rows(name), _HEAD_ROWS)) > 1
+        return sum(len(row) > 1 for row in islice(filter(None, book.rows(name)), _HEAD_ROWS)) > 1
 
     if len(names) == 1:
-        return book.rows(names[0]), []
+        return book.complete_rows(names[0]), []
     tables = [name for name in names if holds_table(name)] or names[:1]
     warning = f"The largest sheet, {shown(tables[0])}, was read, and not {listing(tables[1:])}."
-    return book.rows(tables[0]), [warning] if tables[1:] else []
+    return book.complete_rows(tables[0]), [warning] if tables[1:] else []
 
 
 def _columns(rows: Iterator[SparseRow], limits: Limits) -> dict[int, list[object]]:
-    """Only columns that have something in them, so that a far-away cell costs nothing."""
+    """From the first filled row to the last. Only columns that have something in them are kept,
+    so that a far-away cell costs little."""
     columns: dict[int, list[object]] = {}
-    for count, row in enumerate(rows):
+    for count, row in enumerate(dropwhile(lambda row: not row, rows)):
+        if not row:
+            continue
         for at in row.keys() - columns.keys():
-            check_size(count - _HEAD_ROWS, len(columns) + 1, limits)
-            columns[at] = [None] * count
+            columns[at] = []
+        check_size(count - _HEAD_ROWS, len(columns), limits)
         for at, column in columns.items():
+            if len(column) < count:
+                column += [None] * (count - len(column))
             column.append(row.get(at))
-        if count % _HEAD_ROWS == 0:
-            check_size(count - _HEAD_ROWS, len(columns), limits)
     if not columns:
         raise InvalidInput("The workbook has no cells with anything in them.")
     return columns
