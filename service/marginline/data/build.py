@@ -6,13 +6,14 @@ import numpy as np
 
 from marginline import parallel
 from marginline.arrays import Floats, is_sparse
-from marginline.data.cells import Cells, Sheet, recoded
-from marginline.data.columns import Column, typed_column
+from marginline.data.cells import Cells, Sheet
+from marginline.data.column_types import typed_column
+from marginline.data.columns import Column
 from marginline.data.names import Names, default_label
-from marginline.data.numerals import decimal_mark
+from marginline.data.numerals import decimal_mark, spelling_matters
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
-from marginline.data.values import MISSING_MARKS, counted, key_of, shown
+from marginline.data.values import MISSING_MARKS, counted, folded, shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics.statistics import CELLS_IN_CACHE, gaps, row_slices
@@ -29,8 +30,6 @@ def check_size(rows: int, columns: int, limits: Limits) -> None:
 def build_table(sheet: Sheet, options: ReadOptions, limits: Limits) -> Table:
     index, block = Names(sheet.names), sheet.block
     index.check_distinct()
-    types = options.column_types(sheet.names, sheet.origin)
-    sheet.mark = options.mark or sheet.mark
     label = options.label or sheet.label or default_label(sheet.names)
     if label is not None:
         label = sheet.names[index.require(label, "to use as the label")]
@@ -39,33 +38,27 @@ def build_table(sheet: Sheet, options: ReadOptions, limits: Limits) -> Table:
     if not rows:
         raise InvalidInput("The table has no rows of data. Send at least one, below any header.")
     cells = dict(enumerate(sheet.columns, first))
-    if sheet.mark is None:
-        maybe_numbers = (at for at in cells if types.get(at, "number") == "number")
-        sheet.mark = decimal_mark(cells[at].levels for at in maybe_numbers)
-    if sheet.mark == ",":
-        sheet.warnings.append("Commas in numbers were read as decimal marks.")
+    columns = _typed_columns(sheet, cells, label, options)
+    units = {at: column.unit for at, column in columns.items() if column.unit}
 
+    as_written = options.as_written(sheet.names, sheet.origin)
     coded: dict[int, Column] = {}
     measured: dict[int, Floats] = {}
     for position, each in cells.items():
-        if each.numbers is not None and not each.levels:
-            measured[position] = each.numbers
-            continue
-        name = sheet.names[position]
-        column = typed_column(name, each, types.get(position), sheet, is_label=name == label)
-        varied = column.type == "number" and len(column.levels) > limits.max_classes
-        if block is None and (varied or each.numbers is not None):
+        column = columns.get(position)
+        may_move = block is None and position not in as_written
+        if column is None or each.numbers is not None or (may_move and _is_varied(column, limits)):
             measured[position] = _all_numbers(each, column)
-            if not column.strays.any():
-                continue
-            column = _strays_only(column)
-        coded[position] = column
+            if column is not None and column.strays.any():
+                coded[position] = column.only(column.strays[:-1])
+        else:
+            coded[position] = column
 
     slots = np.full(len(sheet.names), -1)
     slots[[*range(first), *measured]] = np.arange(first + len(measured))
     block = _side_by_side(list(measured.values()), rows) if block is None else block
     block_gaps = np.zeros(first, np.int64) if is_sparse(block) else gaps(block)
-    table = Table(sheet.names, label, block, block_gaps, slots, coded, sheet.origin, ())
+    table = Table(sheet.names, label, block, block_gaps, slots, coded, units, sheet.origin, ())
     warnings = [*sheet.warnings, *_label_warnings(table, limits), *_stray_warnings(table)]
     return replace(table, warnings=tuple(brief(warnings)))
 
@@ -76,20 +69,34 @@ def brief(warnings: list[str]) -> list[str]:
     return [*warnings[:MOST_WARNINGS], f"{len(warnings) - MOST_WARNINGS:,} more are not shown."]
 
 
-def _strays_only(column: Column) -> Column:
-    strays = column.strays[:-1]
-    kept = np.append(np.flatnonzero(strays), -1)
-    levels = [column.levels[code] for code in kept[:-1]]
-    codes = recoded(column.codes, np.where(strays, strays.cumsum() - 1, -1))
-    return Column("number", levels, codes, column.numbers[kept], column.missing[kept])
+def _typed_columns(
+    sheet: Sheet, cells: dict[int, Cells], label: str | None, options: ReadOptions
+) -> dict[int, Column]:
+    """By position, all but those that the reader found to be plain numbers."""
+    types = options.column_types(sheet.names, sheet.origin)
+    maybe_numbers = (each.levels for at, each in cells.items() if types.get(at) in (None, "number"))
+    sheet.mark = options.mark or sheet.mark or decimal_mark(maybe_numbers)
+    if sheet.mark == ",":
+        sheet.warnings.append("Commas in numbers were read as decimal marks.")
+    return {
+        at: typed_column(sheet.names[at], each, types.get(at), sheet, sheet.names[at] == label)
+        for at, each in cells.items()
+        if each.numbers is None or each.levels
+    }
 
 
-def _all_numbers(cells: Cells, column: Column) -> Floats:
-    if cells.numbers is None:
-        return column.numbers.take(column.codes)
-    written = np.flatnonzero(column.codes >= 0)
-    cells.numbers[written] = column.numbers[column.codes[written]]
-    return cells.numbers
+def _is_varied(column: Column, limits: Limits) -> bool:
+    """Whether a column has too many values to be classes, and loses nothing as plain numbers."""
+    many = column.type == "number" and len(column.levels) > limits.max_classes
+    return many and not spelling_matters(column.levels, column.unit)
+
+
+def _all_numbers(cells: Cells, column: Column | None) -> Floats:
+    if column is None:
+        assert cells.numbers is not None
+        return cells.numbers
+    written = column.numbers.take(column.codes)
+    return written if cells.numbers is None else np.where(column.codes < 0, cells.numbers, written)
 
 
 def _side_by_side(columns: list[Floats], rows: int) -> Floats:
@@ -114,7 +121,7 @@ def _label_warnings(table: Table, limits: Limits) -> list[str]:
     return [
         f"{shown(each)} is a class of {name}. To say that a row has no label, leave the cell empty."
         for each in classes
-        if key_of(each) in MISSING_MARKS
+        if folded(each) in MISSING_MARKS
     ]
 
 

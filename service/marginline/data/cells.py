@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from marginline.arrays import Flags, Floats, Matrix
 from marginline.data.numerals import Mark
-from marginline.data.values import Label, trimmed
+from marginline.data.values import EXACT_INTEGERS, Label, trimmed
 
 Codes: TypeAlias = NDArray[np.signedinteger[Any]]
 
@@ -60,7 +60,9 @@ class Cells:
         types = set(map(type, values))
         varied = most_levels is not None and len(set(values[:SAMPLE_ROWS])) > most_levels + 1
         if varied and types <= NUMBER_TYPES:
-            return cls.measured(np.array(values, np.float64))
+            numbers = np.array(values, np.float64)
+            if int not in types or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+                return cls.measured(numbers)
         # To a dict, True is 1.
         confusable = bool in types and bool(types & {int, float})
         keys = list(zip(values, map(type, values), strict=True)) if confusable else values

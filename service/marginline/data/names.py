@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from marginline.data.values import key_of, shown
+from marginline.data.values import folded, shown
 from marginline.errors import InvalidInput, listing
 
 LABEL_NAMES = ("y", "label", "class", "target")
@@ -21,7 +21,7 @@ def default_label(names: Sequence[str]) -> str | None:
 
 
 def name_key(name: str) -> str:
-    return key_of(name).replace("_", " ")
+    return folded(name).replace("_", " ")
 
 
 class Names:

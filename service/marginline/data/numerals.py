@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, TypeAlias
@@ -28,6 +29,8 @@ _DRESSED = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     r"(?P<unit> ?[%$€£¥₹]| ?°[CF]?| [^\W\d][\w/]{0,11})?(?P<end>[-)]?)"
 )
+_CODE = re.compile(r"^(0\d+|[-+]?\d{16,})$", re.MULTILINE)
+_PLURALS = {"feet": "foot", "pence": "penny", "people": "person"}
 _LONGEST = 400
 _CLEAR_LEAD = 50
 
@@ -74,10 +77,33 @@ def read_numbers(values: Sequence[Label], mark: Mark) -> tuple[Floats, str]:
             if _PLAIN.fullmatch("".join(values)):  # type: ignore[arg-type]
                 return _finite(np.fromiter(map(float, values), np.float64, len(values))), ""
     read = [_read(value, mark) for value in values]
-    units = {unit for _, unit in read if unit}
-    if len(units) > 1:
+    units = [unit for unit, _ in Counter(unit for _, unit in read if unit).most_common()]
+    if not all(same_unit(unit, units[0]) for unit in units):
         return _finite(np.array([math.nan if unit else number for number, unit in read])), ""
-    return _finite(np.array([number for number, _ in read], np.float64)), "".join(units)
+    return _finite(np.array([number for number, _ in read], np.float64)), "".join(units[:1])
+
+
+def unit_of(value: Label) -> str:
+    parts = _undressed(value) if isinstance(value, str) else None
+    return parts[2] if parts else ""
+
+
+def same_unit(first: str, second: str) -> bool:
+    return _singular(first) == _singular(second)
+
+
+def spelling_matters(values: Sequence[Label], unit: str) -> bool:
+    """Whether these say more than their numbers: 007, a long id, or a percent sign left off."""
+    if unit == "%" and any(not unit_of(each) and marks_that_fit(str(each)) for each in values):
+        return True
+    return _CODE.search("\n".join(map(str, values))) is not None
+
+
+def _singular(unit: str) -> str:
+    """Short symbols stay as they are, since ms is not m, nor MB Mb."""
+    unit = unit.lower() if len(unit) > 2 and not unit.endswith(("B", "b", "W", "J")) else unit
+    stem = re.sub(r"(?<=..)(?:(?<=ch|sh)es|(?<=x)es|(?<!/)s)$", "", re.sub("ies$", "y", unit))
+    return _PLURALS.get(stem, stem)
 
 
 def _read(value: Label, mark: Mark) -> tuple[float, str]:

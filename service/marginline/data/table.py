@@ -1,7 +1,7 @@
 """The typed table that every format is read into."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,17 +10,26 @@ from scipy.sparse import csr_array
 
 from marginline import parallel
 from marginline.arrays import Buffer, Flags, Floats, Ints, Matrix, dense, is_sparse, pack, unpack
+from marginline.data import version1
 from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
 from marginline.data.columns import Column
 from marginline.data.csv_output import Coded, write_csv
 from marginline.data.names import Names
 from marginline.data.summary import describe_block, describe_column
-from marginline.data.values import EXACT_INTEGERS, ColumnType, Label, shown, simplest, text_of
+from marginline.data.values import (
+    EXACT_INTEGERS,
+    ColumnType,
+    Label,
+    plain_integer,
+    shown,
+    simplest,
+    text_of,
+)
 from marginline.errors import Damaged, InvalidInput, listing
 from marginline.limits import Limits
 from marginline.numerics.statistics import row_slices
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Labels(NamedTuple):
@@ -43,6 +52,7 @@ class Table:
     block_gaps: Ints  # how many NaN each column of the block has
     slots: Ints  # by position: the column's place in the block, or -1
     coded: dict[int, Column]  # by position
+    units: dict[int, str]  # by position, of the columns that have one
     origin: Origin
     warnings: tuple[str, ...]
 
@@ -50,9 +60,9 @@ class Table:
     def rows(self) -> int:
         return int(self.block.shape[0])
 
-    @property
-    def unnamed(self) -> int:
-        return len(self.names) - len(self.origin.nameless) if self.origin.positional else 0
+    def by_own_names(self) -> "Table":
+        """For the model that was trained on this very table, to which no name is made up."""
+        return replace(self, origin=Origin())
 
     @cached_property
     def index(self) -> Names:
@@ -79,7 +89,14 @@ class Table:
         )
 
     def column_at(self, position: int) -> Column:
-        """Any column in coded form."""
+        """Any column in coded form, with one spelling for each value."""
+        if self.slots[position] >= 0:
+            return self.column_as_typed(position)
+        if position not in self._merged:
+            self._merged[position] = self.coded[position].merged(self.names[position] == self.label)
+        return self._merged[position]
+
+    def column_as_typed(self, position: int) -> Column:
         strays = self.coded.get(position)
         if strays is not None and self.slots[position] < 0:
             return strays
@@ -100,6 +117,13 @@ class Table:
             np.append(missing, strays.missing),
         )
 
+    def as_typed(self, name: str) -> Coded:
+        """A column to hand back. Text that is all plain integers becomes them, as labels do."""
+        column = self.column_as_typed(self.index.require(name, "to keep"))
+        if column.typed or not all(map(_is_plain_integer, column.levels)):
+            return Coded(column.levels, column.codes)
+        return Coded([int(level) for level in column.levels], column.codes)
+
     def numbers(self, positions: Ints, rows: Ints | None) -> Matrix:
         """These columns as numbers, NaN where there is none. It may be the block itself."""
         slots = self.slots[positions]
@@ -109,7 +133,7 @@ class Table:
                 X = self.block if rows is None else self.block.take(rows, axis=0)
             else:
                 X = self.block[rows]
-            return X if whole else X[:, slots]
+            return X if whole else X[:, slots].sorted_indices()
         X = np.empty((self.rows if rows is None else len(rows), len(positions)))
         coded = [(at, self.coded[positions[at]]) for at in np.flatnonzero(slots < 0)]
 
@@ -144,7 +168,7 @@ class Table:
         position = self.index.exact.get(self.label) if self.label is not None else None
         if position is None or self.slots[position] >= 0:
             return []
-        return sorted(set(_of_one_type(self.names[position], self.coded[position].levels)))
+        return sorted(set(_of_one_type(self.names[position], self.column_at(position).levels)))
 
     def summary(self, limits: Limits | None = None) -> dict[str, Any]:
         measured = describe_block(self.block, self.block_gaps)
@@ -152,14 +176,16 @@ class Table:
         for position, (name, slot) in enumerate(zip(self.names, self.slots.tolist(), strict=True)):
             facts = measured[slot] if slot >= 0 else None
             if position in self.coded:
-                facts = describe_column(self.coded[position], facts, name == self.label)
-            columns.append({"name": name, **(facts or {})})
+                facts = describe_column(self._shown_column(position), facts, name == self.label)
+            unit = {"unit": self.units.get(position)} if self.type_at(position) == "number" else {}
+            columns.append({"name": name, **(facts or {}), **unit})
         classes = self.own_classes()
         return {
             "rows": self.rows,
             "label": self.label,
             "classes": classes if len(classes) <= (limits or Limits()).max_classes else [],
             "columns": columns,
+            "encoding": self.origin.encoding,
             "warnings": list(self.warnings),
         }
 
@@ -167,8 +193,12 @@ class Table:
         start, stop, _ = slice(start, stop).indices(self.rows)
         block = dense(self.block[start : max(start, stop)])
         cells = np.full((len(block), len(self.names)), None, object)
-        cells[:, self.slots >= 0] = np.where(np.isnan(block), np.array(None), block)
-        for position, column in self.coded.items():
+        values = np.where(np.isnan(block), np.array(None), block)
+        whole = _are_whole(block)
+        values[whole] = block[whole].astype(np.int64)
+        cells[:, self.slots >= 0] = values
+        for position in self.coded:
+            column = self._shown_column(position)
             for row, code in enumerate(column.codes[start:stop].tolist()):
                 if code >= 0:
                     cells[row, position] = self._value(position, code)
@@ -179,16 +209,18 @@ class Table:
         block = dense(self.block)
         columns: dict[str, Floats | Coded] = {}
         for position, name in enumerate(self.names):
-            if position in self.coded:
+            slot = self.slots[position]
+            if position in self.coded or _are_whole(np.nan_to_num(block[:, slot])).all():
                 column = self.column_at(position)
                 columns[name] = Coded(column.levels, column.codes)
             else:
-                columns[name] = block[:, self.slots[position]]
+                columns[name] = block[:, slot]
         return write_csv(columns)
 
     def to_bytes(self) -> Buffer:
         tree = {field.name: getattr(self, field.name) for field in fields(self)}
         tree["coded"] = [[position, vars(column)] for position, column in self.coded.items()]
+        tree["units"] = list(self.units.items())
         if is_sparse(X := self.block):
             tree["block"] = {"parts": [X.data, X.indices, X.indptr], "shape": X.shape}
         return pack({"version": FORMAT_VERSION, **tree})
@@ -198,28 +230,36 @@ class Table:
         """The table that `to_bytes` wrote. Its arrays are views of `buffer`."""
         try:
             tree = unpack(buffer)
-            if (version := tree.pop("version")) != FORMAT_VERSION:
+            if (version := tree.pop("version")) == 1:
+                tree = version1.upgraded(tree)
+            elif version != FORMAT_VERSION:
                 raise ValueError(f"it is in format {version}, not {FORMAT_VERSION}")
             if isinstance(X := tree["block"], dict):
                 tree["block"] = csr_array(tuple(X["parts"]), shape=tuple(X["shape"]))
             tree["coded"] = {position: Column(**parts) for position, parts in tree["coded"]}
-            tree["origin"] = (
-                Origin(**tree["origin"])
-                if "origin" in tree
-                else Origin(positional=bool(tree.pop("unnamed")))
-            )
+            tree["origin"], tree["units"] = Origin(**tree["origin"]), dict(tree["units"])
             return cls(**tree | {"warnings": tuple(tree["warnings"])})
         except Exception as error:
             raise Damaged(
                 f"The stored dataset cannot be read ({error}). Upload it again."
             ) from error
 
+    @cached_property
+    def _merged(self) -> dict[int, Column]:
+        return {}
+
+    def _shown_column(self, position: int) -> Column:
+        """Text stays as it was typed. So do strays, which are all that such a column has coded."""
+        column = self.coded[position]
+        is_text = column.type == "text" and self.names[position] != self.label
+        return column if is_text or self.slots[position] >= 0 else self.column_at(position)
+
     def _measured(self, position: int) -> Floats:
         slot = self.slots[position]
         return dense(self.block[:, slot : slot + 1])[:, 0]
 
     def _value(self, position: int, code: int) -> Label | None:
-        column = self.coded[position]
+        column = self._shown_column(position)
         level = column.levels[code]
         if self.names[position] == self.label:
             return level
@@ -240,6 +280,16 @@ class Table:
         counts |= {at: len(each.levels) for at, each in self.coded.items() if self.slots[at] < 0}
         fitting = sorted((n, at) for at, n in counts.items() if 1 < n <= limits.max_classes)
         return [self.names[at] for _, at in fitting] or list(self.names)
+
+
+def _is_plain_integer(level: Label) -> bool:
+    number = plain_integer(text := text_of(level))
+    return number is not None and str(number) == text and abs(number) <= EXACT_INTEGERS
+
+
+def _are_whole(numbers: Floats) -> Flags:
+    whole: Flags = (numbers == np.rint(numbers)) & (np.abs(numbers) <= EXACT_INTEGERS)
+    return whole
 
 
 def _of_one_type(name: str, levels: Sequence[Label]) -> Sequence[Any]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AllowInfNan, StrictBool, StrictFloat, StrictInt, StrictStr
@@ -16,6 +17,12 @@ MISSING_NUMBER_MARKS = MISSING_MARKS | {"none", "n.a.", "-", "--", "–", "—",
 EXACT_INTEGERS = 2**53
 
 _PLAIN_INTEGER = re.compile(r"0|[-+]?[1-9][0-9]{0,18}")
+# A leading zero makes a code, which is not the number that it looks like; and 1e3 may be a name.
+_WHOLE_NUMBER = re.compile(
+    r"[-+]?(?:(?:0|[1-9]\d{0,40})(?:\.0*|,00?)?|\d(?:\.\d{1,40})?[eE][-+]\d\d?)", re.ASCII
+)
+_FRACTION = re.compile(r"[-+]?(0|[1-9]\d*)?\.\d+(e[-+]?\d+)?", re.ASCII)
+_BOOLEANS = {"true": 1, "false": 0}
 _PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
 
 
@@ -30,10 +37,24 @@ def text_of(value: Label) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def key_of(value: Label) -> str:
-    """Two values are one category if their keys are equal: case and outer spaces do not count."""
+def folded(value: Label) -> str:
+    """The value's text, without its letter case and outer spaces."""
     text = (value if isinstance(value, str) else text_of(value)).strip(_PADDING)
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def key_of(value: Label) -> str:
+    """Two values are one category or class if their keys are equal."""
+    text = folded(value)
+    return text if (number := whole_number(text)) is None else str(number)
+
+
+def whole_number(text: str) -> int | None:
+    """The whole number that `text` spells exactly: 2, 2.0 and 2.0e+00, or true for 1."""
+    if not _WHOLE_NUMBER.fullmatch(text):
+        return _BOOLEANS.get(text.lower())
+    number = Decimal(text.replace(",", "."))
+    return int(number) if number == int(number) else None
 
 
 def plain_integer(text: str) -> int | None:
@@ -58,20 +79,22 @@ def counted(count: int, noun: str) -> str:
 
 
 def match_class(classes: Sequence[Label], value: Label) -> int | None:
-    """The index of the class that `value` names: by its text, or failing that by its number."""
-    if isinstance(value, str) and value in classes:
-        return classes.index(value)
-    keys = [key_of(each) for each in classes]
-    key = key_of(value)
-    if key in keys:
-        return keys.index(key)
-    number = _as_number(key)
-    equal = [index for index, each in enumerate(keys) if _as_number(each) == number]
-    return equal[0] if number is not None and len(equal) == 1 else None
+    """The index of the class that `value` names, by the closest spelling that fits just one."""
+    spellings: list[Callable[[Label], object]] = [text_of, folded, key_of]
+    if isinstance(value, float) or isinstance(classes[0], float):  # a float has no spelling
+        spellings.append(_as_float)
+    for spelling in spellings:
+        if (
+            len(
+                found := [
+                    at for at, each in enumerate(classes) if spelling(each) == spelling(value)
+                ]
+            )
+            == 1
+        ):
+            return found[0]
+    return None
 
 
-def _as_number(key: str) -> int | float | None:
-    # A leading zero makes a code, which is not the number that it looks like.
-    if not re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,30})(\.[0-9]*)?(e[-+]?[0-9]+)?", key):
-        return None
-    return int(key) if key.lstrip("+-").isdigit() else float(key)
+def _as_float(value: Label) -> object:
+    return float(value) if _FRACTION.fullmatch(text := folded(value)) else text

@@ -1,172 +1,193 @@
-"""What a model knows of its features: their order, categories and medians."""
+"""All of a model's features together: from a table to the matrix that the model works on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from itertools import accumulate, chain, groupby, pairwise
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
+import scipy.sparse
+from pydantic import Discriminator
 
-from marginline.arrays import Flags, Floats, Ints, is_sparse
+from marginline.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.data.build import brief, check_size
 from marginline.data.cells import Origin
-from marginline.data.columns import Column, tally
 from marginline.data.names import Names
-from marginline.data.read.inline import row_width, rows_of_records, table_of_features
 from marginline.data.table import Table
-from marginline.data.values import ColumnType, counted, key_of, shown, text_of
-from marginline.errors import InvalidInput, listing
-from marginline.features import encoding
-from marginline.features.encoding import Encoded
+from marginline.data.values import ColumnType, Label
+from marginline.features.category import Category
+from marginline.features.feature import Excerpt, Feature
 from marginline.features.matching import Source, locate
-from marginline.features.selection import positions_of
+from marginline.features.numbers import Numbers
+from marginline.features.scaling import Scaling
 from marginline.limits import Limits
 
+AnyFeature: TypeAlias = Annotated[Numbers | Category, Discriminator("type")]
+FEATURE_TYPES: dict[ColumnType, type[AnyFeature]] = {
+    "number": Numbers,
+    "category": Category,
+    "text": Category,
+}
+
 Missing: TypeAlias = Literal["impute", "drop", "error"]
+
+# An encoding is sparse if it has more terms than this, and over ten for each column.
+DENSE_TERMS = 256
+_FEW_ROWS = 200
+
+
+class Encoded(NamedTuple):
+    X: Matrix  # in the user's units. It may be the table's own memory: do not write to it
+    warnings: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    features: tuple[str, ...]
-    categories: dict[str, tuple[str | None, ...]]  # None is the category of missing cells
-    medians: Floats  # (features,); 0 for a feature that has categories
+    features: tuple[AnyFeature, ...]
     missing: Missing
     source: Source
 
     def __post_init__(self) -> None:
-        names, positions = set(self.features), self.source.positions
-        if not names or len(names) != len(self.features):
+        count, positions = len(self.columns), self.source.positions
+        if not count or len(set(self.columns)) != count:
             raise ValueError("features must be distinct, and at least one")
-        if not self.medians.shape == positions.shape == (len(names),):
-            raise ValueError("there must be a median and a position for each feature")
-        if positions.min() < 0 or int(positions.max()) >= self.source.width:
-            raise ValueError("positions must lie within the source's width")
-        if not self.categories.keys() <= names:
-            raise ValueError("only features can have categories")
-        for name, values in self.categories.items():
-            if not values or len(self.codes[name]) != len(values):
-                raise ValueError(f"the categories of {shown(name)} must be distinct, and not none")
+        if (
+            positions.shape != (count,)
+            or not 0 <= positions.min() <= positions.max() < self.source.width
+        ):
+            raise ValueError("each feature must have a position within the source's width")
 
     @classmethod
-    def fit(
-        cls,
-        table: Table,
-        features: Sequence[str],
-        rows: Ints | None,
-        missing: Missing,
-        limits: Limits,
-    ) -> "Encoder":
-        """Learn categories and medians from these rows alone."""
-        from marginline.features.medians import column_medians  # compiled, so not for the server
+    def learn(
+        cls, table: Table, label: str, positions: Ints, rows: Ints | None, missing: Missing
+    ) -> Self:
+        """From these columns and rows alone."""
+        features: list[AnyFeature] = []
+        for kind, neighbours in groupby(positions.tolist(), table.type_at):
+            features += FEATURE_TYPES[kind].learn(Excerpt(table, np.array([*neighbours]), rows))
+        return cls(tuple(features), missing, Source.of(table, positions, label))
 
-        positions = positions_of(table, features)
-        categories = {
-            name: _categories(table.coded[at], rows)
-            for name, at in zip(features, positions.tolist(), strict=True)
-            if table.type_at(at) != "number"
-        }
-        terms = len(features) + sum(len(values) - 1 for values in categories.values())
-        limits.check("max_features", terms, "terms after encoding")
-        numeric = np.array([name not in categories for name in features])
-        encoding.refuse_strays(table, positions[numeric], rows)
-        medians = np.zeros(len(features))
-        medians[numeric] = column_medians(table.numbers(positions[numeric], rows))
-        width = max(table.unnamed or len(table.names), int(positions.max()) + 1)
-        source = Source(width, positions, is_sparse(table.block))
-        return cls(tuple(features), categories, medians, missing, source)
+    def encode(self, table: Table, rows: Ints | None, limits: Limits) -> Encoded:
+        """Rows of the table that was learnt from."""
+        return self._encode(table, self.source.positions, rows, limits, new=False)
+
+    def encode_new(
+        self, table: Table, positions: Ints, rows: Ints | None, limits: Limits
+    ) -> Encoded:
+        """Rows of another table, in which `match` found the features at these positions."""
+        return self._encode(table, positions, rows, limits, new=True)
+
+    def encode_plain(self, X: Any, limits: Limits) -> Floats | None:
+        """The short way for JSON rows in order that need no warning and no refusal; else None."""
+        encoded, first = None, self.features[0]
+        with suppress(TypeError, ValueError, OverflowError):
+            if len(self.features) == 1 and isinstance(first, Numbers):
+                encoded = first.plain_rows(X)
+            elif type(X) is list and len(X) <= _FEW_ROWS and not self._is_sparse:
+                encoded = np.array([self._plain_row(row) for row in X], np.float64)
+        if encoded is None or encoded.shape[1:] != (len(self.terms),):
+            return None
+        if len(encoded) > 1:
+            check_size(len(encoded), len(self.terms), limits)
+        return encoded
+
+    def scaling(self, X: Matrix, method: Literal["auto", "standard", "minmax"]) -> Scaling:
+        if method != "auto":
+            return Scaling.fit(X, method)
+        return Scaling.joined([each.scaling(X, span) for each, span in self.spans])
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(chain.from_iterable(each.columns for each in self.features))
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
-        terms: list[str] = []
-        for name in self.features:
-            values = self.categories.get(name, ())
-            terms += [f"{name}={'(missing)' if v is None else v}" for v in values] or [name]
-        return tuple(terms)
+        return tuple(chain.from_iterable(each.terms for each in self.features))
+
+    @cached_property
+    def spans(self) -> list[tuple[Feature, slice]]:
+        """Each feature, and where its terms are."""
+        return list(
+            zip(self.features, _slices([each.terms for each in self.features]), strict=True)
+        )
 
     @cached_property
     def numeric(self) -> dict[str, int]:
-        """The term of each numeric feature."""
-        return {name: at for name, at in self.starts.items() if name not in self.categories}
+        """The term of each column of numbers."""
+        runs = ((each.columns, span) for each, span in self.spans if isinstance(each, Numbers))
+        return {name: at for names, span in runs for at, name in enumerate(names, span.start)}
+
+    @cached_property
+    def categories(self) -> dict[str, tuple[Category, slice]]:
+        return {each.name: (each, span) for each, span in self.spans if isinstance(each, Category)}
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return self.features
+    def units(self) -> dict[str, str]:
+        runs = (each.units for each in self.features if isinstance(each, Numbers))
+        return {name: unit for units in runs for name, unit in units.items()}
 
     @property
     def units_row(self) -> dict[str, str]:
-        return {}
+        return self.source.units_row
 
-    def has_category(self, text: str) -> bool:
-        return any(key_of(text) in codes for codes in self.codes.values())
-
-    def span(self, feature: str) -> slice:
-        start = self.starts[feature]
-        return slice(start, start + len(self.categories.get(feature, (feature,))))
-
-    def category_term(self, feature: str, text: str | None) -> int | None:
-        code = self.codes[feature].get(None if text is None else key_of(text))
-        return None if code is None else self.starts[feature] + code
+    def has_category(self, text: Label) -> bool:
+        return any(each.term_of(text) is not None for each, _ in self.categories.values())
 
     def column_types(self, names: Sequence[str], origin: Origin) -> dict[int, ColumnType]:
-        """By position, how a reader should type these columns for this model."""
-        positions, _ = locate(
-            self.features,
-            self.source,
-            Names(names),
-            len(names) - len(origin.nameless) if origin.positional else 0,
-        )
-        pairs = zip(self.features, positions.tolist(), strict=True)
-        return {at: "category" if name in self.categories else "number" for name, at in pairs}
+        """By position, how a reader should type these columns."""
+        positions = locate(Names(names), origin, self.columns, self.source, self.source.sparse)
+        types = (each.type for each in self.features for _ in each.columns)
+        pairs = zip(positions.positions.tolist(), types, strict=True)
+        return {at: kind for at, kind in pairs if at >= 0}
 
-    def encode(self, table: Table, rows: Ints | None, limits: Limits) -> Encoded:
-        """In the user's units. The matrix may be the table's own memory: do not write to it."""
-        if self.source.sparse and is_sparse(table.block):
-            return encoding.encode_sparse(self, table, rows, limits)
-        positions, warnings = locate(self.features, self.source, table.index, table.unnamed)
-        X, more = encoding.encode(self, table, positions, rows, limits)
-        return X, warnings + more
+    def _encode(
+        self, table: Table, positions: Ints, rows: Ints | None, limits: Limits, new: bool
+    ) -> Encoded:
+        limits.check("max_features", len(self.terms), "terms after encoding")
+        count = table.rows if rows is None else len(rows)
+        if len(self.features) > 1 or not is_sparse(table.block):
+            width = len(self.columns if self._is_sparse else self.terms)
+            limits.check("max_cells", count * width, "cells after encoding")
+        warnings: list[str] = []
+        parts = []
+        for feature, own in zip(self.features, self._column_slices, strict=True):
+            cells = Excerpt(table, positions[own], rows, self.missing == "error", warnings)
+            parts.append(feature.encode_new(cells) if new else feature.encode(cells))
+        return Encoded(self._joined(parts), brief(warnings))
 
-    def encode_rows(self, X: Any, limits: Limits) -> Encoded:
-        """Rows in the order of `features`."""
-        if (clean := encoding.encode_clean_rows(self, X, limits)) is not None:
-            return clean, []
-        if (width := row_width(X, "/X")) != len(self.features):
-            raise InvalidInput.at(
-                "/X/0",
-                f"This row has {counted(width, 'value')}, but the model has "
-                f"{counted(len(self.features), 'feature')}: {listing(self.features)}.",
-            )
-        return self.encode(table_of_features(X, self, "X", limits), None, limits)
+    def _joined(self, parts: list[Matrix]) -> Matrix:
+        if len(self.numeric) == len(self.terms):
+            return parts[0]
+        if self._is_sparse:
+            return scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), "csr")
+        X = np.zeros((parts[0].shape[0], len(self.terms)))
+        for part, (_, span) in zip(parts, self.spans, strict=True):
+            if is_sparse(part):
+                X[part.tocoo().row, span.start + part.indices] = part.data
+            else:
+                X[:, span] = part
+        return X
 
-    def encode_records(self, records: Any, limits: Limits) -> Encoded:
-        """Records, matched by name. Other keys are ignored."""
-        X = rows_of_records(records, self.features, limits)
-        if (clean := encoding.encode_clean_rows(self, X, limits)) is not None:
-            return clean, []
-        return self.encode(table_of_features(X, self, "records", limits), None, limits)
-
-    @cached_property
-    def starts(self) -> dict[str, int]:
-        """The first term of each feature."""
-        sizes = [len(self.categories.get(name, (name,))) for name in self.features]
-        return dict(zip(self.features, np.cumsum([0, *sizes[:-1]]).tolist(), strict=True))
-
-    @cached_property
-    def codes(self) -> dict[str, dict[str | None, int]]:
-        """For each feature with categories, the index of each by its key."""
-        return {
-            name: {None if value is None else key_of(value): at for at, value in enumerate(values)}
-            for name, values in self.categories.items()
-        }
+    def _plain_row(self, row: Any) -> list[float]:
+        if type(row) is not list or len(row) != len(self.columns):
+            raise TypeError
+        terms: list[float] = []
+        for feature, own in zip(self.features, self._column_slices, strict=True):
+            if (more := feature.plain_terms(row[own])) is None:
+                raise ValueError
+            terms += more
+        return terms
 
     @cached_property
-    def is_numeric(self) -> Flags:
-        """By feature."""
-        return np.array([name not in self.categories for name in self.features])
+    def _column_slices(self) -> list[slice]:
+        return _slices([each.columns for each in self.features])
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        return len(self.terms) > max(DENSE_TERMS, 10 * len(self.columns))
 
 
-def _categories(column: Column, rows: Ints | None) -> tuple[str | None, ...]:
-    seen = tally(column.codes if rows is None else column.codes[rows], len(column.levels)) > 0
-    levels = (column.levels[code] for code in np.flatnonzero(seen & ~column.missing).tolist())
-    texts = {key_of(level): text_of(level) for level in levels}
-    gap = [None] if (seen & column.missing).any() or not texts else []
-    return (*(texts[key] for key in sorted(texts)), *gap)
+def _slices(groups: list[tuple[str, ...]]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(map(len, groups), initial=0))]

@@ -1,5 +1,6 @@
 """Shifting and stretching each term, as learnt on the training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -18,6 +19,11 @@ MOST_SHIFTED_TERMS = 2048
 _LEAST_SCALE = 1e-290
 
 
+def stays_sparse(X: Matrix) -> bool:
+    rows, terms = X.shape
+    return is_sparse(X) and (rows * terms > MOST_SHIFTED_CELLS or terms > MOST_SHIFTED_TERMS)
+
+
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """scaled = (x - center) / scale"""
@@ -34,9 +40,7 @@ class Scaling:
     @classmethod
     def fit(cls, X: Matrix, method: Literal["standard", "minmax"]) -> "Scaling":
         rows, terms = X.shape
-        shift = not is_sparse(X) or (
-            rows * terms <= MOST_SHIFTED_CELLS and terms <= MOST_SHIFTED_TERMS
-        )
+        shift = not stays_sparse(X)
         low, high = extremes(X)
         largest = np.maximum(np.abs(low), np.abs(high))
         half_range = high / 2 - low / 2
@@ -51,12 +55,28 @@ class Scaling:
         constant = (half_range <= np.finfo(float).eps * largest) | (scale < _LEAST_SCALE)
         return cls(center if shift else np.zeros(terms), np.where(constant, 1.0, scale))
 
+    @classmethod
+    def by_one_factor(cls, X: Matrix) -> "Scaling":
+        """Gives the rows a mean squared length of 1, and keeps the proportions of their terms."""
+        values = X.data if is_sparse(X) else X.ravel()
+        with np.errstate(over="ignore"):
+            factor = np.linalg.norm(values) / np.sqrt(X.shape[0])
+        usable = _LEAST_SCALE <= factor < np.inf
+        return cls(np.zeros(X.shape[1]), np.full(X.shape[1], factor if usable else 1.0))
+
+    @classmethod
+    def unchanged(cls, terms: int) -> "Scaling":
+        return cls(np.zeros(terms), np.ones(terms))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scaling"]) -> "Scaling":
+        centers, scales = zip(*((part.center, part.scale) for part in parts), strict=True)
+        return cls(np.concatenate(centers), np.concatenate(scales))
+
     def apply(self, X: Matrix) -> Matrix:
         try:
-            if is_sparse(X) and not self._shifts:
-                with np.errstate(over="raise"):
-                    values = X.data / self.scale[X.indices]
-                return csr_array((values, X.indices, X.indptr), shape=X.shape)
+            if is_sparse(X) and 4 * self._shifts.nnz < X.shape[1]:
+                return self._sparse(X)
             scaled = np.empty(X.shape)
             pieces = row_slices(X.shape[0], X.shape[1], CELLS_IN_CACHE)
             parallel.each(lambda rows: self._fill(scaled, X, rows), pieces)
@@ -68,8 +88,15 @@ class Scaling:
         return scaled
 
     @cached_property
-    def _shifts(self) -> bool:
-        return bool(self.center.any())
+    def _shifts(self) -> Matrix:
+        return csr_array(self.center[None])
+
+    @np.errstate(over="raise")
+    def _sparse(self, X: Matrix) -> Matrix:
+        """Only the few terms that are shifted fill up."""
+        if self._shifts.nnz:
+            X = X - self._shifts[np.zeros(X.shape[0], np.int32)]
+        return csr_array((X.data / self.scale[X.indices], X.indices, X.indptr), shape=X.shape)
 
     def _fill(self, scaled: Floats, X: Matrix, rows: slice) -> None:
         with np.errstate(over="raise"):

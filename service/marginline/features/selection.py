@@ -1,70 +1,103 @@
-"""Which columns and rows a fit can use."""
+"""Which columns and rows a fit uses."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from marginline.arrays import Flags, Ints
-from marginline.data.names import Names
-from marginline.data.table import Table
+from marginline.data.table import Labels, Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
+from marginline.features.unfit import REASONS, Reason, unfit_columns
+
+
+class Choice(NamedTuple):
+    positions: Ints  # of the features
+    left_out: dict[Reason, list[str]]
+    warnings: list[str]
 
 
 def choose_features(
-    table: Table, label: str, features: Sequence[str] | None, exclude: Sequence[str] | None
-) -> tuple[list[str], list[str]]:
-    """The names of the features, and warnings about columns that were left out."""
-    target = table.index.require(label, "to use as the label")
-    excluded = {table.index.require(name, "to exclude") for name in exclude or ()}
+    table: Table,
+    labels: Labels,
+    features: Sequence[str] | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+) -> Choice:
+    target = table.index.exact[labels.name]
+    excluded = {table.index.require(name, "to exclude") for name in exclude}
+    included = _named(table, include, "include", target)
+    if both := [table.names[at] for at in included if at in excluded]:
+        raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
     if features is None:
-        wanted = [at for at in range(len(table.names)) if at != target]
+        wanted = [at for at in range(len(table.names)) if at != target and at not in excluded]
     else:
-        wanted = [table.index.require(name, "to use as a feature") for name in features]
-        if target in wanted:
-            raise InvalidInput(f"{shown(label)} is the label, so it cannot be a feature too.")
-        if len(set(wanted)) < len(wanted):
-            index = Names([table.names[at] for at in wanted])
-            twice = next(name for at, name in enumerate(index.names) if index.exact[name] != at)
-            raise InvalidInput(f"`features` names {shown(twice)} twice. Name each column once.")
-    wanted = [at for at in wanted if at not in excluded]
+        named = dict.fromkeys([*_named(table, features, "features", target), *included])
+        wanted = [at for at in named if at not in excluded]
 
-    empty = _empty_columns(table)
-    # Text that is asked for by name is used, as categories.
-    text = {at for at, each in table.coded.items() if each.type == "text" and features is None}
-    reasons = {
-        "they are empty": empty,
-        "their text hardly repeats (name one in `features` to use it as categories)": text - empty,
-    }
-    warnings = [
-        f"These columns were left out, because {reason}: {listing(names)}."
-        for reason, unusable in reasons.items()
-        if (names := [table.names[at] for at in wanted if at in unusable])
-    ]
-    chosen = [table.names[at] for at in wanted if at not in empty and at not in text]
-    if not chosen:
+    # The place of each value in a JSON X matters to whoever sends the next one.
+    empty = set() if table.origin.is_matrix else _empty_columns(table)
+    warnings = []
+    if names := [table.names[at] for at in wanted if at in empty]:
+        warnings.append(f"These columns were left out, because they are empty: {listing(names)}.")
+    wanted = [at for at in wanted if at not in empty]
+    unfit: dict[int, Reason] = {}
+    if features is None and not table.origin.is_matrix:
+        unfit = unfit_columns(table, labels, np.setdiff1d(wanted, included).astype(np.int64))
+    if len(unfit) == len(wanted):
+        unfit = _but_the_last_resort(table, unfit)
+
+    left_out: dict[Reason, list[str]] = {}
+    for at, reason in sorted(unfit.items()):
+        left_out.setdefault(reason, []).append(table.names[at])
+    if not (chosen := [at for at in wanted if at not in unfit]):
         problem = f"No column is left to use as a feature; the table has {listing(table.names)}."
-        raise InvalidInput(" ".join([problem, *warnings]))
+        why = [why_left_out(reason, names) for reason, names in left_out.items()]
+        raise InvalidInput(" ".join([problem, *warnings, *why]))
     # How a column was read matters to whoever reads only the model.
-    about = tuple(
-        f"Column {shown(table.names[at])} " for at in table.coded.keys() & {*wanted, target} - text
+    noted = (table.coded.keys() | table.units.keys()) & {*chosen, target}
+    about = tuple(f"Column {shown(table.names[at])} " for at in noted)
+    warnings += [warning for warning in table.warnings if warning.startswith(about)]
+    return Choice(np.array(chosen), left_out, warnings)
+
+
+def why_left_out(reason: Reason, names: Sequence[str]) -> str:
+    return (
+        f"Left out as {REASONS[reason]}: {listing(names)}. "
+        "To use such a column all the same, name it in `include`."
     )
-    return chosen, warnings + [warning for warning in table.warnings if warning.startswith(about)]
 
 
-def positions_of(table: Table, features: Sequence[str]) -> Ints:
-    return np.array(
-        [table.index.require(name, "to use as a feature") for name in features], np.int64
-    )
-
-
-def complete_rows(table: Table, features: Sequence[str]) -> Flags:
+def complete_rows(table: Table, positions: Ints) -> Flags:
     """Which rows have no missing cell in these columns."""
     complete = np.ones(table.rows, np.bool_)
-    positions = positions_of(table, features)
     for position in positions[table.has_gaps[positions]].tolist():
         complete &= ~table.missing_at(position)
     return complete
+
+
+def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[int]:
+    positions: dict[int, None] = {}
+    for name in names:
+        at = table.index.require(name, "to use as a feature")
+        if at == target:
+            raise InvalidInput(
+                f"{shown(table.names[at])} is the label, so it cannot be a feature too."
+            )
+        if at in positions:
+            raise InvalidInput(
+                f"`{field}` names {shown(table.names[at])} twice. Name each column once."
+            )
+        positions[at] = None
+    return list(positions)
+
+
+def _but_the_last_resort(table: Table, unfit: dict[int, Reason]) -> dict[int, Reason]:
+    """Where no feature would remain, a lone column with no name stays."""
+    origin = table.origin
+    lone = len(unfit) == 1 and (origin.positional or next(iter(unfit)) in origin.nameless)
+    return {} if lone and not origin.stored_index else unfit
 
 
 def _empty_columns(table: Table) -> set[int]:

@@ -50,7 +50,7 @@ def feature_plane(model: Model, x: str | None, y: str | None, at: list[str]) -> 
             ranges[axis] = extent.minimum[term], extent.maximum[term]
     fixed = {
         feature: _hold(encoder, origin, feature, asked.get(feature))
-        for feature in encoder.features
+        for feature in encoder.columns
         if feature not in names
     }
     return Plane("features", names, origin, axes, fixed, ranges)
@@ -95,11 +95,11 @@ def _asked_values(encoder: Encoder, at: list[str]) -> dict[str, str]:
     """`name:value` by name. Both may hold colons, so the longest name that exists is meant."""
     asked: dict[str, str] = {}
     for entry in at:
-        fitting = [name for name in encoder.features if entry.startswith(f"{name}:")]
+        fitting = [name for name in encoder.columns if entry.startswith(f"{name}:")]
         if not fitting:
             raise InvalidInput(
                 f"`at` takes name:value, and {listing([entry])} starts with no feature's name and "
-                f"a colon. The features are: {listing(encoder.features)}."
+                f"a colon. The features are: {listing(encoder.columns)}."
             )
         name = max(fitting, key=len)
         if name in asked:
@@ -114,17 +114,18 @@ def _hold(encoder: Encoder, origin: Floats, feature: str, text: str | None) -> f
         if text is not None:
             origin[encoder.numeric[feature]] = _number(feature, text)
         return float(origin[encoder.numeric[feature]])
-    span, categories = encoder.span(feature), encoder.categories[feature]
+    category, span = encoder.categories[feature]
     if text is None:
-        term = span.start + int(origin[span].argmax())
-    elif (term := encoder.category_term(feature, text or None)) is None:
+        term: int | None = int(origin[span].argmax())
+    else:
+        term = category.term_of(text or None)
+    if term is None:
         raise InvalidInput(
             f"`at` holds {listing([feature])} at {listing([text])}, which is not one of its "
-            f"categories: {listing([category or '' for category in categories])}."
+            f"categories: {listing([value or '' for value in category.values])}."
         )
-    origin[span], origin[term] = 0, 1
-    category: str | None = categories[term - span.start]
-    return category
+    origin[span], origin[span.start + term] = 0, 1
+    return category.values[term]
 
 
 def _number(feature: str, text: str) -> float:

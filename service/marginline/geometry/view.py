@@ -169,7 +169,7 @@ def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[
                 f"`x` and `y` from: {listing(list(model.encoder.numeric))}."
             )
     else:
-        own = len(model.encoder.features) <= 2 and not model.encoder.categories
+        own = len(model.encoder.columns) <= 2 and not model.encoder.categories
         if query.plane == "features" or sliced or own or _why_no_normal(model, separators):
             return feature_plane(model, query.x, query.y, query.at)
     return normal_plane(model, separators[0], model.sample.X[_rows_of(model, classes)])

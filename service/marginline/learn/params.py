@@ -1,6 +1,6 @@
 """The settings of a fit: their ranges, defaults and meanings, declared once."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -8,11 +8,13 @@ from marginline.errors import InvalidInput
 
 Positive = Annotated[float, Field(gt=0)]
 Gamma = Positive | Literal["scale"]
-Scale = Literal["none", "standard", "minmax"]
+Scale = Literal["none", "auto", "standard", "minmax"]
 
 
 class Params(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
+
+    route: ClassVar[str]  # where a request with these settings goes
 
     label: str | None = Field(
         default=None, description="The column to predict; by default the dataset's label"
@@ -20,11 +22,15 @@ class Params(BaseModel):
     features: list[str] | None = Field(
         default=None, min_length=1, description="By default every other usable column"
     )
+    include: list[str] | None = Field(
+        default=None, description="Columns to use though they would be left out, such as an id"
+    )
     exclude: list[str] | None = Field(default=None, description="Columns to leave out")
     scale: Scale | None = Field(
         default=None,
         description="Fitted on training rows only. By default `none` for a linear SVM, else "
-        "`standard`. Weights and coordinates are in your own units either way",
+        "`auto`, which standardises numbers and leaves categories as they are. "
+        "Weights and coordinates are in your own units either way",
     )
     missing: Literal["impute", "drop", "error"] = Field(
         default="impute", description="`impute` uses the training median, or a category of its own"
@@ -35,14 +41,14 @@ class Params(BaseModel):
         lt=1,
         description="Share of each class to hold out; by default 0 for an SVM, 0.33 otherwise",
     )
-    class_weight: Literal["balanced"] | dict[str, Positive] | None = Field(
+    class_weight: Literal["balanced", "none"] | dict[str, Positive] | None = Field(
         default=None, description="`balanced`, or a weight for each class (1 if not given)"
     )
     seed: int = Field(default=0, ge=0, lt=2**53, description="One request gives one model")
 
     @property
     def scaling(self) -> Scale:
-        return self.scale or "standard"
+        return self.scale or "auto"
 
     @property
     def held_out(self) -> float:
@@ -59,7 +65,7 @@ class KernelParams(Params):
 
     @property
     def scaling(self) -> Scale:
-        return self.scale or ("none" if self.kernel == "linear" else "standard")
+        return self.scale or ("none" if self.kernel == "linear" else "auto")
 
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
@@ -74,6 +80,8 @@ class KernelParams(Params):
 
 
 class SvmParams(KernelParams):
+    route = "/svm/fit"
+
     C: Positive | Literal["hard"] = Field(
         default=1.0, description="The cost of a margin violation, or `hard` to allow none"
     )
@@ -85,7 +93,7 @@ class SvmParams(KernelParams):
             raise InvalidInput.at(
                 "/C", "A hard margin needs the linear kernel and the auto solver. Give C a number."
             )
-        if self.C == "hard" and self.class_weight:
+        if self.C == "hard" and self.class_weight and self.class_weight != "none":
             raise InvalidInput.at(
                 "/class_weight", "A hard margin has no costs to weigh. Give C a number."
             )
@@ -93,6 +101,8 @@ class SvmParams(KernelParams):
 
 
 class TuneParams(KernelParams):
+    route = "/svm/tune"
+
     C: Annotated[list[Positive], Field(min_length=1)] | Positive | None = Field(
         default=None, description="Values to try; by default powers of ten"
     )
@@ -108,6 +118,8 @@ class TuneParams(KernelParams):
 
 
 class PerceptronParams(Params):
+    route = "/perceptron/train"
+
     activation: Literal["sigmoid"] = "sigmoid"
     learning_rate: Positive = 0.2
     epochs: int = Field(default=50, ge=1, description="With `resume`, how many more")

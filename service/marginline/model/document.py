@@ -11,11 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 from marginline.arrays import Buffer, Packed, pack, unpack
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.model import version1
 from marginline.model.checks import check
 from marginline.model.fitted import Model, in_user_units
 
 FORMAT = "marginline-model"
-VERSION = 1
+VERSION = 2
 
 _MODEL = TypeAdapter(Model)
 
@@ -26,7 +27,8 @@ def describe(model: Model) -> dict[str, Any]:
     return {
         "kind": model.kind,
         "label": model.label,
-        "features": list(model.encoder.features),
+        "features": list(model.encoder.columns),
+        "units": model.encoder.units,
         "classes": list(model.classes),
         "terms": list(model.encoder.terms),
         "separators": [describe_separator(model, at) for at in range(len(model.separators))],
@@ -94,8 +96,16 @@ def _tree(model: Model) -> dict[str, Any]:
 def _model(tree: Any) -> Model:
     if not isinstance(tree, dict) or tree.get("format") != FORMAT:
         raise InvalidInput.at("/format", "Expected a document from GET /models/{id}/export.")
-    if tree.get("version") != VERSION:
+    model: Any = tree.get("model")
+    if tree.get("version") == 1:
+        try:
+            model = version1.upgraded(model)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InvalidInput.at(
+                "/model", f"Expected a whole model of version 1: {error!r:.200}."
+            ) from None
+    elif tree.get("version") != VERSION:
         raise InvalidInput.at(
-            "/version", f"This server reads version {VERSION}; a later one needs an upgrade."
+            "/version", f"This server reads versions up to {VERSION}; a later one needs an upgrade."
         )
-    return _MODEL.validate_python(tree.get("model"))
+    return _MODEL.validate_python(model)

@@ -10,10 +10,11 @@ from scipy.sparse import csc_array
 
 from marginline import parallel
 from marginline.arrays import Floats, Ints, Matrix
-from marginline.data import Label
+from marginline.data import Label, Table
 from marginline.errors import InvalidInput
-from marginline.features import Encoder, Scaling
+from marginline.features import Encoded, Encoder, Scaling, match
 from marginline.kernels import Expansion, Kernel
+from marginline.limits import Limits
 from marginline.model.parts import Extent, History, Rows, Separator
 from marginline.model.record import Record
 
@@ -38,6 +39,12 @@ class Model:
     extent: Extent
     history: History | None
     record: Record = field(default_factory=Record)
+
+    def encode(self, table: Table, limits: Limits) -> Encoded:
+        """Every row of a table that is not the training one."""
+        found = match(table, self.encoder.columns, self.label, self.encoder.source)
+        X, warnings = self.encoder.encode_new(table, found.positions, None, limits)
+        return Encoded(X, found.warnings + warnings)
 
     def separator_scores(self, X: Matrix) -> Floats:
         """(rows, separators): 0 on a boundary, and ±1 on an SVM's margins."""

@@ -1,6 +1,6 @@
 """How a model was made and how well it did. None of this affects a prediction."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -54,6 +54,22 @@ class Tuning(_Part):
     candidates: list[Candidate]
 
 
+class Fix(_Part):
+    """Send the same request to `route`, with `fields` merged in."""
+
+    route: str
+    fields: dict[str, JsonValue]
+
+
+class Diagnostic(_Part):
+    """Something about a model that its user should know."""
+
+    code: str = Field(description="Such as `identifier`, `label_copy`, `side_note` or `refitted`")
+    detail: str = Field(description="The same sentence is in `warnings`")
+    columns: list[str] = Field(default_factory=list)
+    fix: Fix | None = None
+
+
 class Record(_Part):
     dataset_id: str | None = None
     params: dict[str, JsonValue] = Field(
@@ -62,4 +78,11 @@ class Record(_Part):
     metrics: Metrics = Metrics()
     solver: Solver = Solver()
     tuning: Tuning | None = None
+    diagnostics: list[Diagnostic] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
+
+    def noting(self, *found: Diagnostic) -> Self:
+        warnings = [*(each.detail for each in found), *self.warnings]
+        return self.model_copy(
+            update={"diagnostics": [*self.diagnostics, *found], "warnings": warnings}
+        )

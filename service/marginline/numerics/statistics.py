@@ -52,6 +52,28 @@ def extremes(X: Matrix) -> tuple[Floats, Floats]:
     return np.fmin.reduce(lows), np.fmax.reduce(highs)
 
 
+def order_statistics(X: Matrix) -> Floats:
+    """Three rows: the least, the median and the greatest, ignoring NaN; 0 if all are NaN."""
+    if is_sparse(X):
+        low, high = extremes(X)
+        medians = np.zeros(X.shape[1])
+        crowded = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) >= X.shape[0])
+        if len(crowded):
+            medians[crowded] = order_statistics(X[:, crowded].toarray())[1]
+        return np.array([low, medians, high])
+
+    def piece(columns: slice) -> Floats:
+        ordered = np.array(X[:, columns].T, order="C")
+        ordered.sort(axis=1)  # NaN goes last
+        last = np.maximum(len(X) - np.isnan(ordered).sum(axis=1) - 1, 0)
+        places = np.array([0 * last, last // 2, (last + 1) // 2, last])
+        low, lower, upper, high = np.nan_to_num(ordered[np.arange(len(last)), places])
+        return np.array([low, np.where(lower == upper, lower, lower / 2 + upper / 2), high])
+
+    width = max(_CELLS_IN_PIECE // len(X), min(X.shape[1] // 2, 8), 1)
+    return np.hstack(parallel.each(piece, parallel.slices(X.shape[1], width)))
+
+
 def safe_units(low: Floats, high: Floats) -> Floats:
     """Powers of two in which sums and squares neither overflow nor vanish; mostly 1."""
     exponents = np.frexp(np.fmax(np.abs(low), np.abs(high)))[1]

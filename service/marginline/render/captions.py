@@ -37,9 +37,9 @@ def notes(view: View) -> list[str]:
         if len(fixed) <= 3:
             held = ", ".join(f"{name[:40]} = {_value(value)}" for name, value in fixed.items())
         found.append(f"A slice, with {held}: rows may appear on the wrong side.")
-    if view.plane.kind == "normal" and len(model.encoder.features) > 2:
+    if view.plane.kind == "normal" and len(model.encoder.columns) > 2:
         found.append(
-            f"All {len(model.encoder.features):,} features, seen along the boundary: "
+            f"All {len(model.encoder.columns):,} features, seen along the boundary: "
             "each row is at its true distance from it."
         )
     if len(view.separators) == 1 and len(model.classes) > 2:

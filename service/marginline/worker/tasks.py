@@ -35,10 +35,13 @@ class Context:
         table: Table,
         validation: Table | None,
         params: SvmParams | TuneParams | PerceptronParams,
+        resumed: Model | None = None,
     ) -> "Problem":
         from marginline.learn.fit.problem import prepare
 
-        return prepare(table, params, self.limits, validation)
+        if self.validation_id == self.dataset_id:
+            validation = table.by_own_names()
+        return prepare(table, params, self.limits, validation, resumed)
 
     def publish(self, model: Model) -> Packed:
         params = model.record.params | {"validation_dataset": self.validation_id}
@@ -60,7 +63,7 @@ def train_perceptron(
 ) -> Packed:
     from marginline.learn.fit.perceptron import fit_perceptron
 
-    problem = context.problem(table, validation, params)
+    problem = context.problem(table, validation, params, earlier)
     history = earlier.history if earlier else None
     return context.publish(fit_perceptron(problem, params, context.limits, history, report))
 
@@ -80,7 +83,7 @@ def fit_svm_or_count_pairs(
     classes = len(problem.classes)
     if workers > 1 and classes > 2 and len(problem.train.codes) * classes > 10_000:
         return classes * (classes - 1) // 2
-    return context.publish(fit_svm(problem, params, report))
+    return _settle(context, table, validation, params, fit_svm(problem, params, report))
 
 
 def solve_pairs(
@@ -105,7 +108,18 @@ def assemble_svm(
 ) -> Packed:
     from marginline.learn.fit.svm import assemble
 
-    return context.publish(assemble(context.problem(table, validation, params), params, pairs))
+    model = assemble(context.problem(table, validation, params), params, pairs)
+    return _settle(context, table, validation, params, model)
+
+
+def _settle(
+    context: Context, table: Table, validation: Table | None, params: SvmParams, first: Model
+) -> Packed:
+    from marginline.learn.fit import refitter
+    from marginline.learn.fit.refit import unless_guessing
+
+    refit = refitter(table, context.limits, validation)
+    return context.publish(unless_guessing(first, params, refit))
 
 
 def list_candidates(

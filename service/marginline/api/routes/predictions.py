@@ -1,5 +1,6 @@
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from starlette.responses import Response
@@ -10,6 +11,7 @@ from marginline.api.guard import Access
 from marginline.api.replies import CSV, reply
 from marginline.api.route import Routes
 from marginline.api.schemas.bodies import Evaluate, Predict
+from marginline.api.schemas.predictions import PredictQuery
 from marginline.api.schemas.queries import FileQuery
 from marginline.api.schemas.responses import Evaluation, Prediction
 from marginline.api.services import Services, in_thread
@@ -33,7 +35,7 @@ route = Routes("predictions")
     answers=Prediction,
     answers_as=[CSV],
 )
-async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Body) -> Response:
+async def predict(exchange: Exchange, model_id: str, query: PredictQuery, body: Body) -> Response:
     """Predict labels and scores.
 
     Takes JSON, or any file that `/datasets` takes. There is one result for each row, in order;
@@ -42,21 +44,23 @@ async def predict(exchange: Exchange, model_id: str, query: FileQuery, body: Bod
     services, csv = exchange.services, exchange.wants_csv
     loaded, limits = await services.model(model_id), services.limits
     form = (loaded.id, csv, limits)
+    options = replace(query.options(body.charset), keep=query.keep)
     answer: work.Answer | str
     if not body.is_json(query):
-        options = query.options(body.charset)
         answer = await services.compute(work.answer_file, loaded, body.content, options, *form)
     elif isinstance(body.content, bytes) and body.small and not csv:
-        rows = work.encode_json(loaded.model, body.content, limits)
+        rows = work.read_json(loaded.model, body.content, options, limits)
         if isinstance(rows, str):
             answer = rows
         else:
             answer = await score(services, rows.X.shape[0], work.answer_rows, loaded, rows, *form)
     else:
-        answer = await services.compute(work.answer_json, loaded, body.content, *form)
+        answer = await services.compute(work.answer_json, loaded, body.content, options, *form)
     if isinstance(answer, str):
         _, table = await exchange.dataset(answer)
-        answer = await services.compute(work.answer_table, loaded, table, *form)
+        answer = await services.compute(
+            work.answer_dataset, loaded, table, answer, query.keep, *form
+        )
     if not csv:
         return reply(answer.content)
     # CSV has no place for warnings. Escaped to ASCII, they are safe in a header.
@@ -81,7 +85,7 @@ async def evaluate(exchange: Exchange, model_id: str, body: Body) -> Response:
     answer = await services.compute(work.evaluate_json, loaded, body.content, *form)
     if isinstance(answer, str):
         _, table = await exchange.dataset(answer)
-        answer = await services.compute(work.evaluate_table, loaded, table, *form)
+        answer = await services.compute(work.evaluate_dataset, loaded, table, answer, *form)
     return reply(answer)
 
 

@@ -126,6 +126,9 @@ class Predict(Body):
     model_config = _examples({"X": [[1, 2], [5, 7]]}, {"records": [{"x0": 1, "x1": 2}]})
 
     X: Grid = Field(default=None, description="Rows, in the order of the model's `features`")
+    features: list[str] | None = Field(
+        default=None, description="Names for the columns of `X`, which are then matched by name"
+    )
     records: Records = Field(default=None, description="Matched by name; extra keys are ignored")
     dataset: str | None = Field(default=None, description="A dataset's id")
 
@@ -133,6 +136,10 @@ class Predict(Body):
     def _one_source(self) -> Self:
         if (self.X is None) + (self.records is None) + (self.dataset is None) != 2:
             raise InvalidInput("Give exactly one of X, records and dataset.")
+        if self.features is not None and self.X is None:
+            raise InvalidInput.at(
+                "/features", "`features` names the columns of X, and there is none."
+            )
         return self
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from marginline.data import Label
 from marginline.geometry.documents import Margins, SampleRow, Surface
-from marginline.model.record import Accuracy, Metrics, Record, Solver
+from marginline.model.record import Accuracy, Diagnostic, Metrics, Record, Solver
 
 
 class FieldError(BaseModel):
@@ -42,6 +42,7 @@ class Dataset(BaseModel):
     label: str | None
     classes: list[Label] = Field(description="Empty with no label, or with more than a fit takes")
     columns: list[Column]
+    encoding: str | None = Field(description="How the text of a file was decoded")
     created_at: datetime
     warnings: list[str]
 
@@ -82,6 +83,7 @@ class Model(Record):
     created_at: datetime
     label: str
     features: list[str]
+    units: dict[str, str] = Field(description="Of the features whose numbers had one")
     classes: list[Label]
     terms: list[str] = Field(description="Each weight's name: a feature, or `feature=category`")
     separators: list[ModelSeparator]
@@ -116,6 +118,9 @@ class Prediction(BaseModel):
     )
     probabilities: list[float] | list[list[float]] | None = Field(
         default=None, description="A perceptron's outputs, shaped as `scores`"
+    )
+    kept: dict[str, list[Label | None]] | None = Field(
+        default=None, description="The input columns that `?keep=` named"
     )
     warnings: list[str]
 
@@ -159,6 +164,8 @@ class Preview(Margins):
     features: list[str]
     metrics: Metrics
     solver: Solver
+    params: dict[str, Any]
+    diagnostics: list[Diagnostic]
     surface: Surface | None = None
     points: list[SampleRow] | None = None
 

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from marginline.api.schemas.inference import InferenceRequest, InputTensor
 from marginline.api.schemas.validation import validate
 from marginline.api.work.encoding import to_json
-from marginline.api.work.predictions import Encoded, predict
+from marginline.api.work.predictions import Inputs, predict, read_rows
 from marginline.arrays import Buffer
 from marginline.data import parse_json
+from marginline.data.cells import Origin
+from marginline.data.names import Names
 from marginline.errors import InvalidInput, listing
+from marginline.features.matching import locate
 from marginline.limits import Limits
 from marginline.model import Model
 
@@ -23,14 +26,14 @@ _TEXT_LENGTH = struct.Struct("<I")
 
 
 class Inference(NamedTuple):
-    rows: Encoded
+    rows: Inputs
     id: str | None
     binary: dict[str, bool]  # the outputs that are wanted, and whether as raw bytes
 
 
 def metadata(model: Model) -> dict[str, Any]:
     encoder = model.encoder
-    inputs = [{"name": "input", "datatype": "FP64", "shape": [-1, len(encoder.features)]}]
+    inputs = [{"name": "input", "datatype": "FP64", "shape": [-1, len(encoder.columns)]}]
     if encoder.categories:
         inputs = [
             {
@@ -38,7 +41,7 @@ def metadata(model: Model) -> dict[str, Any]:
                 "datatype": "FP64" if name in encoder.numeric else "BYTES",
                 "shape": [-1],
             }
-            for name in encoder.features
+            for name in encoder.columns
         ]
     score_shape = [-1] if len(model.classes) == 2 else [-1, len(model.classes)]
     outputs = [
@@ -57,7 +60,7 @@ def read(model: Model, body: Buffer, header_length: int | None, limits: Limits) 
         tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
     if len(raw) or len(tensors) < len(request.inputs):
         raise InvalidInput.at("/inputs", "Names must differ, and sizes add up to the bytes sent.")
-    rows = Encoded(*model.encoder.encode_rows(_rows(model, tensors), limits))
+    rows = read_rows(model, _rows(model, tensors), None, (), limits)
     return Inference(rows, request.id, _wanted(model, request))
 
 
@@ -116,20 +119,18 @@ def _wanted(model: Model, request: InferenceRequest) -> dict[str, bool]:
 
 
 def _rows(model: Model, tensors: dict[str, NDArray[Any]]) -> Any:
-    features = model.encoder.features
-    if len(tensors) == 1:
-        [grid] = tensors.values()
+    features = model.encoder.columns
+    [(name, grid), *others] = tensors.items()
+    is_one_of_several = len(features) > 1 and name in features and grid.size == len(grid)
+    if not others and not is_one_of_several:
         if grid.ndim == 1:
             grid = grid[:, None] if len(features) == 1 else grid[None]
         return grid if grid.dtype == np.float64 else grid.tolist()
-    if absent := [name for name in features if name not in tensors]:
-        raise InvalidInput.at("/inputs", f"There is no tensor for {listing(absent)}.")
-    if len({count for name in features for count in (tensors[name].size, len(tensors[name]))}) > 1:
+    found = locate(Names(list(tensors)), Origin(), features, model.encoder.source)
+    columns = list(map(list(tensors.values()).__getitem__, found.positions))
+    if len({count for each in columns for count in (each.size, len(each))}) > 1:
         raise InvalidInput.at("/inputs", "Each feature's tensor must hold one value a row.")
-    return [
-        list(row)
-        for row in zip(*(tensors[name].ravel().tolist() for name in features), strict=True)
-    ]
+    return [list(row) for row in zip(*(each.ravel().tolist() for each in columns), strict=True)]
 
 
 def _tensor(

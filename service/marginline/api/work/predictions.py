@@ -1,7 +1,8 @@
 """Rows to predictions and evaluations."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,19 @@ from marginline.api.work.datasets import inline_table
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Buffer, Floats, Ints, Matrix
 from marginline.data import Coded, ReadOptions, Table, parse_json, read_table, write_csv
+from marginline.data.read.inline import rows_of_records, table_from_arrays, table_of_rows
 from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
 
 
-class Encoded(NamedTuple):
+class Inputs(NamedTuple):
+    """Rows to predict, and the columns that go back with their results."""
+
     X: Matrix
     warnings: list[str]
+    kept: dict[str, Coded]
 
 
 class Answer(NamedTuple):
@@ -33,15 +38,57 @@ class Predicted(NamedTuple):
     probabilities: Floats | None
 
 
-def encode_json(model: Model, body: Buffer, limits: Limits) -> Encoded | str:
+def read_json(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs | str:
     """The rows of a JSON body, or the id of the dataset that it names."""
     document = parse_json(body, limits)
+    if type(document) is dict and _is_other_table(document):
+        return read_file(model, body, options, limits)
     request = validate(Predict, {"records": document} if type(document) is list else document)
     if request.dataset is not None:
         return request.dataset
-    if request.X is not None:
-        return Encoded(*model.encoder.encode_rows(request.X, limits))
-    return Encoded(*model.encoder.encode_records(request.records, limits))
+    names = list(dict.fromkeys([*model.encoder.columns, *options.keep])) if options.keep else None
+    if request.X is None:
+        X = rows_of_records(request.records, names or model.encoder.columns, limits)
+        return read_rows(model, X, names, options.keep, limits, "records")
+    return read_rows(model, request.X, request.features, options.keep, limits)
+
+
+def read_rows(
+    model: Model,
+    X: Any,
+    names: Sequence[str] | None,
+    keep: Sequence[str],
+    limits: Limits,
+    field: Literal["X", "records"] = "X",
+) -> Inputs:
+    """Rows of cells. With no `names` they are the model's features, in order."""
+    encoder = model.encoder
+    if names is None and not keep and (plain := encoder.encode_plain(X, limits)) is not None:
+        return Inputs(plain, [], {})
+    options = ReadOptions(expected=encoder, keep=keep)
+    if field == "X" and names is not None:
+        return _read_table(
+            model, table_from_arrays(X, None, names, limits, options=options), keep, limits
+        )
+    table = table_of_rows(X, names or encoder.columns, field, options, limits)
+    return _read_table(model, table, keep, limits)
+
+
+def read_file(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs:
+    table = read_table(body, replace(options, expected=model.encoder), limits)
+    inputs = _read_table(model, table, options.keep, limits)
+    return inputs._replace(warnings=[*table.warnings, *inputs.warnings])
+
+
+def _read_table(model: Model, table: Table, keep: Sequence[str], limits: Limits) -> Inputs:
+    return Inputs(*model.encode(table, limits), {name: table.as_typed(name) for name in keep})
+
+
+def _is_other_table(document: dict[str, Any]) -> bool:
+    """Such as pandas writes. Anything else is judged as a request, so that a typo is named."""
+    if not document or document.keys() & Predict.model_fields.keys():
+        return False
+    return "columns" in document or all(type(each) is dict for each in document.values())
 
 
 def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
@@ -54,11 +101,11 @@ def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
     )
 
 
-def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: Limits) -> Answer:
+def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Limits) -> Answer:
     predicted = predict(model, rows.X, limits)
     if csv:
-        return Answer(write_csv(_columns(model, predicted)), rows.warnings)
-    document = {
+        return Answer(write_csv(_beside(rows.kept, _columns(model, predicted))), rows.warnings)
+    document: dict[str, Any] = {
         "model_id": model_id,
         "classes": model.classes,
         "labels": model.labels(predicted.codes),
@@ -67,27 +114,38 @@ def answer_rows(model: Model, rows: Encoded, model_id: str, csv: bool, limits: L
     }
     if predicted.probabilities is not None:
         document["probabilities"] = predicted.probabilities
+    if rows.kept:
+        document["kept"] = {
+            name: np.array([*levels, None], object)[codes].tolist()
+            for name, (levels, codes) in rows.kept.items()
+        }
     return Answer(to_json(document), rows.warnings)
 
 
 def answer_json(
-    model: Model, body: Buffer, model_id: str, csv: bool, limits: Limits
+    model: Model, body: Buffer, options: ReadOptions, model_id: str, csv: bool, limits: Limits
 ) -> Answer | str:
-    rows = encode_json(model, body, limits)
+    rows = read_json(model, body, options, limits)
     return rows if isinstance(rows, str) else answer_rows(model, rows, model_id, csv, limits)
 
 
-def answer_table(model: Model, table: Table, model_id: str, csv: bool, limits: Limits) -> Answer:
-    rows = Encoded(*model.encoder.encode(table, None, limits))
+def answer_dataset(
+    model: Model,
+    table: Table,
+    dataset_id: str,
+    keep: Sequence[str],
+    model_id: str,
+    csv: bool,
+    limits: Limits,
+) -> Answer:
+    rows = _read_table(model, _as_known(model, table, dataset_id), keep, limits)
     return answer_rows(model, rows, model_id, csv, limits)
 
 
 def answer_file(
     model: Model, body: Buffer, options: ReadOptions, model_id: str, csv: bool, limits: Limits
 ) -> Answer:
-    table = read_table(body, replace(options, expected=model.encoder), limits)
-    X, warnings = model.encoder.encode(table, None, limits)
-    return answer_rows(model, Encoded(X, [*table.warnings, *warnings]), model_id, csv, limits)
+    return answer_rows(model, read_file(model, body, options, limits), model_id, csv, limits)
 
 
 def evaluate_json(model: Model, body: Buffer, model_id: str, limits: Limits) -> bytes | str:
@@ -100,12 +158,31 @@ def evaluate_json(model: Model, body: Buffer, model_id: str, limits: Limits) -> 
     return evaluate_table(model, table, model_id, limits)
 
 
+def evaluate_dataset(
+    model: Model, table: Table, dataset_id: str, model_id: str, limits: Limits
+) -> bytes:
+    return evaluate_table(model, _as_known(model, table, dataset_id), model_id, limits)
+
+
 def evaluate_table(model: Model, table: Table, model_id: str, limits: Limits) -> bytes:
     limits.check("max_cells", table.rows * len(model.classes), "scores")
     rows, warnings = rows_to_test(table, model.label, model.classes, model.encoder, limits)
     evaluation = metrics.evaluate(model, rows)
     evaluation["warnings"] += warnings
     return to_json({"model_id": model_id, **evaluation})
+
+
+def _as_known(model: Model, table: Table, dataset_id: str) -> Table:
+    return table.by_own_names() if dataset_id == model.record.dataset_id else table
+
+
+def _beside(kept: dict[str, Coded], outputs: dict[str, Any]) -> dict[str, Any]:
+    columns: dict[str, Any] = dict(kept)
+    for name, values in outputs.items():
+        while name in columns:
+            name = f"predicted_{name}"
+        columns[name] = values
+    return columns
 
 
 def _columns(model: Model, predicted: Predicted) -> dict[str, Any]:

@@ -27,8 +27,8 @@ def preview(
         answer["surface"] = {"model_id": None, **geometry.surface(model, query, limits)}
     if query.points:
         answer["points"] = geometry.points(model, query, limits)["items"]
-    about = model.record.model_dump(include={"metrics", "solver"})
-    names = {"classes": model.classes, "features": model.encoder.features}
+    about = model.record.model_dump(include={"metrics", "solver", "params", "diagnostics"})
+    names = {"classes": model.classes, "features": model.encoder.columns}
     return to_json({"model_id": None, **answer, **names, **about})
 
 

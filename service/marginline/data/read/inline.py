@@ -42,6 +42,7 @@ def table_from_arrays(
     pointer: str = "",
     types: Mapping[str, ColumnType] | None = None,
     label: str | None = None,
+    options: ReadOptions | None = None,
 ) -> Table:
     width = row_width(X, f"{pointer}/X")
     check_size(len(X), width, limits)
@@ -51,12 +52,10 @@ def table_from_arrays(
         choices = chain(["y", "label"], map("label_{}".format, count(1)))
         names.append(next(name for name in choices if name not in names))
     origin = Origin(features is None, is_matrix=True, nameless=() if y is None else (width,))
-    options = ReadOptions(label, types=types or {})
-    declared = options.column_types(names, origin)
-    block = X if isinstance(X, np.ndarray) else numeric_rows(X)
-    columns = []
-    if block is None or any(at < width and kind != "number" for at, kind in declared.items()):
-        block, columns = None, _columns(X, f"{pointer}/X", map(str, range(width)), declared, limits)
+    options = options or ReadOptions(label, types=types or {})
+    as_written = options.as_written(names, origin) - {width}
+    steps = map(str, range(width))
+    block, columns = _block_or_columns(X, f"{pointer}/X", steps, as_written, limits)
     if y is not None:
         columns.append(_labels(y, len(X), f"{pointer}/y", limits))
     sheet = Sheet(names, columns, True, None if y is None else names[-1], origin, block)
@@ -79,13 +78,13 @@ def table_from_records(
     check_size(len(records), len(keys), limits)
     names = [trimmed(key) for key in keys]
     options = ReadOptions(label, types=types or {}, expected=expected)
-    declared = options.column_types(names, Origin())
+    as_written = options.as_written(names, Origin())
     columns = [
         _cells(
             [each.get(key) for each in records],
             pointer,
             f"/{escaped(key)}",
-            declared.get(at),
+            at in as_written,
             limits,
         )
         for at, key in enumerate(keys)
@@ -93,18 +92,26 @@ def table_from_records(
     return build_table(Sheet(names, columns, typed=True), options, limits)
 
 
-def table_of_features(
-    X: Any, encoder: Expected, field: Literal["X", "records"], limits: Limits
+def table_of_rows(
+    X: Any,
+    names: Sequence[str],
+    field: Literal["X", "records"],
+    options: ReadOptions,
+    limits: Limits,
 ) -> Table:
-    """Rows of a model's features, in order. `field` is where they were in the request."""
-    names = list(encoder.columns)
-    check_size(len(X), len(names), limits)
-    types = encoder.column_types(names, Origin())
-    if isinstance(X, np.ndarray) and set(types.values()) == {"number"}:
-        return build_table(Sheet(names, [], typed=True, block=X), ReadOptions(), limits)
-    steps = map(str, range(len(names))) if field == "X" else map(escaped, names)
-    columns = _columns(X, f"/{field}", steps, types, limits)
-    return build_table(Sheet(names, columns, typed=True), ReadOptions(expected=encoder), limits)
+    """Rows of exactly these columns. `field` is where they were in the request."""
+    if (width := row_width(X, f"/{field}")) != len(names):
+        raise InvalidInput.at(
+            f"/{field}/0",
+            f"This row has {counted(width, 'value')}, but the model has "
+            f"{counted(len(names), 'feature')}: {listing(names)}.",
+        )
+    check_size(len(X), width, limits)
+    steps = map(str, range(width)) if field == "X" else map(escaped, names)
+    block, columns = _block_or_columns(
+        X, f"/{field}", steps, options.as_written(names, Origin()), limits
+    )
+    return build_table(Sheet(list(names), columns, typed=True, block=block), options, limits)
 
 
 def rows_of_records(records: Any, names: Sequence[str], limits: Limits) -> list[list[Any]]:
@@ -174,26 +181,30 @@ def _labels(y: Any, rows: int, pointer: str, limits: Limits) -> Cells:
     if len(labels) != rows:
         detail = f"X has {counted(rows, 'row')}, but y has {counted(len(labels), 'label')}."
         raise InvalidInput.at(pointer, f"{detail} Give one for each row.")
-    return _cells(labels, pointer, "", "category", limits)
+    return _cells(labels, pointer, "", True, limits)
 
 
-def _columns(
-    X: Any, pointer: str, steps: Iterable[str], types: Mapping[int, ColumnType], limits: Limits
-) -> list[Cells]:
+def _block_or_columns(
+    X: Any, pointer: str, steps: Iterable[str], as_written: set[int], limits: Limits
+) -> tuple[Floats | None, list[Cells]]:
+    if (
+        not as_written
+        and (block := X if isinstance(X, np.ndarray) else numeric_rows(X)) is not None
+    ):
+        return block, []
+
     def values(at: int) -> Any:
         if isinstance(X, np.ndarray):
             return np.where(np.isnan(X[:, at]), np.array(None), X[:, at]).tolist()
         return [row[at] for row in X]
 
-    return [
-        _cells(values(at), pointer, f"/{step}", types.get(at), limits)
+    return None, [
+        _cells(values(at), pointer, f"/{step}", at in as_written, limits)
         for at, step in enumerate(steps)
     ]
 
 
-def _cells(
-    values: list[Any], before: str, after: str, kind: ColumnType | None, limits: Limits
-) -> Cells:
+def _cells(values: list[Any], before: str, after: str, as_written: bool, limits: Limits) -> Cells:
     """The pointer of a value is `before`, its row, then `after`."""
     if not set(map(type, values)) <= _SCALARS:
         row = next(row for row, value in enumerate(values) if type(value) not in _SCALARS)
@@ -201,4 +212,4 @@ def _cells(
             f"A cell is a number, a string, a boolean or null, but this is {shown(values[row])}."
         )
         raise InvalidInput.at(f"{before}/{row}{after}", detail)
-    return Cells.of(values, limits.max_classes if kind in (None, "number") else None)
+    return Cells.of(values, None if as_written else limits.max_classes)

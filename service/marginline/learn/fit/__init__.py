@@ -1,12 +1,21 @@
 """Table to model."""
 
+from collections.abc import Callable
+
 from marginline.data import Table
 from marginline.learn.fit.perceptron import fit_perceptron
 from marginline.learn.fit.problem import prepare
+from marginline.learn.fit.refit import unless_guessing
 from marginline.learn.fit.svm import fit_svm
 from marginline.learn.params import PerceptronParams, SvmParams
 from marginline.limits import Limits
 from marginline.model import Model
+
+
+def refitter(
+    table: Table, limits: Limits, validation: Table | None
+) -> Callable[[SvmParams], Model]:
+    return lambda params: fit_svm(prepare(table, params, limits, validation), params)
 
 
 def fit(
@@ -18,5 +27,7 @@ def fit(
     """A whole fit, in this process."""
     problem = prepare(table, params, limits, validation)
     if isinstance(params, SvmParams):
-        return fit_svm(problem, params)
+        return unless_guessing(
+            fit_svm(problem, params), params, refitter(table, limits, validation)
+        )
     return fit_perceptron(problem, params, limits)

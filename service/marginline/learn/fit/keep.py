@@ -73,7 +73,7 @@ def recorded(
         solver=solver,
         warnings=problem.warnings + warnings,
     )
-    return replace(model, record=record)
+    return replace(model, record=record.noting(*problem.diagnostics))
 
 
 def take(rows: Rows, chosen: Ints) -> Rows:

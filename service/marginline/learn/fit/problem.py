@@ -9,11 +9,14 @@ from marginline.arrays import Flags, Floats, Ints, Matrix
 from marginline.data import Label, Table, match_class
 from marginline.errors import InvalidInput, listing
 from marginline.features import Encoder, Scaling, choose_features, complete_rows
+from marginline.features.selection import why_left_out
+from marginline.features.unfit import Reason
 from marginline.learn.fit import split
-from marginline.learn.labelled import encoded, labelled, rows_to_test
+from marginline.learn.labelled import labelled, rows_to_test
 from marginline.learn.params import Params
 from marginline.limits import Limits
-from marginline.model import Rows
+from marginline.model import Model, Rows
+from marginline.model.record import Diagnostic, Fix
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,11 @@ class Selection:
 
     label: str
     classes: tuple[Label, ...]
-    features: list[str]
+    features: Ints  # columns of the table
     numbers: Ints  # rows of the table
     codes: Ints  # their classes
     held_out: Flags
+    diagnostics: list[Diagnostic]
     warnings: list[str]
 
     def training_part(self) -> "Selection":
@@ -43,6 +47,7 @@ class Problem:
     train: Rows
     validation: Rows | None
     class_weights: Floats | None
+    diagnostics: list[Diagnostic]
     warnings: list[str]
 
     def scaled(self, X: Matrix) -> Matrix:
@@ -54,9 +59,17 @@ class Problem:
         return self.scaled(self.train.X)
 
 
-def prepare(table: Table, params: Params, limits: Limits, validation: Table | None) -> Problem:
-    selection = select(table, params, limits, split_off=validation is None)
-    problem = encode(table, selection, params, limits)
+def prepare(
+    table: Table,
+    params: Params,
+    limits: Limits,
+    validation: Table | None,
+    resumed: Model | None = None,
+) -> Problem:
+    """A `resumed` model keeps the features that it has."""
+    in_use = resumed.encoder.columns if resumed else ()
+    selection = select(table, params, limits, split_off=validation is None, in_use=in_use)
+    problem = encode(table, selection, params, limits, resumed)
     if validation is None:
         return problem
     rows, warnings = rows_to_test(
@@ -65,9 +78,19 @@ def prepare(table: Table, params: Params, limits: Limits, validation: Table | No
     return replace(problem, validation=rows, warnings=problem.warnings + _of_validation(warnings))
 
 
-def select(table: Table, params: Params, limits: Limits, *, split_off: bool = True) -> Selection:
+def select(
+    table: Table,
+    params: Params,
+    limits: Limits,
+    *,
+    split_off: bool = True,
+    in_use: tuple[str, ...] = (),
+) -> Selection:
     labels = table.labels(params.label, limits)
-    features, unused = choose_features(table, labels.name, params.features, params.exclude)
+    features, left_out, unused = choose_features(
+        table, labels, params.features, in_use or params.include or (), params.exclude or ()
+    )
+    diagnostics = [_left_out(reason, names, params) for reason, names in left_out.items()]
     usable, unlabelled = labelled(labels.codes)
     warnings = [*unused, *unlabelled]
     if params.missing == "drop":
@@ -95,38 +118,50 @@ def select(table: Table, params: Params, limits: Limits, *, split_off: bool = Tr
     held_out = split.hold_out(codes, fraction, params.seed)
     if fraction and not held_out.any():
         warnings.append("There are too few rows to hold any out, so all were used for training.")
-    return Selection(labels.name, classes, list(features), numbers, codes, held_out, warnings)
+    return Selection(
+        labels.name, classes, features, numbers, codes, held_out, diagnostics, warnings
+    )
 
 
-def encode(table: Table, selection: Selection, params: Params, limits: Limits) -> Problem:
+def encode(
+    table: Table, selection: Selection, params: Params, limits: Limits, resumed: Model | None = None
+) -> Problem:
     """Learn categories, medians and scaling from the selection's training rows alone."""
     held_out = selection.held_out
     training = selection.training_part() if held_out.any() else selection
-    learnt_from = None if len(training.numbers) == table.rows else training.numbers
-    encoder = Encoder.fit(table, selection.features, learnt_from, params.missing, limits)
-    train, warnings = encoded(
-        table, training.numbers, training.codes, encoder, limits, held_out=False
-    )
+    rows = None if len(training.numbers) == table.rows else training.numbers
+    if resumed is None:
+        encoder = Encoder.learn(table, selection.label, selection.features, rows, params.missing)
+    elif (encoder := resumed.encoder).source.positions.max() >= len(table.names):
+        raise InvalidInput.at("/resume", "That model was not trained on the dataset that it names.")
+    X, warnings = encoder.encode(table, rows, limits)
     validation = None
     if held_out.any():
-        numbers, codes = selection.numbers[held_out], selection.codes[held_out]
-        validation, more = encoded(table, numbers, codes, encoder, limits, held_out=True)
+        numbers = selection.numbers[held_out]
+        held, more = encoder.encode(table, numbers, limits)
+        validation = Rows(numbers, held, selection.codes[held_out], held_out[held_out])
         warnings += _of_validation(more)
     method = params.scaling
     return Problem(
         selection.label,
         selection.classes,
         encoder,
-        None if method == "none" else Scaling.fit(train.X, method),
-        train,
+        None if method == "none" else encoder.scaling(X, method),
+        Rows(training.numbers, X, training.codes, training.held_out),
         validation,
-        _class_weights(params, selection.classes, train.codes),
+        _class_weights(params, selection.classes, training.codes),
+        selection.diagnostics,
         selection.warnings + warnings,
     )
 
 
+def _left_out(reason: Reason, names: list[str], params: Params) -> Diagnostic:
+    fix = Fix(route=params.route, fields={"include": [*(params.include or ()), *names]})
+    return Diagnostic(code=reason, detail=why_left_out(reason, names), columns=names, fix=fix)
+
+
 def _class_weights(params: Params, classes: tuple[Label, ...], codes: Ints) -> Floats | None:
-    if not params.class_weight:
+    if not params.class_weight or params.class_weight == "none":
         return None
     if params.class_weight == "balanced":
         return len(codes) / (len(classes) * np.bincount(codes))

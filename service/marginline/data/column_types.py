@@ -1,0 +1,134 @@
+"""The rules that decide a column's type, and what the user should be told of it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from marginline.arrays import Ints
+from marginline.data.cells import Cells, Sheet, recoded
+from marginline.data.columns import Column, tally
+from marginline.data.numerals import marks_that_fit, read_numbers
+from marginline.data.values import (
+    MISSING_MARKS,
+    MISSING_NUMBER_MARKS,
+    ColumnType,
+    Label,
+    folded,
+    shown,
+)
+from marginline.errors import InvalidInput
+
+FEW_CATEGORIES = 10
+# What a calculation leaves where it meant to leave a number.
+_FAILED_NUMBER = re.compile(r"#[a-z/0]+[!?]|##+|[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})")
+_STARTS_AS_NUMBER = re.compile(r"(?!\d+\.\d+\.\d{4}$)[-+(<>~$€£]{0,2} ?[.,]?\d[\d.,]*+[^\d/:]*+$")
+
+
+def typed_column(
+    name: str, cells: Cells, declared: ColumnType | None, sheet: Sheet, is_label: bool
+) -> Column:
+    """Decide what the cells are. Whatever the user should know goes to the sheet's warnings."""
+    levels, codes = cells.levels, cells.codes
+    counts = tally(codes, len(levels))[:-1]
+    if not (used := counts > 0).all():  # rows were cut from the table
+        levels = [level for level, is_used in zip(levels, used, strict=True) if is_used]
+        codes, counts = recoded(codes, used.cumsum() - 1), counts[used]
+    numbers, unit = read_numbers(levels, sheet.mark or ".")
+    words = {code: folded(levels[code]) for code in np.flatnonzero(np.isnan(numbers)).tolist()}
+    kind = declared or ("number" if cells.numbers is not None else _infer(counts, words))
+
+    marks = MISSING_NUMBER_MARKS if kind == "number" else MISSING_MARKS
+    if sheet.typed and declared is None and kind != "number":
+        marks = frozenset()  # the format has null for a gap, so "NA" is meant
+    missing = np.zeros(len(levels) + 1, np.bool_)
+    missing[[-1, *(code for code, word in words.items() if word in marks)]] = True
+    if kind == "number":
+        _check_marks(name, levels, sheet)
+        if unit:
+            how = "as fractions: 12% is 0.12" if unit == "%" else f"in its unit, {unit!r}"
+            sheet.warnings.append(f"Column {shown(name)} was read {how}.")
+    elif declared is None:
+        sheet.warnings += _near_numbers(name, kind, levels, counts, words)
+    if kind == "category":
+        sheet.warnings += _twins(name, levels, words, keeps_case=is_label and sheet.typed)
+    return Column(kind, levels, codes, np.append(numbers, np.nan), missing, unit, sheet.typed)
+
+
+def _infer(counts: Ints, words: dict[int, str]) -> ColumnType:
+    def cells(codes: list[int]) -> int:
+        return int(counts[codes].sum()) if codes else 0
+
+    total = int(counts.sum())
+    numbers = total - cells(list(words))
+    gaps = cells([code for code, word in words.items() if word in MISSING_MARKS])
+    distinct = len(counts) - len(words) + len(set(words.values()))
+    if numbers:
+        odd = {code: word for code, word in words.items() if word not in MISSING_NUMBER_MARKS}
+        strays = {code: word for code, word in odd.items() if not _FAILED_NUMBER.fullmatch(word)}
+        count = cells(list(strays))
+        # Among a few values that repeat, such as 0, 1 and 2, a "3+" is one more of them.
+        if count and distinct <= min(FEW_CATEGORIES, total / 2):
+            return "category"
+        # However short the column, one stray cell does not turn its numbers into categories.
+        if 10 * count <= numbers + cells(list(odd)) or (count == 1 and numbers > 1):
+            return "number"
+    if gaps == total:
+        return "number"
+    return "text" if distinct > max(FEW_CATEGORIES, (total - gaps) / 2) else "category"
+
+
+def _near_numbers(
+    name: str, kind: ColumnType, levels: Sequence[Label], counts: Ints, words: dict[int, str]
+) -> list[str]:
+    """A warning if most of a column that was not read as numbers looks like them."""
+    others = [code for code, word in words.items() if not _STARTS_AS_NUMBER.match(word)]
+    example = next((code for code, word in words.items() if word not in MISSING_MARKS), None)
+    if example is None or 2 * counts[others].sum() > counts.sum():
+        return []
+    return [
+        f"Column {shown(name)} looks like numbers, but was read as {kind} because of cells such as "
+        f"{shown(levels[example])}. To use it as numbers, correct those cells."
+    ]
+
+
+def _twins(
+    name: str, levels: Sequence[Label], words: dict[int, str], keeps_case: bool
+) -> list[str]:
+    """Warnings of values that differ only in case or a closing mark, as by a slip of the hand."""
+    first: dict[str, int] = {}
+    warnings: dict[bool, str] = {}
+    for code, word in words.items():
+        twin = first.setdefault(word.rstrip(".,;!") or word, code)
+        if levels[twin] == levels[code]:
+            continue
+        both, merged = f"{shown(levels[twin])} and {shown(levels[code])}", words[twin] == word
+        warnings.setdefault(
+            merged and not keeps_case,
+            f"In column {shown(name)}, values that differ only in letter case were read as one, "
+            f"such as {both}."
+            if merged and not keeps_case
+            else f"Column {shown(name)} has both {both}. "
+            "They were kept apart; if they are one value, correct the file.",
+        )
+    return list(warnings.values())
+
+
+def _check_marks(name: str, levels: Sequence[Label], sheet: Sheet) -> None:
+    """With no sign of which the decimal mark is, 1,234 has two readings, and 1.234 may have."""
+    if sheet.mark is not None:
+        return
+    texts = [level for level in levels if isinstance(level, str)]
+    way_out = "Say which mark is the decimal one with ?decimal=point or ?decimal=comma."
+    for text in texts:
+        if "," in text and len(marks_that_fit(text)) == 2:
+            raise InvalidInput(
+                f"In column {shown(name)}, the comma in {shown(text)} may be a decimal mark or may "
+                f"group thousands, and no other number shows which. {way_out}"
+            )
+    doubtful = (text for text in texts if "." in text and len(marks_that_fit(text)) == 2)
+    if sheet.points_may_group and (example := next(doubtful, None)):
+        sheet.warnings.append(
+            f"In column {shown(name)}, the point in {shown(example)} was read as a decimal mark, "
+            f"though it may group thousands. {way_out}"
+        )
