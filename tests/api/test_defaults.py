@@ -71,7 +71,9 @@ def test_a_copy_of_the_label_is_found_in_sparse_rows(client):
 
 
 def test_a_side_note_is_left_out(client):
-    model = fit(client, upload(client, "a,b,y,,\n1,2,n,,\n2,1,n,,checked\n7,8,p,,\n8,7,p,,\n")["id"])
+    model = fit(
+        client, upload(client, "a,b,y,,\n1,2,n,,\n2,1,n,,checked\n7,8,p,,\n8,7,p,,\n")["id"]
+    )
     assert (model["features"], list(codes(model))) == (["a", "b"], ["side_note"])
 
 

@@ -1,5 +1,7 @@
 """Rows in, results out: how columns are matched to a model, and that each row gets its result."""
 
+import re
+
 import pytest
 
 from tests.api.calls import fit, ok, predict, refused, upload
@@ -9,7 +11,9 @@ CSV = {"Accept": "text/csv"}
 
 def send(client, model, text, headers=None, **query):
     body = text.replace(" / ", "\n") + "\n"
-    return client.post(f"/models/{model['id']}/predict", content=body, params=query, headers=headers)
+    return client.post(
+        f"/models/{model['id']}/predict", content=body, params=query, headers=headers
+    )
 
 
 def trained(client, text, query=None, **fields):
@@ -196,6 +200,37 @@ def test_few_numbers_and_a_word_are_categories(client):
     assert fit(client, upload(client, text)["id"])["terms"][-1] == "children=3+"
     text = "age,y\n" + "".join(f"{cell},{row % 2}\n" for row, cell in enumerate([*range(60), "3+"]))
     assert "'3+'" in refused(client.post("/svm/fit", json={"dataset": upload(client, text)["id"]}))
+
+
+def test_every_form_of_a_row_gets_one_score(client):
+    model = trained(client, "age,plan,y / 20,basic,no / ,Plus,yes / 60,NA,yes / 30,basic,no")
+    expected = predict(client, model, X=[[70, "Plus"]])["scores"]
+    for body in (
+        {"X": [[70, "plus "]]},
+        {"X": [["70", "plus"]]},
+        {"records": [{"x": [], "plan": "Plus", "Age": 70}]},
+    ):
+        assert predict(client, model, **body)["scores"] == expected
+    for text in ("PLAN,other,age / plus,1,70", "70,plus", "70,plus,no"):
+        assert ok(send(client, model, text))["scores"] == expected
+    assert "'gold'" in predict(client, model, X=[[30, "gold"]])["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"X": [[1]]}, "has 1 value, but the model has 2"),
+        ({"X": [[1, True]]}, "'x1'.*true"),
+        ({"X": [[1, "old"]]}, "'x1'.*'old'"),
+        ({"X": [[1, None]]}, "missing a value in row 0"),
+        ({"X": [[1, [2]]]}, "/X/0/1"),
+        ({"X": [1, 2]}, "/X/0"),
+        ({"records": [{"x0": 1, "x1": 2}, {"x0": 1}]}, "/records/1.*'x1'"),
+    ],
+)
+def test_bad_rows_are_refused(client, body, message):
+    model = trained(client, "1,2,a / 3,4,b", missing="error")
+    assert re.search(message, refused(client.post(f"/models/{model['id']}/predict", json=body)))
 
 
 def test_a_class_that_nearly_matches_is_pointed_out(client):

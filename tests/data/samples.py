@@ -9,7 +9,7 @@ import polars as pl
 import xlsxwriter
 
 from marginline.data import ReadOptions, read_table
-from marginline.features import Encoder, choose_features
+from marginline.features import Encoder, choose_features, match
 from marginline.limits import Limits
 
 LIMITS = Limits()
@@ -78,5 +78,11 @@ def types(table):
 
 
 def fitted(table, missing="impute", rows=None, features=None):
-    names, _ = choose_features(table, table.label, features, None)
-    return Encoder.fit(table, names, rows, missing, LIMITS)
+    chosen = choose_features(table, table.labels(None, LIMITS), features)
+    return Encoder.learn(table, table.label, chosen.positions, rows, missing)
+
+
+def encode_new(encoder, table):
+    found = match(table, encoder.columns, "y", encoder.source)
+    X, warnings = encoder.encode_new(table, found.positions, None, LIMITS)
+    return X, found.warnings + warnings

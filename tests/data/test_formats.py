@@ -15,6 +15,7 @@ from tests.data.samples import (
     add_sheet,
     as_parquet,
     as_xlsx,
+    encode_new,
     fitted,
     people,
     read,
@@ -102,9 +103,9 @@ def test_libsvm_stays_sparse_with_integer_labels():
 
 def test_libsvm_files_of_other_widths_line_up():
     encoder = fitted(read("-1 1:1\n+1 3:1\n"))
-    X, warnings = encoder.encode(read("0 1:1\n", expected=encoder), None, LIMITS)
+    X, warnings = encode_new(encoder, read("0 1:1\n", expected=encoder))
     assert (X.toarray().tolist(), warnings) == ([[1, 0, 0]], [])
-    X, warnings = encoder.encode(read("0 0:7 3:2 4:1\n", expected=encoder), None, LIMITS)
+    X, warnings = encode_new(encoder, read("0 0:7 3:2 4:1\n", expected=encoder))
     assert X.toarray().tolist() == [[0, 0, 2]]
     assert "'x0', 'x4'" in warnings[0]
 

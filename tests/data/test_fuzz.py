@@ -49,7 +49,7 @@ def use(body):
     table.to_csv()
     table.labels(None, LIMITS)
     encoder = samples.fitted(table)
-    encoder.encode(samples.read(body, expected=encoder), None, LIMITS)
+    samples.encode_new(encoder, samples.read(body, expected=encoder))
 
 
 @pytest.mark.parametrize("kind", SEEDS)

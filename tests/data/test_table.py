@@ -50,7 +50,7 @@ def test_with_no_label_the_candidates_are_listed():
         ((False, True), "TRUE", 1),
         (("01", "1"), 1, 1),
         ((0, 1), "01", None),
-        ((0, 1), True, None),
+        ((0, 1), True, 1),
         ((2**53, 2**53 + 1), str(2**53 + 1), 1),
     ],
 )

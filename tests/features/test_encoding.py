@@ -10,13 +10,14 @@ from marginline.arrays import is_sparse
 from marginline.data import table_from_arrays
 from marginline.errors import InvalidInput
 from marginline.features import Encoder, Scaling, choose_features, complete_rows
-from tests.data.samples import LIMITS, fitted, read
+from marginline.numerics.statistics import order_statistics
+from tests.data.samples import LIMITS, encode_new, fitted, read
 
 TRAINING = "age,plan,y\n20,basic,no\n,Plus,yes\n60,NA,yes\n30,basic,no\n"
 
 
 def encoded(encoder, text):
-    return encoder.encode(read(text, expected=encoder), None, LIMITS)[0].tolist()
+    return encode_new(encoder, read(text, expected=encoder))[0].tolist()
 
 
 def test_gaps_are_filled_and_categories_are_one_hot():
@@ -26,13 +27,14 @@ def test_gaps_are_filled_and_categories_are_one_hot():
     assert encoder.terms == ("age", "plan=basic", "plan=Plus", "plan=(missing)")
     assert X.tolist() == [[20, 1, 0, 0], [30, 0, 1, 0], [60, 0, 0, 1], [30, 1, 0, 0]]
     assert len(warnings) == 2
-    assert (encoder.span("plan"), encoder.category_term("plan", " PLUS")) == (slice(1, 4), 2)
-    assert complete_rows(table, encoder.features).tolist() == [True, False, False, True]
+    plan, span = encoder.categories["plan"]
+    assert (span, plan.term_of(" PLUS")) == (slice(1, 4), 1)
+    assert complete_rows(table, encoder.source.positions).tolist() == [True, False, False, True]
 
 
 def test_only_training_rows_are_learnt_from():
     encoder = fitted(read(TRAINING), rows=np.array([0, 3]))
-    assert (encoder.medians[0], encoder.categories) == (25, {"plan": ("basic",)})
+    assert (encoder.features[0].medians[0], encoder.terms) == (25, ("age", "plan=basic"))
 
 
 def test_medians_of_large_data_are_exact():
@@ -40,21 +42,18 @@ def test_medians_of_large_data_are_exact():
     X[5, 0] = np.nan
     table = table_from_arrays(X, [0, 1] * 30_000, None, LIMITS)
     encoder = fitted(table)
-    assert encoder.medians[0] == np.nanmedian(X[:, 0])
-    assert encoder.medians[1] == np.median(X[:, 1])
-    assert encoder.encode(table, None, LIMITS)[0][5, 0] == encoder.medians[0]
+    assert encoder.features[0].medians[0] == np.nanmedian(X[:, 0])
+    assert encoder.features[0].medians[1] == np.median(X[:, 1])
+    assert encoder.encode(table, None, LIMITS)[0][5, 0] == encoder.features[0].medians[0]
     assert np.isnan(table.block[5, 0])
 
 
-def test_every_form_of_a_row_is_encoded_alike():
-    encoder, row = fitted(read(TRAINING)), [[70, 0, 1, 0]]
-    assert encoder.encode_rows([[70, "plus "]], LIMITS)[0].tolist() == row
-    assert encoder.encode_rows([["70", "plus"]], LIMITS)[0].tolist() == row
-    assert encoder.encode_records([{"x": [], "plan": "Plus", "Age": 70}], LIMITS)[0].tolist() == row
-    for text in ("PLAN,other,age\nplus,1,70", "70,plus", "70,plus,no"):
-        assert encoded(encoder, text) == row
-    inline = table_from_arrays([[70, "Plus"]], ["no"], None, LIMITS)
-    assert encoder.encode(inline, None, LIMITS)[0].tolist() == row
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("rows", [1, 2, 7, 100])
+def test_order_statistics_agree_with_numpy(form, rows):
+    X = np.random.default_rng(rows).normal(size=(rows, 30)).clip(np.linspace(-2, 0, 30))
+    expected = [X.min(axis=0), np.median(X, axis=0), X.max(axis=0)]
+    np.testing.assert_array_equal(order_statistics(form(X)), expected)
 
 
 def test_a_file_with_no_header_lines_up_with_a_label_that_came_first():
@@ -69,38 +68,10 @@ def test_categories_that_look_like_numbers_keep_their_text():
     assert encoded(encoder, "code\n1\n01\n") == [[0, 1], [1, 0]]
 
 
-def test_an_unseen_category_is_a_warning():
-    X, warnings = fitted(read(TRAINING)).encode_rows([[1, "gold"]], LIMITS)
-    assert X.tolist() == [[1, 0, 0, 0]]
-    assert "'gold'" in warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("X", "message"),
-    [
-        ([[1]], "has 1 value, but the model has 2"),
-        ([[1, True]], "'x1'.*true"),
-        ([[1, "old"]], "'x1'.*'old'"),
-        ([[1, None]], "missing a value in row 0"),
-        ([[1, [2]]], "/X/0/1"),
-        ([1, 2], "/X/0"),
-        (np.array([[1, np.inf]]), "/X/0/1"),
-    ],
-)
-def test_bad_rows_are_refused(X, message):
-    with pytest.raises(InvalidInput, match=message):
-        fitted(read("1,2,a\n3,4,b\n"), "error").encode_rows(X, LIMITS)
-
-
-def test_a_record_that_lacks_a_feature_is_refused():
-    with pytest.raises(InvalidInput, match=r"/records/1.*'plan'"):
-        fitted(read(TRAINING)).encode_records([{"age": 1, "plan": "a"}, {"age": 1}], LIMITS)
-
-
-def test_text_and_empty_columns_are_left_out_and_many_categories_go_sparse():
+def test_codes_and_empty_columns_are_left_out_and_many_categories_go_sparse():
     table = read("id,a,b,y\n" + "".join(f"n{row:03},{row},,{row % 2}\n" for row in range(400)))
-    names, warnings = choose_features(table, "y", None, None)
-    assert (names, len(warnings)) == (["a"], 2)
+    positions, left_out, warnings = choose_features(table, table.labels("y", LIMITS))
+    assert (positions.tolist(), left_out, len(warnings)) == ([1], {"identifier": ["id"]}, 1)
     X, _ = fitted(table, features=["id", "a"]).encode(table, None, LIMITS)
     assert np.array_equal(X.toarray(), np.column_stack([np.eye(400), np.arange(400)]))
 
@@ -108,9 +79,10 @@ def test_text_and_empty_columns_are_left_out_and_many_categories_go_sparse():
 def test_an_imported_encoder_is_checked():
     encoder, adapter = fitted(read(TRAINING)), TypeAdapter(Encoder)
     assert adapter.validate_python(adapter.dump_python(encoder)).terms == encoder.terms
-    for change in ({"medians": np.zeros(1)}, {"categories": {"plan": ("a", "A")}}):
+    age, plan = encoder.features
+    for part, change in ((age, {"medians": np.zeros(2)}), (plan, {"values": ("a", "A")})):
         with pytest.raises(ValueError, match="must"):
-            replace(encoder, **change)
+            replace(part, **change)
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])

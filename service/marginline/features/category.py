@@ -73,7 +73,7 @@ class Category:
             raise InvalidInput(
                 f"Column {shown(self.name)} was stored as numbers, which do not tell 1.1 from "
                 "1.10 as the model's categories do. "
- f"Upload it with ?type={self.name[:60]}:category."
+                f"Upload it with ?type={self.name[:60]}:category."
             )
         return self.encode(cells)
 

@@ -40,6 +40,8 @@ class Numbers:
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:
         table = cells.table
+        for position in cells.positions[table.has_gaps[cells.positions]].tolist():
+            _refuse_strays(cells, position)
         X = table.numbers(cells.positions, cells.rows)
         with_unit = cells.positions[np.isin(cells.positions, list(table.units))].tolist()
         units = {table.names[at]: table.units[at] for at in with_unit}
