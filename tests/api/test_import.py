@@ -84,7 +84,7 @@ def test_a_damaged_export_is_refused_or_works_everywhere(client):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [({"version": 2}, "upgrade"), ({"format": "pickle"}, "export"), ({"name": "a/b"}, "/name")],
+    [({"version": 3}, "upgrade"), ({"format": "pickle"}, "export"), ({"name": "a/b"}, "/name")],
 )
 def test_a_foreign_document_is_refused(client, change, said):
     document = read(client, fit(client, {"records": RECORDS}), "export")

@@ -185,6 +185,7 @@ def test_spellings_of_one_number_or_boolean_are_one_class(client, labels, classe
 def test_json_labels_have_one_spelling_too(client):
     rows = {"X": [[0], [1], [2], [3]], "y": ["0", "0.0", "1", "1.0"]}
     assert fit(client, rows)["classes"] == ["0", "1"]
+    assert fit(client, rows | {"y": [0, False, True, 1]})["classes"] == [0, 1]
 
 
 def test_a_mark_for_a_gap_is_one_in_a_stored_dataset_too(client):

@@ -85,7 +85,7 @@ def test_rows_are_paged(client):
 def test_csv_answers_hold_no_formulas(client):
     model = train(client, {"X": [[-1], [1]], "y": ["=1+1", "@x"], "features": ["+a"]})
     dataset = client.get(f"/datasets/{model['dataset_id']}/rows", headers=AS_CSV)
-    assert list(csv.reader(io.StringIO(dataset.text)))[:2] == [["'+a", "y"], ["-1.0", "'=1+1"]]
+    assert list(csv.reader(io.StringIO(dataset.text)))[:2] == [["'+a", "y"], ["-1", "'=1+1"]]
     answer = client.post(f"/models/{model['id']}/predict", json={"X": [[-1]]}, headers=AS_CSV)
     assert answer.headers["content-type"].startswith("text/csv")
     [row] = csv.DictReader(io.StringIO(answer.text))

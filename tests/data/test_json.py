@@ -81,7 +81,6 @@ def test_labels_come_back_as_they_went_in(y):
     [
         ([[0], [1]], [1, "1"], None, "mixed types"),
         ([[0], [1]], [True, 2], None, "mixed types"),
-        ([[0], [1]], [True, 1], None, "mixed types"),
         ([[0], [1]], [2.0**64, 1.0], None, "as strings"),
         ([[0], [1]], [1], None, "/y: X has 2 rows"),
         ([[0], [1, 2]], [0, 1], None, "/X/1: This row has 2"),

@@ -40,8 +40,8 @@ class Column:
 
     def merged(self, is_label: bool) -> "Column":
         """With one level for each value: its commonest spelling, or a whole number's shortest."""
-        # A program wrote such labels, so "a" and "A" are meant as two classes.
-        keys = list(map(_key_with_case if is_label and self.typed else key_of, self.levels))
+        # A program wrote such labels: "a" and "A" are meant as two classes, as are "1" and 1.
+        keys = list(map(_exact_key if is_label and self.typed else key_of, self.levels))
         column = self
         if len(set(keys)) < len(keys):
             counts, texts = self.counts(), list(map(text_of, self.levels))
@@ -70,9 +70,9 @@ def tally(codes: Codes, levels: int) -> Ints:
     return np.roll(np.bincount(np.add(codes, 1, dtype=np.intp), minlength=levels + 1), -1)
 
 
-def _key_with_case(level: Label) -> str:
+def _exact_key(level: Label) -> str:
     text = text_of(level)
-    return text if whole_number(text) is None else key_of(level)
+    return f"{isinstance(level, str)} {text if whole_number(text) is None else key_of(level)}"
 
 
 def _as_one_type(levels: Sequence[Label]) -> Sequence[Label]:
