@@ -11,15 +11,15 @@ from tests.faults import calls
 from tests.server import Server
 from tests.store.save import LARGE_X, LARGE_Y, predict
 
+FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("saved/*/predictions.json"))
+
 
 def assert_same(answer, saved, tolerance=1e-9):
     assert answer["labels"] == saved["labels"]
     np.testing.assert_allclose(answer["scores"], saved["scores"], atol=tolerance)
 
 
-@pytest.mark.parametrize(
-    "folder", sorted(Path(__file__).with_name("saved").iterdir()), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.name)
 def test_a_saved_store_and_export_predict_the_same_and_its_jobs_go_on(folder, tmp_path):
     shutil.unpack_archive(folder / "store.zip", tmp_path)
     saved = json.loads((folder / "predictions.json").read_text())

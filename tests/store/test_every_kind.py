@@ -1,0 +1,110 @@
+"""What 0.1.0 stored answers as it did, on both databases. `save_every_kind.py` made the folder."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select
+
+from tests.api.calls import ok
+from tests.faults import calls
+from tests.server import Server
+
+FOLDER = Path(__file__).with_name("saved") / "0.1.0-every-kind"
+SAVED = json.loads(gzip.decompress((FOLDER / "answers.json.gz").read_bytes()))
+STORED_MODELS = [name.removeprefix("imported-") for name in SAVED if name.startswith("imported-")]
+
+# A model that is made after the store is opened has its own id, times and account of the fit.
+OF_THE_MAKING = {"id", "model_id", "created_at", "params", "solver", "warnings"}
+
+
+def copy_to_postgres(file, url):
+    source = create_engine(f"sqlite:///{file}", poolclass=NullPool)
+    target = create_engine(make_url(url).set(drivername="postgresql+psycopg"), poolclass=NullPool)
+    with target.begin() as connection:
+        connection.exec_driver_sql((FOLDER / "postgres-schema.sql").read_text())
+    tables = MetaData()
+    tables.reflect(source)
+    with source.connect() as reader, target.begin() as writer:
+        for table in tables.sorted_tables:
+            if rows := reader.execute(table.select()).mappings().all():
+                writer.execute(table.insert(), rows)
+            if "serial" in table.c:
+                sequence = func.pg_get_serial_sequence(table.name, "serial")
+                writer.execute(select(func.setval(sequence, func.max(table.c.serial))))
+        writer.execute(tables.tables["jobs"].update().values(lease_ends=0))  # another clock's
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def upgraded(request, tmp_path_factory):
+    """A client of a server that has opened the saved store and ended its jobs."""
+    folder = tmp_path_factory.mktemp("saved")
+    shutil.unpack_archive(FOLDER / "store.zip", folder)
+    settings = {"data_dir": folder}
+    if request.param == "postgres":
+        postgres = request.getfixturevalue("postgres_server")
+        postgres.start()
+        settings = {"database_url": postgres.new_database()}
+        copy_to_postgres(folder / "marginline.db", settings["database_url"])
+    with Server("--workers", 1, **settings) as server:
+        for job in calls.everything(server.client, "jobs"):
+            calls.ended(server.client, job["id"])
+        yield server.client
+
+
+def assert_holds(answer, saved, where):
+    """An answer may have gained fields since, and its numbers may be rounded otherwise."""
+    if isinstance(saved, dict):
+        assert saved.keys() <= answer.keys(), where
+        for key, value in saved.items():
+            assert_holds(answer[key], value, f"{where}/{key}")
+    elif isinstance(saved, list):
+        assert len(answer) == len(saved), where
+        for index, value in enumerate(saved):
+            assert_holds(answer[index], value, f"{where}/{index}")
+    elif isinstance(saved, float):
+        assert answer == pytest.approx(saved, rel=1e-6, abs=1e-6), where
+    else:
+        assert (type(answer), answer) == (type(saved), saved), where
+
+
+def without(document, fields):
+    return {field: value for field, value in document.items() if field not in fields}
+
+
+def test_every_unfinished_job_succeeds(upgraded):
+    jobs = calls.everything(upgraded, "jobs")
+    assert [job["error"] for job in jobs if job["error"]] == []
+    assert [job["state"] for job in jobs].count("cancelled") == 1
+
+
+@pytest.mark.parametrize("subject", SAVED)
+def test_it_answers_as_it_did(upgraded, subject):
+    was_stored = subject in STORED_MODELS or subject.startswith("dataset-")
+    for number, each in enumerate(SAVED[subject]):
+        request, saved = each["request"], each["answer"]
+        if not was_stored:
+            saved = without(saved, OF_THE_MAKING)
+        elif request["method"] == "POST":
+            saved = without(saved, {"warnings"})  # these are about the rows that were sent
+        assert_holds(ok(upgraded.request(**request)), saved, f"{number}: {request['url']}")
+
+
+@pytest.mark.parametrize("name", STORED_MODELS)
+def test_a_stored_model_exported_today_predicts_as_it_did(upgraded, name):
+    export = ok(upgraded.get(f"/models/{name}/export")) | {"name": None}
+    copy = ok(upgraded.post("/models/import", json=export))
+    for each in SAVED[name]:
+        if each["request"]["url"].endswith("/predict"):
+            request = each["request"] | {"url": f"/models/{copy['id']}/predict"}
+            saved = without(each["answer"], OF_THE_MAKING)
+            assert_holds(ok(upgraded.request(**request)), saved, name)
+
+
+def test_stored_documents_have_the_fields_that_were_added(upgraded):
+    assert all(ok(upgraded.get(f"/models/{name}"))["diagnostics"] == [] for name in STORED_MODELS)
+    for dataset in calls.everything(upgraded, "datasets"):
+        assert dataset["encoding"] is None
+        assert all(each["unit"] is None for each in dataset["columns"] if each["type"] == "number")
