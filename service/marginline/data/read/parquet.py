@@ -32,7 +32,7 @@ def read_parquet(data: memoryview, options: ReadOptions, limits: Limits) -> Tabl
     try:
         sheet = _read_sheet(bytes(data), options, limits)
     except _UNREADABLE as error:
-        whole = data[:4] == data[-4:] == b"PAR1"
+        whole = bytes(data[:4]) == bytes(data[-4:]) == b"PAR1"
         fault = "cannot be read" if whole else "is damaged, or is not Parquet"
         panicked = isinstance(error, pl.exceptions.PanicException)
         reason = "its layout is unknown" if panicked else str(error).partition("\n")[0][:200]
