@@ -219,6 +219,15 @@ def test_a_cell_is_read_as_its_format_shows_it(number_format, number, cell):
     assert read(as_xlsx(fill)).summary()["classes"] == [cell]
 
 
+@pytest.mark.parametrize(("text", "decimal"), [("1,5", None), (1.5, "comma"), ("1.5", None)])
+def test_a_percentage_is_the_same_whatever_the_decimal_mark(text, decimal):
+    def fill(book):
+        sheet = add_sheet(book, [["a", "share", "y"], [text, None, 0], [text, None, 1]])
+        sheet.write_column(1, 1, [0.12345, 0.5], book.add_format({"num_format": "0%"}))
+
+    assert values(read(as_xlsx(fill), decimal=decimal)) == [[1.5, 0.12345, 0], [1.5, 0.5, 1]]
+
+
 def test_merged_cells_hold_for_every_row_that_they_span():
     def fill(book):
         sheet = add_sheet(book, [[], [None, "w", "h"], [None, 1, 2, 0], [None, 3, 4, 1]])

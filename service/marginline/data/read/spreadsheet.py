@@ -28,6 +28,10 @@ _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
+class Percentage(str):
+    """A number that is formatted as one, written with a decimal point: 12.5%."""
+
+
 class Book:
     def __init__(self, data: bytes, archive: ZipFile) -> None:
         self._data, self._archive = data, archive
@@ -104,7 +108,7 @@ class Book:
                 return value
             case int(number) | float(number) if math.isfinite(number):
                 if self._has_styles and _is_percentage(cell.number_format):
-                    return f"{Decimal(repr(number)).scaleb(2):f}%"
+                    return Percentage(f"{Decimal(repr(number)).scaleb(2):f}%")
                 return number if isinstance(number, int) else simplest(number)
             case date() | time() as moment:
                 return str(moment).removesuffix(" 00:00:00")

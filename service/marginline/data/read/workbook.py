@@ -10,10 +10,11 @@ from xml.etree.ElementTree import ParseError
 
 from marginline.data.build import check_size
 from marginline.data.cells import Cells, Sheet
+from marginline.data.numerals import decimal_mark
 from marginline.data.options import ReadOptions
 from marginline.data.read.grid import columns_to_spell, grid_table
 from marginline.data.read.layout import find_layout
-from marginline.data.read.spreadsheet import UNCALCULATED, Book, SparseRow
+from marginline.data.read.spreadsheet import UNCALCULATED, Book, Percentage, SparseRow
 from marginline.data.table import Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, MarginlineError, UnsupportedFormat, listing
@@ -36,6 +37,7 @@ def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> Tab
         reason = str(error).partition("\n")[0][:200]
         raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
     columns = [by_position[at] for at in sorted(by_position)]
+    _match_decimal_mark(columns, options)
     layout = find_layout(
         list(zip(*(column[:_HEAD_ROWS] for column in columns), strict=True)), options
     )
@@ -69,6 +71,16 @@ def _open(data: bytes, limits: Limits) -> Book:
     if b'conformance="strict"' in archive.read("xl/workbook.xml"):
         raise UnsupportedFormat("The file is a Strict Open XML workbook. Save it as plain xlsx.")
     return Book(data, archive)
+
+
+def _match_decimal_mark(columns: list[list[object]], options: ReadOptions) -> None:
+    """Where numbers typed as text have a decimal comma, percentages must have one too."""
+    typed = (list({cell for cell in column if type(cell) is str}) for column in columns)
+    if (options.mark or decimal_mark(typed)) == ",":
+        for column in columns:
+            column[:] = [
+                cell.replace(".", ",") if isinstance(cell, Percentage) else cell for cell in column
+            ]
 
 
 def _check_calculated(table: Table) -> None:
