@@ -54,9 +54,12 @@ def test_gzip_stops_at_the_limit(tmp_path):
 
 
 @pytest.mark.parametrize("orient", ["columns", "split"])
-def test_pandas_json_is_uploaded(client, orient):
+def test_pandas_json_is_uploaded_and_predicted_from(client, model, orient):
     dataset = upload(client, FRAME.to_json(orient=orient))
     assert (dataset["rows"], dataset["classes"]) == (2, ["né", "oui"])
+    body = FRAME[["b", "a"]].assign(id=["007", "8"]).to_json(orient=orient)
+    answer = ok(client.post(f"/models/{model['id']}/predict?keep=id", content=body))
+    assert (answer["labels"], answer["kept"]) == (["oui", "né"], {"id": ["007", "8"]})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])

@@ -13,7 +13,17 @@ import pyarrow.parquet as pq
 import pytest
 
 from marginline.errors import InvalidInput, UnsupportedFormat
-from tests.data.samples import add_sheet, as_parquet, as_xlsx, read, rezipped, values
+from tests.data.samples import (
+    HEADER,
+    add_sheet,
+    as_csv,
+    as_parquet,
+    as_xlsx,
+    people,
+    read,
+    rezipped,
+    values,
+)
 
 FRAME = pd.DataFrame({"a": [1.5, None, 3.5], "town": ["Nice", "Lyon", None], "y": [0, 1, 0]})
 ROWS = [[1.5, "Nice", 0], [None, "Lyon", 1], [3.5, None, 0]]
@@ -22,7 +32,6 @@ TOWNS = {
     "gbk": "城市,y\n北京,是\n上海,否\n",
     "shift_jis": "都市,y\n東京,はい\n大阪,いいえ\n",
     "cp949": "도시,y\n서울,예\n부산,아니오\n",
-    "big5": "城市,y\n臺北,是\n高雄,否\n",
     "cp1252": "ville,y\nOrléans,été\nLyon,hiver\n",
 }
 
@@ -42,6 +51,12 @@ def test_a_code_page_is_guessed_with_a_warning_or_stated_without(encoding):
     assert lines(guessed) == lines(stated) == TOWNS[encoding].split()
     assert guessed.origin.encoding in guessed.warnings[0]
     assert (stated.origin.encoding, stated.warnings) == (encoding, ())
+
+
+@pytest.mark.parametrize("town", ["Zürich", "Genève", "Málaga", "København"])
+def test_a_few_western_letters_are_not_taken_for_another_script(town):
+    text = as_csv([HEADER, *people(12)]).replace("Orléans", town)
+    assert values(read(text.encode("cp1252")))[0][0] == town
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

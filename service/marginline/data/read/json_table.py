@@ -1,5 +1,6 @@
 """JSON as a table: rows in `X`, records, JSON lines, or a data frame as pandas writes one."""
 
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -51,7 +52,8 @@ def json_table(document: Any, options: ReadOptions, limits: Limits, pointer: str
     if not isinstance(label, str | None):
         raise InvalidInput.at(f"{pointer}/label", "The label is a column's name, as a string.")
     if X is not None:
-        return table_from_arrays(X, y, features, limits, pointer, options.types, label)
+        options = replace(options, label=label)
+        return table_from_arrays(X, y, features, limits, pointer, options=options)
     if y is not None or features is not None:
         raise InvalidInput.at(f"{pointer}/records", "y and features go with X, not with records.")
     return table_from_records(records, label, limits, pointer, options.expected, options.types)

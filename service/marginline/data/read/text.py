@@ -12,8 +12,8 @@ from marginline.data.values import shown
 from marginline.errors import InvalidInput, UnsupportedFormat
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
-# Each page that is added makes a short file in Windows-1252 likelier to be misread.
-_GUESSES = ["utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
+# Each page makes a file in Windows-1252 likelier to be misread. Big5 took one in five, so is out.
+_GUESSES = ["utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
 # Python counts these among its text encodings, but no file is saved in them.
 _ESCAPES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
 
