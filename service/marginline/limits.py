@@ -10,7 +10,7 @@ MB = 1024 * 1024
 class Limits(BaseModel):
     max_body_bytes: int = Field(512 * MB, gt=0, description="Bytes in a request body")
     max_decompressed_bytes: int = Field(
-        2048 * MB, gt=0, description="Bytes that an xlsx or Parquet file unpacks to"
+        2048 * MB, gt=0, description="Bytes that a gzip, xlsx or Parquet file unpacks to"
     )
     max_nesting: int = Field(32, gt=0, description="Depth of a JSON body")
     max_rows: int = Field(10_000_000, gt=0, description="Rows in a table")

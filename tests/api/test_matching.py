@@ -109,6 +109,15 @@ def test_kept_columns_come_back_as_typed(client, ages):
     assert "no column 'nope'" in refused(client.post(path + "?keep=nope", content=text))
 
 
+def test_long_ids_and_a_lone_json_line_are_kept_exactly(client, ages):
+    path, ids = f"/models/{ages['id']}/predict?keep=id", [2**60 + row for row in range(150)]
+    records = [{"id": id, "age": 25, "income": 12} for id in ids]
+    stored = ok(client.post("/datasets", json=records))["id"]
+    for body in (records, {"dataset": stored}):
+        assert ok(client.post(path, json=body))["kept"] == {"id": ids}
+    assert ok(client.post(path, json=records[0]))["kept"] == {"id": ids[:1]}
+
+
 def test_kept_columns_come_first_in_csv_and_stay_text(client, ages):
     text = "label,age,income,who / 007,25,12,=1+1 / 008,55,80,"
     lines = send(client, ages, text, CSV, keep=["label", "who"]).text.splitlines()

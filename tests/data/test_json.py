@@ -102,11 +102,11 @@ def test_the_label_makes_way_for_a_feature_called_y():
 
 def test_records_may_lack_keys_and_give_numbers_as_text():
     records = [{"age": "20", "plan": "basic", "Class": "no"}, {"Class": "yes", "age": 31.5}]
-    table = table_from_records(records, None, LIMITS)
+    table = table_from_records(records, LIMITS)
     assert (table.label, types(table)["age"]) == ("Class", "number")
     assert table.records(0, 2)[1] == {"age": 31.5, "plan": None, "Class": "yes"}
     with pytest.raises(InvalidInput, match="/dataset/records/1/a"):
-        table_from_records([{"a": 1}, {"a": [1]}], None, LIMITS, "/dataset")
+        table_from_records([{"a": 1}, {"a": [1]}], LIMITS, "/dataset")
 
 
 @pytest.mark.parametrize("note", ["plain", "}, {", '"}], [{'])

@@ -76,7 +76,7 @@ def customers(features=("age", "income", "plan")):
         churns = age / 20 - income / 9e4 + (plan == "pro") + random.normal(0, 0.3) > 1
         values = {"age": age, "income": income, "plan": plan}
         records.append({**{name: values[name] for name in features}, "y": bool(churns)})
-    return table_from_records(records, "y", LIMITS)
+    return table_from_records(records, LIMITS)
 
 
 def documents(terms, rows=200):

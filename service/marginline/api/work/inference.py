@@ -60,7 +60,7 @@ def read(model: Model, body: Buffer, header_length: int | None, limits: Limits) 
         tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
     if len(raw) or len(tensors) < len(request.inputs):
         raise InvalidInput.at("/inputs", "Names must differ, and sizes add up to the bytes sent.")
-    rows = read_rows(model, _rows(model, tensors), None, (), limits)
+    rows = read_rows(model, _rows(model, tensors), model.encoder.columns, (), limits)
     return Inference(rows, request.id, _wanted(model, request))
 
 

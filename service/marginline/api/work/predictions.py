@@ -11,12 +11,23 @@ from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import inline_table
 from marginline.api.work.encoding import to_json
 from marginline.arrays import Buffer, Floats, Ints, Matrix
-from marginline.data import Coded, ReadOptions, Table, parse_json, read_table, write_csv
-from marginline.data.read.inline import rows_of_records, table_from_arrays, table_of_rows
+from marginline.data import (
+    Coded,
+    ReadOptions,
+    Table,
+    is_data_frame,
+    json_table,
+    parse_json,
+    read_table,
+    write_csv,
+)
+from marginline.data.read.inline import rows_of_records, table_of_rows
 from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
+
+_REQUEST_FIELDS = frozenset(Predict.model_fields)
 
 
 class Inputs(NamedTuple):
@@ -40,37 +51,39 @@ class Predicted(NamedTuple):
 
 def read_json(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs | str:
     """The rows of a JSON body, or the id of the dataset that it names."""
-    document = parse_json(body, limits)
-    if type(document) is dict and _is_other_table(document):
-        return read_file(model, body, options, limits)
+    document = parse_json(body, limits, options.encoding)
+    if is_data_frame(document):
+        return _read_document(model, document, options, limits)
+    if (
+        type(document) is dict
+        and _REQUEST_FIELDS.isdisjoint(document)
+        and model.encoder.columns[0] in document
+    ):
+        document = [document]  # JSON lines, of one line
     request = validate(Predict, {"records": document} if type(document) is list else document)
     if request.dataset is not None:
         return request.dataset
-    names = list(dict.fromkeys([*model.encoder.columns, *options.keep])) if options.keep else None
-    if request.X is None:
-        X = rows_of_records(request.records, names or model.encoder.columns, limits)
-        return read_rows(model, X, names, options.keep, limits, "records")
-    return read_rows(model, request.X, request.features, options.keep, limits)
+    if request.features is not None:
+        return _read_document(model, document, options, limits)
+    if request.X is not None:
+        return read_rows(model, request.X, model.encoder.columns, options.keep, limits)
+    names = list(dict.fromkeys([*model.encoder.columns, *options.keep]))
+    X = rows_of_records(request.records, names, limits)
+    return read_rows(model, X, names, options.keep, limits, "records")
 
 
 def read_rows(
     model: Model,
     X: Any,
-    names: Sequence[str] | None,
+    names: Sequence[str],
     keep: Sequence[str],
     limits: Limits,
     field: Literal["X", "records"] = "X",
 ) -> Inputs:
-    """Rows of cells. With no `names` they are the model's features, in order."""
-    encoder = model.encoder
-    if names is None and not keep and (plain := encoder.encode_plain(X, limits)) is not None:
+    """Rows of the model's features in order, then of any other columns to keep."""
+    if not keep and (plain := model.encoder.encode_plain(X, limits)) is not None:
         return Inputs(plain, [], {})
-    options = ReadOptions(expected=encoder, keep=keep)
-    if field == "X" and names is not None:
-        return _read_table(
-            model, table_from_arrays(X, None, names, limits, options=options), keep, limits
-        )
-    table = table_of_rows(X, names or encoder.columns, field, options, limits)
+    table = table_of_rows(X, names, field, ReadOptions(expected=model.encoder, keep=keep), limits)
     return _read_table(model, table, keep, limits)
 
 
@@ -84,11 +97,9 @@ def _read_table(model: Model, table: Table, keep: Sequence[str], limits: Limits)
     return Inputs(*model.encode(table, limits), {name: table.as_typed(name) for name in keep})
 
 
-def _is_other_table(document: dict[str, Any]) -> bool:
-    """Such as pandas writes. Anything else is judged as a request, so that a typo is named."""
-    if not document or document.keys() & Predict.model_fields.keys():
-        return False
-    return "columns" in document or all(type(each) is dict for each in document.values())
+def _read_document(model: Model, document: Any, options: ReadOptions, limits: Limits) -> Inputs:
+    table = json_table(document, replace(options, expected=model.encoder), limits)
+    return _read_table(model, table, options.keep, limits)
 
 
 def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:

@@ -1,6 +1,6 @@
 """Tables from the values in a JSON body: arrays of rows, or records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
 from typing import Any, Literal
@@ -11,12 +11,13 @@ from marginline.arrays import Floats
 from marginline.data.build import build_table, check_size
 from marginline.data.cells import NUMBER_TYPES, Cells, Origin, Sheet
 from marginline.data.names import Names, default_names
-from marginline.data.options import Expected, ReadOptions
+from marginline.data.options import ReadOptions
 from marginline.data.table import Table
-from marginline.data.values import ColumnType, counted, shown, trimmed
+from marginline.data.values import counted, shown, trimmed
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 
+_NO_OPTIONS = ReadOptions()
 _SCALARS = NUMBER_TYPES | {str, bool}
 
 
@@ -40,9 +41,7 @@ def table_from_arrays(
     features: Any,
     limits: Limits,
     pointer: str = "",
-    types: Mapping[str, ColumnType] | None = None,
-    label: str | None = None,
-    options: ReadOptions | None = None,
+    options: ReadOptions = _NO_OPTIONS,
 ) -> Table:
     width = row_width(X, f"{pointer}/X")
     check_size(len(X), width, limits)
@@ -52,7 +51,6 @@ def table_from_arrays(
         choices = chain(["y", "label"], map("label_{}".format, count(1)))
         names.append(next(name for name in choices if name not in names))
     origin = Origin(features is None, is_matrix=True, nameless=() if y is None else (width,))
-    options = options or ReadOptions(label, types=types or {})
     as_written = options.as_written(names, origin) - {width}
     steps = map(str, range(width))
     block, columns = _block_or_columns(X, f"{pointer}/X", steps, as_written, limits)
@@ -63,12 +61,7 @@ def table_from_arrays(
 
 
 def table_from_records(
-    records: Any,
-    label: str | None,
-    limits: Limits,
-    pointer: str = "",
-    expected: Expected | None = None,
-    types: Mapping[str, ColumnType] | None = None,
+    records: Any, limits: Limits, pointer: str = "", options: ReadOptions = _NO_OPTIONS
 ) -> Table:
     pointer = f"{pointer}/records"
     _check_records(records, pointer, limits)
@@ -77,7 +70,6 @@ def table_from_records(
         raise InvalidInput.at(pointer, "The records are empty. Give each a key for every column.")
     check_size(len(records), len(keys), limits)
     names = [trimmed(key) for key in keys]
-    options = ReadOptions(label, types=types or {}, expected=expected)
     as_written = options.as_written(names, Origin())
     columns = [
         _cells(

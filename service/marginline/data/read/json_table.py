@@ -35,14 +35,6 @@ def json_table(document: Any, options: ReadOptions, limits: Limits, pointer: str
         return _frame_table(document, options, limits)
     fields = document if isinstance(document, dict) else {"records": document}
     X, y, features, records = map(fields.get, ("X", "y", "features", "records"))
-    if (
-        X is None
-        and records is None
-        and options.expected
-        and fields
-        and _are_cells(fields.values())
-    ):
-        return json_table([fields], options, limits)  # JSON lines, of one line
     if (X is None) == (records is None):
         raise InvalidInput.at(
             pointer or "/",
@@ -51,12 +43,12 @@ def json_table(document: Any, options: ReadOptions, limits: Limits, pointer: str
     label = options.label or fields.get("label")
     if not isinstance(label, str | None):
         raise InvalidInput.at(f"{pointer}/label", "The label is a column's name, as a string.")
+    options = replace(options, label=label)
     if X is not None:
-        options = replace(options, label=label)
-        return table_from_arrays(X, y, features, limits, pointer, options=options)
+        return table_from_arrays(X, y, features, limits, pointer, options)
     if y is not None or features is not None:
         raise InvalidInput.at(f"{pointer}/records", "y and features go with X, not with records.")
-    return table_from_records(records, label, limits, pointer, options.expected, options.types)
+    return table_from_records(records, limits, pointer, options)
 
 
 def _frame_table(frame: dict[str, Any], options: ReadOptions, limits: Limits) -> Table:
