@@ -24,6 +24,7 @@ class Column:
     missing: Flags  # true for marks such as NA
     unit: str = ""
     typed: bool = True  # its format tells the text "1" from the number 1
+    distinct: bool = False  # no two levels are one value, however they are spelt
 
     @property
     def strays(self) -> Flags:
@@ -40,6 +41,8 @@ class Column:
 
     def merged(self, is_label: bool) -> "Column":
         """With one level for each value: its commonest spelling, or a whole number's shortest."""
+        if self.distinct:
+            return self
         # A program wrote such labels: "a" and "A" are meant as two classes, as are "1" and 1.
         keys = list(map(_exact_key if is_label and self.typed else key_of, self.levels))
         column = self

@@ -21,5 +21,6 @@ def upgraded(tree: dict[str, Any]) -> dict[str, Any]:
     units = {literal_eval(each[1]): each[2] or each[3] for each in found}
     return tree | {
         "origin": {"positional": unnamed > 0, "is_matrix": is_matrix, "nameless": nameless},
+        "coded": [[at, column | {"distinct": True}] for at, column in tree["coded"]],
         "units": [[at, units[name]] for at, name in enumerate(names) if name in units],
     }

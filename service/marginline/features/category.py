@@ -106,6 +106,6 @@ def _values(cells: Excerpt, position: int) -> tuple[str | None, ...]:
     column = cells.table.column_at(position)
     seen = tally(cells.take(column.codes), len(column.levels)) > 0
     levels = (column.levels[code] for code in np.flatnonzero(seen & ~column.missing).tolist())
-    texts = {key_of(level): text_of(level) for level in levels}
+    texts = {folded(level): text_of(level) for level in levels}
     gap = [None] if (seen & column.missing).any() or not texts else []
     return (*sorted(texts.values(), key=folded), *gap)

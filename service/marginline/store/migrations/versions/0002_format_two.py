@@ -32,7 +32,7 @@ KERNEL_COSTS = [0.1, 1.0, 10.0, 100.0]
 def upgrade() -> None:
     _pin_unfinished_jobs()
     _rewrite(DATASETS, _upgraded_dataset)
-    _rewrite(MODELS, lambda model: model | {"diagnostics": []})
+    _rewrite(MODELS, lambda model: model | {"diagnostics": [], "units": {}})
 
 
 def _rewrite(records: TableClause, upgraded: Callable[[Document], Document]) -> None:
