@@ -7,6 +7,7 @@ import pytest
 from marginline.data.read import delimited
 from marginline.errors import InvalidInput, TooLarge, UnsupportedFormat
 from marginline.limits import Limits
+from tests.data import samples
 from tests.data.samples import HEADER, LIMITS, as_csv, fitted, people, read, types, values
 
 ROWS = people(150)
@@ -17,7 +18,10 @@ CLEAN = as_csv([HEADER, *ROWS])
 def _both_readers(request, monkeypatch):
     if request.param == "as a large one":
         monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
-        monkeypatch.setattr(delimited, "_PIECE_BYTES", 1000)
+
+
+def as_sheet(rows):
+    return samples.as_xlsx(lambda book: samples.add_sheet(book, rows))
 
 
 def respelt(spell, **dialect):
@@ -41,6 +45,11 @@ SAVED = {
     "export details": "# Exported: today\nRows,150\n" + CLEAN,
     "group names": "Who,,Money,,Result\n" + CLEAN,
     "units": CLEAN.replace("\n", "\n,kg,EUR,EUR,\n", 1),
+    "a note": "Exported,2026-01-05,by finance,for sales,draft\n" + CLEAN,
+    "joined": as_csv([HEADER, *ROWS[:70], HEADER, *ROWS[70:]]),
+    "joined, with titles": "\ufeff".join(
+        "Customers\n" + as_csv([HEADER, *part]) for part in (ROWS[:70], ROWS[70:])
+    ),
     "total": CLEAN + "Total,1,2,3,\n",
     "code fence": f"```csv\n{CLEAN}```\n",
     "stated separator": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
@@ -50,8 +59,6 @@ SAVED = {
     "all quoted": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
     "padded quotes": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL).replace('","', '" , "'),
     "trailing separator": CLEAN.replace("\n", ",\n"),
-    "row numbers": as_csv([["", *HEADER], *([at, *row] for at, row in enumerate(ROWS))]),
-    "row names of R": as_csv([HEADER, *([at + 1, *row] for at, row in enumerate(ROWS))]),
     "case and spaces": CLEAN.replace("Lyon", " LYON ", 2).replace("stay", "Stay ", 1),
     "separate accent": CLEAN.replace("é", "e\u0301", 1),
     "decimal commas": respelt(lambda x: str(x).replace(".", ","), delimiter=";"),
@@ -71,6 +78,75 @@ def test_every_way_of_saving_gives_the_same_table(way):
     table = read(SAVED[way])
     assert (list(table.names), table.label) == (HEADER, "label")
     assert values(table) == ROWS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,y\n0,1,2,n\n1,7,8,p\n",
+        '"","a","b","y"\n"s1",1,2,"n"\n"s2",7,8,"p"\n',
+        "a b y\ns1 1 2 n\ns2 7 8 p\n",
+        '"a"\t"b"\t"y"\n"1"\t1\t2\t"n"\n"2"\t7\t8\t"p"\n',
+    ],
+)
+def test_row_names_stay_as_a_stored_index(text):
+    table = read(text)
+    assert (list(table.names), table.origin.stored_index) == (["x0", "a", "b", "y"], (0,))
+    assert [row[1:] for row in values(table)] == [[1, 2, "n"], [7, 8, "p"]]
+    assert fitted(table).columns == ("a", "b")
+
+
+def test_a_made_up_name_is_never_a_written_one():
+    assert list(read(",x0,x1\n0,1,2\n1,3,4\n").names) == ["x0_", "x0", "x1"]
+
+
+def test_a_side_note_is_not_the_label():
+    assert read("1,2,n,\n3,4,p,checked\n5,6,n,\n7,8,p,\n").label == "x2"
+
+
+@pytest.mark.parametrize("save", [as_csv, as_sheet])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Exported", "2026-01-05", "by finance"], ["a", "b", "y"], [1, 2, "n"], [7, 8, "p"]],
+        [["a", "b", "y"], [1, 2, "n"], ["a", "b", "y"], [7, 8, "p"]],
+    ],
+)
+def test_a_note_and_a_repeated_header_are_passed_over(rows, save):
+    table = read(save(rows))
+    assert (list(table.names), values(table)) == (["a", "b", "y"], [[1, 2, "n"], [7, 8, "p"]])
+
+
+def test_quotes_that_belong_to_a_value_stay():
+    assert values(read("a,y\n1,'-1'\n2,'1'\n")) == [[1, "'-1'"], [2, "'1'"]]
+    assert values(read('a\ty\n"big" fan\t1\nrod\t0\n')) == [['"big" fan', 1], ["rod", 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("age,income\n25,12\n,\n55,80\n", 3),
+        ("age,income\n25,12\n\n55,80\n,\n", 3),
+        (",\n25,12\n", 2),
+        ("age,income\nunknown,unknown\n25,12\n55,80\n", 3),
+        ("age,income\nyears,EUR\n25,12\n", 1),
+        ("age,income\n25,12\n55,80\n,\nTotal,92\n", 2),
+    ],
+)
+def test_every_row_to_predict_is_kept(text, rows):
+    model = fitted(read("age,income,y\nyears,EUR,\n20,10,n\n30,20,n\n60,90,p\n"))
+    assert read(text, expected=model).rows == rows
+
+
+def test_an_upload_keeps_empty_rows_unless_it_has_a_label():
+    assert read("a,b\n1,2\n,\n3,4\n,\n").rows == 3
+    assert read("a,y\n1,2\n,\n3,4\n,\n").rows == 2
+
+
+@pytest.mark.parametrize("late", ["007", str(2**53 + 1)])
+def test_a_late_code_keeps_its_spelling(late):
+    table = read("a,y\n" + "1,0\n2,1\n" * 600 + f"{late},1\n")
+    assert late in map(str, table.labels("a", LIMITS).classes)
 
 
 def test_numbers_are_read_to_the_last_bit():

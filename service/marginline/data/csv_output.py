@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Apostrophes that are there already count too, so that `unguarded` can undo `guarded` exactly.
 _FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]|'*[\t\r]")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_QUOTED_NUMBER = re.compile(rf"'{_NUMBER.pattern}'")
 
 
 class Coded(NamedTuple):
@@ -31,7 +32,8 @@ def guarded(text: str) -> str:
 
 
 def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    is_guard = text.startswith("'") and _FORMULA.match(text) and not _QUOTED_NUMBER.fullmatch(text)
+    return text[1:] if is_guard else text
 
 
 def write_csv(columns: Mapping[str, Sequence[Any] | NDArray[Any] | Coded]) -> bytes:

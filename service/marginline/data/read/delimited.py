@@ -1,28 +1,26 @@
 """CSV, and any other delimited text.
 
-Python's reader settles what the file's form is, and reads all of a small one. A compiled pass
-reads a large one, which is first written again in regular form if it is not in that form already.
+Python's reader settles what the file's form is, and reads all of a small one. Polars reads a large
+one, which is first written again in regular form if it is not in that form already.
 """
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 
-import numpy as np
-
-from marginline import parallel
 from marginline.data.build import check_size
 from marginline.data.cells import Cells, Sheet
 from marginline.data.csv_output import unguarded
-from marginline.data.numerals import decimal_mark, read_numbers
+from marginline.data.names import Names, default_label
+from marginline.data.numerals import decimal_mark
 from marginline.data.options import ReadOptions
-from marginline.data.read.grid import columns_to_spell, grid_table
-from marginline.data.read.layout import find_layout
+from marginline.data.read.grid import column_names, columns_to_spell, grid_table
+from marginline.data.read.layout import Header, find_layout
 from marginline.data.read.rows import (
-    cut,
     find_separator,
     head_rows,
     lines_of,
@@ -34,29 +32,29 @@ from marginline.errors import InvalidInput
 from marginline.limits import Limits
 
 SMALL_BYTES = 250_000
-_PIECE_BYTES = 1 << 20
+_FRACTION = re.compile(r" *[-+]?\d*\.\d+([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
 class _Form:
     separator: str
     lines_above: int  # the header too
-    header: list[str] | None
+    above: list[list[str]]  # the rows on those lines
+    header: Header | None
     width: int  # cells in a row
     needed: int  # the same, less empty ones at the end of every row
     sample: list[list[str]]  # the first rows of data
 
 
 def read_delimited(text: memoryview, options: ReadOptions, limits: Limits) -> Table:
-    tail = bytes(text[-4096:])
-    text = text[: len(text) - len(tail) + len(tail.rstrip(b"\r\n"))]  # no row ends the file empty
     sheet = Sheet([], [], typed=False, mark=options.mark)
     form = _find_form(text, options, limits, sheet.warnings)
     sheet.points_may_group = form.separator == ";"
     rows = dropwhile(
         lambda row: row[0] <= form.lines_above, numbered_rows(text, form.separator, limits)
     )
-    data = _within_limits(regular_rows(rows, form.width, form.needed, sheet.warnings), form, limits)
+    regular = regular_rows(rows, form.width, form.needed, form.above, sheet.warnings)
+    data = _within_limits(regular, form, limits)
     if len(text) <= SMALL_BYTES or not form.sample:
         columns = [Cells.of(column) for column in zip(*data, strict=True)]
     else:
@@ -81,25 +79,28 @@ def _find_form(
     if header is None:
         width, needed = usual, used
     else:
-        # R writes no name for its column of row names.
-        firsts = [row[0] for row in data]
-        if used == len(header) + 1 and _are_row_numbers(firsts):
-            header = ["", *header]
-        needed = _extent(header)
-        width = max(len(header), usual if used <= len(header) else 0)
+        if used == len(header.names) + 1 and _have_row_names(data, separator):
+            header = replace(header, names=["", *header.names])
+        needed = _extent(header.names)
+        width = max(len(header.names), usual if used <= len(header.names) else 0)
     limits.check("max_features", needed, "columns")
-    sample = [row for row in data if len(row) == width]
-    return _Form(
-        separator, head[layout.start - 1][0] if layout.start else 0, header, width, needed, sample
-    )
+    above = [row for _, row in head[: layout.start] if any(row)]
+    sample = [row for row in data if len(row) == width and row not in above]
+    lines_above = head[layout.start - 1][0] if layout.start else 0
+    return _Form(separator, lines_above, above, header, width, needed, sample)
 
 
 def _extent(row: list[str]) -> int:
     return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 1)
 
 
-def _are_row_numbers(cells: list[str]) -> bool:
-    return len(cells) > 2 and cells == [str(number + 1) for number in range(len(cells))]
+def _have_row_names(rows: list[list[str]], separator: str) -> bool:
+    """R writes no name for its column of row names. With commas, a cell too many is more likely a
+    value that lacks its quotes, so there only 1, 2, 3 will do."""
+    firsts = [row[0] for row in rows]
+    if separator in "\t ":
+        return len(set(firsts)) == len(firsts)
+    return len(firsts) > 2 and firsts == [str(number + 1) for number in range(len(firsts))]
 
 
 def _within_limits(rows: Iterator[list[str]], form: _Form, limits: Limits) -> Iterator[list[str]]:
@@ -124,41 +125,60 @@ def _read_large(
     options: ReadOptions,
     limits: Limits,
 ) -> list[Cells]:
-    from marginline.data.read.bulk import count_lines, read_regular
+    from marginline.data.read import large_text  # Polars takes a while to import.
 
     sample = list(zip(*form.sample, strict=True))
     sheet.mark = sheet.mark or decimal_mark(sample)
     spelt = columns_to_spell(form.header, form.width, options)
-    measured = [
-        at not in spelt and _is_measured(column, sheet, limits) for at, column in enumerate(sample)
+    if form.header is None and form.needed < form.width:  # The last columns may prove empty.
+        spelt |= columns_to_spell(None, form.needed, options)
+    floats = [
+        sheet.mark == "." and at not in spelt and _are_measurements(column, limits)
+        for at, column in enumerate(sample)
+    ]
+    body = bytes(text[sum(map(len, islice(lines_of(text), form.lines_above))) : _end_of(text)])
+    columns = None
+    if form.separator != " " and form.width > 1:
+        lines = large_text.count_of("\n", body) + 1
+        if lines * form.width > limits.max_cells or lines > limits.max_rows:
+            full_rows = large_text.count_of(form.separator, body) // (form.width - 1)
+            check_size(min(lines, full_rows), form.needed, limits)
+        else:
+            columns = large_text.read_regular(body, form.separator, floats)
+    del body
+    columns = columns or large_text.parse(_rewritten(rows), ",", floats)
+    assert columns is not None
+    label = _label_position(form, options)
+    return [
+        large_text.as_written(column)
+        if at in spelt
+        else large_text.to_cells(column, sheet.mark, limits.max_classes, at == label)
+        for at, column in enumerate(columns)
     ]
 
-    above = sum(map(len, islice(lines_of(text), form.lines_above)))
-    pieces = list(cut(text[above:], _PIECE_BYTES))
-    lines = parallel.each(count_lines, pieces)
-    check_size(sum(lines), form.width, limits)
-    found = None
-    if form.separator != " ":
-        found = read_regular(pieces, lines, form.separator, measured, sheet.mark)
-    if found is None:
-        pieces, lines = map(list, zip(*_rewritten(rows, form.width), strict=True))
-        found = read_regular(pieces, lines, "\t", measured, sheet.mark)
-    assert found is not None
-    return found[0]
+
+def _end_of(text: memoryview) -> int:
+    """Where the last line that is not blank ends."""
+    tail = bytes(text[-4096:])
+    return len(text) - len(tail) + len(tail.rstrip(b"\r\n"))
 
 
-def _rewritten(rows: Iterator[list[str]], width: int) -> Iterator[tuple[memoryview, int]]:
-    """Pieces of regular text, each with its number of rows."""
-    while batch := list(islice(rows, 1 + _PIECE_BYTES // (10 * width))):
-        file = io.StringIO()
-        csv.writer(file, delimiter="\t").writerows(batch)
-        yield memoryview(file.getvalue().encode()), len(batch)
+def _rewritten(rows: Iterator[list[str]]) -> bytes:
+    file = io.TextIOWrapper(body := io.BytesIO(), "utf-8", newline="")
+    csv.writer(file).writerows(rows)
+    file.flush()
+    return body.getvalue()
 
 
-def _is_measured(sample: tuple[str, ...], sheet: Sheet, limits: Limits) -> bool:
-    """Whether a column starts with numbers that are too varied to be classes."""
-    values = list({cell.strip() for cell in sample})
+def _are_measurements(sample: tuple[str, ...], limits: Limits) -> bool:
+    """Whether a column starts with plain fractions that are too varied to be classes."""
+    values = set(sample)
     if len(values) <= limits.max_classes + 1:
         return False
-    numbers, unit = read_numbers(values, sheet.mark or ".")
-    return not unit and np.isnan(numbers).mean() < 0.05
+    return sum(map(bool, map(_FRACTION.fullmatch, values))) > len(values) / 2
+
+
+def _label_position(form: _Form, options: ReadOptions) -> int | None:
+    names = column_names(form.header, form.width)
+    label = options.label or (default_label(names) if form.header else names[form.needed - 1])
+    return Names(names).find(label) if label else None

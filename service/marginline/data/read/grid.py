@@ -1,17 +1,21 @@
 """What CSV files and workbooks share: from cells under a header to a table."""
 
 import re
-from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
+from marginline.arrays import Flags, Ints
 from marginline.data.build import build_table
 from marginline.data.cells import Cells, Origin, Sheet
-from marginline.data.names import default_names, name_key
+from marginline.data.names import default_label, default_names, name_key
 from marginline.data.numerals import marks_that_fit, read_numbers
 from marginline.data.options import ReadOptions
+from marginline.data.read.layout import REPEATED_HEADER, Header
 from marginline.data.table import Table
-from marginline.data.values import shown, text_of
+from marginline.data.values import counted, shown, text_of
+from marginline.errors import InvalidInput
 from marginline.limits import Limits
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -19,119 +23,176 @@ _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|std ?dev):?", r
 _FOOTER = 10  # rows
 
 
-def column_names(header: Sequence[str] | None, width: int) -> list[str]:
-    """A column with no name is called by its position."""
-    names = [*(header or ())[:width], *[""] * (width - len(header or ()))]
-    return [name or default for name, default in zip(names, default_names(width), strict=True)]
+def column_names(header: Header | None, width: int) -> list[str]:
+    """A column with no name is called by its position, unless another has that name."""
+    written = _padded(header.names if header else [], width)
+    taken = set(map(name_key, written))
+    names = []
+    for name, made_up in zip(written, default_names(width), strict=True):
+        while name_key(made_up) in taken:
+            made_up += "_"
+        names.append(name or made_up)
+    return names
 
 
-def columns_to_spell(header: Sequence[str] | None, width: int, options: ReadOptions) -> set[int]:
+def columns_to_spell(header: Header | None, width: int, options: ReadOptions) -> set[int]:
     """The columns whose cells must be kept as written, even if all are numbers."""
-    names = column_names(header, width)
-    if options.expected:
-        return set(range(width))
-    wanted = {name_key(name) for name, kind in options.types.items() if kind != "number"}
-    shifted = header is not None and not all(header)
-    return {at for at, name in enumerate(names) if name_key(name) in wanted or (wanted and shifted)}
+    # Columns that do not fit are refused later, when it is known which of them are empty.
+    with suppress(InvalidInput):
+        return options.as_written(column_names(header, width), Origin(positional=header is None))
+    return set(range(width))
 
 
-def grid_table(
-    sheet: Sheet, header: Sequence[str] | None, options: ReadOptions, limits: Limits
-) -> Table:
+def grid_table(sheet: Sheet, header: Header | None, options: ReadOptions, limits: Limits) -> Table:
     """`sheet` has its columns, and gets its names here."""
-    # In a file of one column to predict from, an empty row is a missing cell, owed a result.
-    if not (options.expected and len(sheet.columns) == 1):
-        _drop_blank_rows(sheet, warn=options.expected is not None)
-    if header is None:
-        least = len(options.expected.columns) if options.expected else 1
-        while len(sheet.columns) > least and not sheet.columns[-1].filled().any():
-            sheet.columns.pop()
-        sheet.origin = Origin(positional=True)
-    else:
-        header = _drop_nameless(sheet, header)
     sheet.names = column_names(header, len(sheet.columns))
-    _drop_notes(sheet)
-    _drop_totals(sheet)
-    sheet.label = sheet.names[-1] if header is None else None
+    if header:
+        _drop_repeated_header(sheet, header)
+    _drop_footer_and_empty_rows(sheet, options)
+    if header:
+        _settle_named_columns(sheet, header)
+    else:
+        _settle_positional_columns(sheet, options)
     return build_table(sheet, options, limits)
 
 
-def _drop_blank_rows(sheet: Sheet, *, warn: bool) -> None:
+def _settle_named_columns(sheet: Sheet, header: Header) -> None:
+    width = len(sheet.columns)
+    written, units = _padded(header.names, width), _padded(header.units, width)
+    kept = [at for at in range(width) if written[at] or sheet.columns[at].filled().any()] or [0]
+    sheet.columns = [sheet.columns[at] for at in kept]
+    sheet.names = [sheet.names[at] for at in kept]
+    has_index = len(kept) > 1 and not written[kept[0]] and _names_rows(sheet.columns[0])
+    sheet.origin = replace(
+        sheet.origin,
+        nameless=tuple(new for new, at in enumerate(kept) if not written[at]),
+        stored_index=(0,) if has_index else (),
+        units_row=tuple(units[at] for at in kept) if header.units else (),
+    )
+
+
+def _settle_positional_columns(sheet: Sheet, options: ReadOptions) -> None:
+    """The label is the last column, not counting empty ones and side notes."""
+    columns = sheet.columns
+    least = len(options.expected.columns) if options.expected else 1
+    while len(columns) > least and not columns[-1].filled().any():
+        columns.pop()
+    end = len(columns)
+    while not options.expected and end > 2 and _is_almost_empty(columns[end - 1]):
+        end -= 1
+    sheet.names = sheet.names[: len(columns)]
+    sheet.label = sheet.names[end - 1]
+    sheet.origin = replace(sheet.origin, positional=True, nameless=tuple(range(end, len(columns))))
+
+
+def _is_almost_empty(column: Cells) -> bool:
+    rows = len(column.codes)
+    return rows > 2 and int(column.filled().sum()) <= max(1, rows // 20)
+
+
+def _names_rows(column: Cells) -> bool:
+    """Whether every row has a whole number or a name of its own."""
+    numbers, filled = column.numbers, column.filled()
+    if numbers is None:
+        numbers = np.append(read_numbers(column.levels, ".")[0], np.nan)[column.codes]
+    numbers, codes = numbers[filled], column.codes[filled]
+    if np.isnan(numbers).any():
+        return bool(filled.all()) and len(np.unique(codes)) == len(codes)
+    return bool((numbers == np.round(numbers)).all()) and len(np.unique(numbers)) == len(filled)
+
+
+def _drop_repeated_header(sheet: Sheet, header: Header) -> None:
+    """Exports that were joined each bring their header, with its titles and units."""
+    if all(marks_that_fit(name) for name in header.names if name):
+        return
+    repeats = _rows_that_read(sheet, header.names)
+    if repeats.any():
+        for row in filter(any, [header.units, *header.titles]):
+            repeats |= _rows_that_read(sheet, row)
+        sheet.warnings.append(REPEATED_HEADER)
+        _keep_rows(sheet, ~repeats)
+
+
+def _rows_that_read(sheet: Sheet, texts: list[str]) -> Flags:
+    found = np.ones(len(sheet.columns[0].codes), np.bool_)
+    for column, text in zip(sheet.columns, _padded(texts, len(sheet.columns)), strict=True):
+        codes = [code for code, level in enumerate(column.levels) if text_of(level) == text]
+        same = np.isin(column.codes, codes) if text else ~column.filled()
+        if column.numbers is not None:
+            same |= column.numbers == read_numbers([text], ".")[0][0]
+        found &= same
+        if not found.any():
+            break
+    return found
+
+
+def _drop_footer_and_empty_rows(sheet: Sheet, options: ReadOptions) -> None:
+    """An empty row stays wherever it may be owed a result."""
     filled = np.zeros(len(sheet.columns[0].codes), np.bool_)
     for column in sheet.columns:
         filled |= column.filled()
         if filled.all():
-            return
-    count = int(filled.sum())
-    kept = slice(count) if filled[:count].all() else filled
-    if warn and kept is filled:
-        sheet.warnings.append(
-            f"Empty rows were skipped and have no result; the first is row {filled.argmin()} "
-            "(counted from 0)."
-        )
-    sheet.columns = [column.take(kept) for column in sheet.columns]
-
-
-def _drop_nameless(sheet: Sheet, header: Sequence[str]) -> list[str]:
-    """Drop columns that have no name and are empty, or only number the rows."""
-    names = [*header, *[""] * len(sheet.columns)]
-    pairs = zip(names, sheet.columns, strict=False)
-    kept = [(name, column) for name, column in pairs if name or column.filled().any()]
-    if len(kept) > 1 and not kept[0][0] and _numbers_rows(kept[0][1]):
-        sheet.warnings.append("The first column was dropped: it has no name, and numbers the rows.")
-        del kept[0]
-    sheet.columns = [column for _, column in kept]
-    return [name for name, _ in kept]
-
-
-def _numbers_rows(column: Cells) -> bool:
-    numbers = column.numbers
-    if numbers is None:
-        numbers = np.append(read_numbers(column.levels, ".")[0], np.nan)[column.codes]
-    return bool((numbers == np.round(numbers)).all()) and len(np.unique(numbers)) == len(numbers)
-
-
-def _drop_notes(sheet: Sheet) -> None:
-    """Drop last rows that hold only a phrase, in the first column."""
-    first, *others = sheet.columns
-    end = len(first.codes)
-    while others and end > max(len(first.codes) - _FOOTER, 2):
-        text = _unique_text(first, end - 1) or ""
-        if " " not in text or marks_that_fit(text) or any(_has(each, end - 1) for each in others):
             break
-        end -= 1
-    if end < len(first.codes):
-        sheet.warnings.append(
-            f"Skipped the text below the table: {shown(_unique_text(first, end))}."
-        )
-        _cut(sheet, end)
+    rows = np.flatnonzero(filled)
+    table = _without_totals(sheet, _without_notes(sheet, rows, options), options)
+    if options.expected and len(table) == len(rows):
+        return
+    end = int(table[-1]) + 1 if len(table) else 0
+    _keep_rows(sheet, slice(end))
+    has_label = options.label or default_label(sheet.names)
+    if len(table) < end and has_label and not options.expected:
+        sheet.warnings.append(f"Skipped {counted(end - len(table), 'empty row')}.")
+        _keep_rows(sheet, filled[:end])
 
 
-def _drop_totals(sheet: Sheet) -> None:
-    """Drop a row of totals at the end, and any rows of other statistics that follow it."""
-    first, rows = sheet.columns[0], len(sheet.columns[0].codes)
-    for row in range(rows - 1, max(rows - _FOOTER, 1), -1):
+def _without_notes(sheet: Sheet, rows: Ints, options: ReadOptions) -> Ints:
+    """Notes are last rows that hold only a phrase, in the first column."""
+    first, *others = sheet.columns
+    end, note = len(rows), None
+    while others and end > max(len(rows) - _FOOTER, 1 if options.expected else 2):
+        row = rows[end - 1]
+        text = _remark(first, row, options)
+        if " " not in text or marks_that_fit(text) or any(_has(each, row) for each in others):
+            break
+        end, note = end - 1, text
+    if note:
+        sheet.warnings.append(f"Skipped the text below the table: {shown(note)}.")
+    return rows[:end]
+
+
+def _without_totals(sheet: Sheet, rows: Ints, options: ReadOptions) -> Ints:
+    """A row of totals ends the table, if only rows of other statistics follow it."""
+    first = sheet.columns[0]
+    for at in range(len(rows) - 1, max(len(rows) - _FOOTER, 0 if options.expected else 1), -1):
         # The word stands in the first column, or anywhere if that is empty.
-        searched = [first] if _has(first, row) else sheet.columns
-        words = [word for column in searched if (word := _unique_text(column, row))]
+        searched = [first] if _has(first, rows[at]) else sheet.columns
+        words = [_remark(column, rows[at], options) for column in searched]
         if total := next(filter(_TOTAL.fullmatch, words), None):
-            skipped = "The last row was" if row == rows - 1 else f"The last {rows - row} rows were"
+            count = len(rows) - at
+            skipped = "The last row was" if count == 1 else f"The last {count} rows were"
             sheet.warnings.append(f"{skipped} skipped, because of the word {shown(total)}.")
-            _cut(sheet, row)
-        if total or not any(map(_STATISTIC.fullmatch, words)):
-            return
+            return rows[:at]
+        if not any(map(_STATISTIC.fullmatch, words)):
+            break
+    return rows
+
+
+def _remark(column: Cells, row: int, options: ReadOptions) -> str:
+    """The cell's text, unless it is a value: one that another row has, or the model knows."""
+    code = column.codes[row]
+    if code < 0 or np.count_nonzero(column.codes == code) > 1:
+        return ""
+    text = text_of(column.levels[code])
+    return "" if options.expected and options.expected.has_category(text) else text
 
 
 def _has(column: Cells, row: int) -> bool:
     return bool(column.take(slice(row, row + 1)).filled()[0])
 
 
-def _unique_text(column: Cells, row: int) -> str | None:
-    """The cell, if no other row has the same."""
-    code = column.codes[row]
-    unique = code >= 0 and np.count_nonzero(column.codes == code) == 1
-    return text_of(column.levels[code]) if unique else None
+def _keep_rows(sheet: Sheet, rows: Flags | slice) -> None:
+    sheet.columns = [column.take(rows) for column in sheet.columns]
 
 
-def _cut(sheet: Sheet, rows: int) -> None:
-    sheet.columns = [column.take(slice(rows)) for column in sheet.columns]
+def _padded(texts: list[str], width: int) -> list[str]:
+    return [*texts[:width], *[""] * (width - len(texts))]

@@ -10,23 +10,33 @@ from typing import Any, TypeAlias
 from marginline.data.csv_output import unguarded
 from marginline.data.names import LABEL_NAMES, name_key
 from marginline.data.numerals import marks_that_fit
-from marginline.data.options import ReadOptions
+from marginline.data.options import Expected, ReadOptions
 from marginline.data.values import MISSING_NUMBER_MARKS, counted, key_of, shown, text_of, trimmed
 from marginline.errors import InvalidInput
 
 Row: TypeAlias = Sequence[Any]
 
+REPEATED_HEADER = "The header is repeated further down, where it was skipped."
+
 MOST_ROWS_ABOVE = 40
 _ROWS_SEEN = 100
 _COLUMNS_AT_EACH_END = 50
 _ENOUGH_TO_REPEAT = 20
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 _COMMENT = re.compile(r"#($|[^A-Z]|[A-Z][a-z])|```|sep=.?$")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    units: list[str]  # the row below the names, if it gives units
+    titles: list[list[str]]  # the rows above them
 
 
 @dataclass(frozen=True)
 class Layout:
     start: int  # the index of the first row of data
-    header: list[str] | None
+    header: Header | None
     warnings: list[str]
 
 
@@ -57,7 +67,10 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     if not lines:
         raise InvalidInput("The file has no cells with anything in them.")
     top = _rows_above(lines)
+    top += _is_note_above_header(lines[top:], options)
     first, below = lines[top], lines[top + 1 :]
+    if len(others := [line for line in below if line.texts != first.texts]) < len(below):
+        below = others if _over_numbers(first, others)[0] else below  # A repeated header.
     warnings = []
     if top:
         title = shown(next(filter(None, lines[0].texts)))
@@ -72,12 +85,16 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
         return Layout(first.index, None, warnings)
     names = [unguarded(cell_text(cell)) for cell in first.row]
     names[0] = re.sub(r"^# +(?!of\b)", "", names[0])  # as numpy.savetxt writes a header
-    if len(below) > 2 and _gives_units(below[0], below[1:], options.expected is not None):
-        warnings.append(
-            "The row below the header was skipped, because it gives units, not numbers."
-        )
-        return Layout(below[0].index + 1, names, warnings)
-    return Layout(first.index + 1, names, warnings)
+    titles = [list(map(cell_text, line.row)) for line in lines[:top]]
+    second = [unguarded(cell_text(cell)) for cell in below[0].row] if below else []
+    if options.expected:
+        has_units = _repeats_units(names, second, options.expected)
+    else:
+        has_units = len(below) > 2 and _gives_units(below[0], below[1:])
+    if not has_units:
+        return Layout(first.index + 1, Header(names, [], titles), warnings)
+    warnings.append("The row below the header was skipped, because it gives units, not numbers.")
+    return Layout(below[0].index + 1, Header(names, second, titles), warnings)
 
 
 def _lines(rows: Sequence[Row]) -> list[_Line]:
@@ -132,6 +149,8 @@ def _rows_above(lines: list[_Line]) -> int:
     # Below a gap, or below thinner rows, a row of names over numbers is the header.
     for at in range(top + 1, last):
         line, above = lines[at], lines[top:at]
+        if line.texts == lines[top].texts:  # Another export starts here.
+            break
         if "n" in line.kinds or "w" not in line.kinds:
             continue
         words, _ = _over_numbers(line, lines[at + 1 :])
@@ -141,6 +160,20 @@ def _rows_above(lines: list[_Line]) -> int:
         if words and (thinner or (after_gap and not named_already)):
             return at
     return top
+
+
+def _is_note_above_header(lines: list[_Line], options: ReadOptions) -> bool:
+    """Of two full rows of words above numbers, whether the second is the one with the names."""
+    if len(lines) < 3 or options.header is False or "n" in lines[1].kinds:
+        return False
+    first, second = lines[:2]
+    wanted = options.expected.columns if options.expected else [options.label or "", *LABEL_NAMES]
+    keys = set(map(name_key, wanted)) - {""}
+    if keys & set(map(name_key, first.texts)) or not _over_numbers(second, lines[2:])[0]:
+        return False
+    distinct = len(set(second.texts) - {""}) == second.filled >= lines[2].filled
+    dated = any(map(_DATE.search, first.texts)) and not any(map(_DATE.search, second.texts))
+    return distinct and (dated or bool(keys & set(map(name_key, second.texts))))
 
 
 def _judge(first: _Line, below: Sequence[_Line], options: ReadOptions) -> tuple[bool, bool]:
@@ -202,11 +235,18 @@ def _many(new: int, below: Sequence[_Line]) -> bool:
     return new > 0 and len(below) >= _ENOUGH_TO_REPEAT
 
 
-def _gives_units(line: _Line, below: Sequence[_Line], predicting: bool) -> bool:
+def _repeats_units(names: list[str], row: list[str], model: Expected) -> bool:
+    """Each row is owed a result, so only the units that training had are passed over."""
+    cells = dict(zip(map(name_key, names), row, strict=False))
+    units = model.units_row
+    return bool(units) and all(
+        key_of(cells.get(name_key(name), "")) == key_of(units.get(name, ""))
+        for name in model.columns
+    )
+
+
+def _gives_units(line: _Line, below: Sequence[_Line]) -> bool:
     words, numbers = _over_numbers(line, below)
-    # Each row is owed a result, so it takes more than one odd cell to skip it.
-    if predicting and words < min(2, len(_number_columns(below))):
-        return False
     odd = any(re.match(r"#|.*\d\d|[-+]?inf", text, re.IGNORECASE) for text in line.texts)
     others = [kind for at, kind in enumerate(line.kinds) if at not in _number_columns(below[:9])]
     dashes = set(line.texts) - {""} == {"-"} and line.filled > 2

@@ -11,7 +11,7 @@ from marginline.data.cells import SAMPLE_ROWS
 from marginline.data.names import name_key
 from marginline.data.numerals import marks_that_fit
 from marginline.data.options import ReadOptions
-from marginline.data.read.layout import is_comment
+from marginline.data.read.layout import REPEATED_HEADER, is_comment
 from marginline.data.values import counted, shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
@@ -22,22 +22,18 @@ _ROWS_TO_SNIFF = 100
 _HEAD_CELLS = 200_000
 _LEAST_HEAD_ROWS = 5
 _ORDINARY_LINE = 100_000
+# Programs that write tabs seldom quote cells, so a cell may just begin with a quoted word.
+_OPENS_WITH_QUOTATION = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\r\n][^\t\r\n]*')
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def cut(text: memoryview, size: int) -> Iterator[memoryview]:
-    """Pieces of about `size` bytes that end where a line does."""
+def lines_of(text: memoryview) -> Iterator[bytes]:
     start = 0
     while start < len(text):
-        found = _LINE_END.search(text, start + size)
+        found = _LINE_END.search(text, start + 2**15)
         end = found.end() if found else len(text)
-        yield text[start:end]
+        yield from bytes(text[start:end]).splitlines(keepends=True)
         start = end
-
-
-def lines_of(text: memoryview) -> Iterator[bytes]:
-    for piece in cut(text, 1 << 15):
-        yield from bytes(piece).splitlines(keepends=True)
 
 
 def numbered_rows(
@@ -50,8 +46,12 @@ def numbered_rows(
         for raw in lines_of(text):
             if len(raw) > limits.max_features + _ORDINARY_LINE:
                 limits.check("max_features", raw.count(separator.encode()) + 1, "columns")
-            line = raw.decode()
-            yield padded_quote.sub('"', line) if '" ' in line and separator != " " else line
+            line = raw.decode().removeprefix("\ufeff")
+            if '" ' in line and separator != " ":
+                line = padded_quote.sub('"', line)
+            if '"' in line and separator == "\t":
+                line = _OPENS_WITH_QUOTATION.sub(_quoted, line)
+            yield line
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     start = 1
@@ -64,6 +64,10 @@ def numbered_rows(
             f"Line {start} cannot be read ({error}). A cell that opens with a quote must close "
             "with one, and a quote within it is written twice."
         ) from None
+
+
+def _quoted(cell: re.Match[str]) -> str:
+    return '"' + cell[0].replace('"', '""') + '"'
 
 
 def head_rows(
@@ -118,18 +122,28 @@ def _fit(text: memoryview, separator: str, limits: Limits) -> float:
 
 
 def regular_rows(
-    rows: Iterator[tuple[int, list[str]]], width: int, needed: int, warnings: list[str]
+    rows: Iterator[tuple[int, list[str]]],
+    width: int,
+    needed: int,
+    above: list[list[str]],
+    warnings: list[str],
 ) -> Iterator[list[str]]:
     """Rows of `width` cells. One with fewer than `needed` has lost a cell, and nobody can tell
-    which, so it is refused; but lines of text below the table are notes."""
+    which, so it is refused; but lines of text below the table are notes. The rows `above` the
+    table come again where two exports were joined."""
     notes: list[tuple[int, list[str]]] = []
     for line, row in rows:
         if len(row) == width and not notes and not row[0].startswith("#"):
             yield row
             continue
+        if row in above:
+            if REPEATED_HEADER not in warnings:
+                warnings.append(REPEATED_HEADER)
+            notes.clear()
+            continue
         filled = sum(bool(cell.strip()) for cell in row)
-        if not filled and width == 1:
-            yield [""]
+        if not filled and not notes and (width == 1 or len(row) > 1):
+            yield [""] * width
         if not filled or (is_comment(row) and len(row) < needed):
             continue
         if len(row) == 1 < needed and not marks_that_fit(row[0]):
