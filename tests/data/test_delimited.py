@@ -211,7 +211,7 @@ def test_a_stray_cell_is_refused_by_a_fit_and_never_makes_a_category(stray, coun
     assert (types(table)["weight"], values(table)) == ("number", rows)
     with pytest.raises(InvalidInput, match=rf"'weight'.* row 2 .*'{stray}'"):
         fitted(table)
-    assert fitted(table, features=["income"]).features == ("income",)
+    assert fitted(table, features=["income"]).columns == ("income",)
 
 
 def test_marks_for_gaps_are_missing_cells():
