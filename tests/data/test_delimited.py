@@ -100,6 +100,11 @@ def test_a_made_up_name_is_never_a_written_one():
     assert list(read(",x0,x1\n0,1,2\n1,3,4\n").names) == ["x0_", "x0", "x1"]
 
 
+def test_a_lone_column_with_units_is_not_split_at_spaces():
+    table = read("term\n5 months\n12 months\n")
+    assert (list(table.names), table.units) == (["term"], {0: "months"})
+
+
 def test_a_side_note_is_not_the_label():
     assert read("1,2,n,\n3,4,p,checked\n5,6,n,\n7,8,p,\n").label == "x2"
 

@@ -102,9 +102,15 @@ def find_separator(text: memoryview, options: ReadOptions, limits: Limits) -> st
         return best
     with suppress(InvalidInput):
         rows = [row for _, row in head_rows(text, " ", limits, _ROWS_TO_SNIFF) if any(row)]
-        if _fit(text, " ", limits) and any(map(marks_that_fit, rows[-1][:100])):
+        if _fit(text, " ", limits) and _splits_at_spaces(rows):
             return " "
     return best
+
+
+def _splits_at_spaces(rows: list[list[str]]) -> bool:
+    """Whether spaces set numbers apart. Below a lone name, `5 years` is one cell."""
+    is_one_quantity = len(rows[0]) == 1 and marks_that_fit(" ".join(rows[-1]))
+    return not is_one_quantity and any(map(marks_that_fit, rows[-1][:100]))
 
 
 def _fit(text: memoryview, separator: str, limits: Limits) -> float:
