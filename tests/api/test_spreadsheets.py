@@ -47,11 +47,13 @@ def test_a_gap_in_a_lone_column_gets_its_result(client, save):
     assert len(ok(ask(client, model, "a\n" + "1.5\n\n" * 60_000))["labels"]) == 119_999
 
 
-def test_an_empty_row_is_not_skipped_in_silence(client, model, save):
+def test_an_empty_row_gets_its_result_and_a_warning(client, model, save):
     content = save([["a", "b", "c"], [1, 2, 0], [None] * 3, [6, 8, 1]])
     answer = ok(ask(client, model, content))
-    assert answer["labels"] == [0, 1]
-    assert "row 1" in answer["warnings"][0]
+    assert (
+        answer["scores"] == predict(client, model, X=[[1, 2, 0], [None] * 3, [6, 8, 1]])["scores"]
+    )
+    assert "1 missing cell" in answer["warnings"][0]
     as_text = ask(client, model, content, headers={"Accept": "text/csv"})
     assert json.loads(as_text.headers["Marginline-Warnings"]) == answer["warnings"]
 

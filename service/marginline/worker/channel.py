@@ -8,14 +8,12 @@ import sys
 import threading
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 import numpy as np
 
 from marginline.arrays import Buffer
 from marginline.limits import MB
-
-Writable = TypeVar("Writable", bytearray, memoryview)
 
 
 class ChannelClosed(Exception):
@@ -91,11 +89,13 @@ class Channel:
             raise ChannelClosed from error
         return message
 
-    def receive_bytes(self, size: int) -> bytearray:
-        """A bytearray, so that whoever has read it can free it."""
-        return self._fill(bytearray(size))
+    def receive_bytes(self, size: int) -> bytes:
+        """As `bytes`, which the readers' libraries take without a copy."""
+        if len(content := self._incoming.read(size)) < size:
+            raise ChannelClosed
+        return content
 
-    def _fill(self, buffer: Writable) -> Writable:
+    def _fill(self, buffer: memoryview) -> memoryview:
         if cast(io.BufferedReader, self._incoming).readinto(buffer) < len(buffer):
             raise ChannelClosed
         return buffer

@@ -1,7 +1,6 @@
 """Bodies to tables, and tables to pages of rows."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from marginline.api.schemas.bodies import Generate, InlineDataset
@@ -31,7 +30,6 @@ def packed(table: Table, limits: Limits) -> Packed:
 
 def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
     table = read_table(body, options, limits)
-    _free(body)
     return packed(table, limits), None
 
 
@@ -39,18 +37,9 @@ def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packe
     """The dataset, and the name that its body gives it."""
     text = json_text(body, options.encoding)
     document, name = parse_json(text.utf8, limits), None
-    text.utf8.release()
-    _free(body)
     if not (isinstance(document, list) or is_data_frame(document)):
         name = validate(InlineDataset, document).name
     return packed(text.noted_in(json_table(document, options, limits)), limits), name
-
-
-def _free(body: Buffer) -> None:
-    """Give a large body's memory to the table's copies, which fill it sooner than fresh pages."""
-    if isinstance(body, bytearray):
-        with suppress(BufferError):  # a view of it awaits the garbage collector
-            body.clear()
 
 
 def inline_table(

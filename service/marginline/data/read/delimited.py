@@ -47,6 +47,7 @@ class _Form:
 
 
 def read_delimited(text: memoryview, options: ReadOptions, limits: Limits) -> Table:
+    text = text[: _end_of(text)]  # Blank lines at the very end are no rows.
     sheet = Sheet([], [], typed=False, mark=options.mark)
     form = _find_form(text, options, limits, sheet.warnings)
     sheet.points_may_group = form.separator == ";"
@@ -136,7 +137,8 @@ def _read_large(
         sheet.mark == "." and at not in spelt and _are_measurements(column, limits)
         for at, column in enumerate(sample)
     ]
-    body = bytes(text[sum(map(len, islice(lines_of(text), form.lines_above))) : _end_of(text)])
+    above = b"".join(islice(lines_of(text), form.lines_above))
+    body = text[len(above) :]
     columns = None
     if form.separator != " " and form.width > 1:
         lines = large_text.count_of("\n", body) + 1
@@ -144,17 +146,22 @@ def _read_large(
             full_rows = large_text.count_of(form.separator, body) // (form.width - 1)
             check_size(min(lines, full_rows), form.needed, limits)
         else:
-            columns = large_text.read_regular(body, form.separator, floats)
-    del body
+            columns = large_text.read_regular(_as_bytes(text), above, form.separator, floats)
     columns = columns or large_text.parse(_rewritten(rows), ",", floats)
     assert columns is not None
+    may_measure = [at not in spelt for at in range(form.width)]
     label = _label_position(form, options)
-    return [
-        large_text.as_written(column)
-        if at in spelt
-        else large_text.to_cells(column, sheet.mark, limits.max_classes, at == label)
-        for at, column in enumerate(columns)
-    ]
+    return large_text.to_cells(columns, may_measure, label, sheet.mark, limits.max_classes)
+
+
+def _as_bytes(text: memoryview) -> bytes:
+    """Without a copy, if it is all of them but for the last line's end."""
+    whole = text.obj
+    return (
+        whole
+        if type(whole) is bytes and whole[len(text) :] in (b"", b"\n", b"\r\n")
+        else bytes(text)
+    )
 
 
 def _end_of(text: memoryview) -> int:

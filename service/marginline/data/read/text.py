@@ -36,7 +36,7 @@ class Text(NamedTuple):
 
 def detect_text(data: Buffer) -> Text:
     found = chardet.detect(
-        data if isinstance(data, bytes | bytearray) else bytes(data),
+        bytes(data),
         max_bytes=len(data) + 1,
         include_encodings=_UNICODE + _GUESSES,
         compat_names=False,
