@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import curved, duration, header, marginline, row, timed
 from marginline import Settings
-from marginline.learn.solution import silent
+from marginline.solvers.solution import silent
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
 from marginline.worker.pool import Pool

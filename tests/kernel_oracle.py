@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
-from marginline.arrays import dense
+from marginline.numerics.arrays import dense
 
 
 def kernel_matrix(kernel, X, vectors):

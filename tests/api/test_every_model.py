@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from marginline.api.schemas import responses
+from marginline.schemas import responses
 from tests.api.calls import LEVELS, fit, ok, predict, read, rows, train, upload
 
 LEARNERS = {

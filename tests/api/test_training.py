@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from marginline.learn.fit.split import folds
+from marginline.learn.split import folds
 from tests.api.calls import (
     TWO_POINTS,
     fit,

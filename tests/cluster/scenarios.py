@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from marginline.errors import InvalidInput, TooLarge
-from marginline.learn.solution import silent
 from marginline.limits import MB
 from marginline.settings import Settings
+from marginline.solvers.solution import silent
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
 from tests.cluster.ray_cluster import RayCluster

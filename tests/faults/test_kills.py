@@ -15,9 +15,9 @@ import numpy as np
 import psutil
 
 from marginline.data import table_from_arrays
-from marginline.learn.fit import fit
-from marginline.learn.params import PerceptronParams, SvmParams
+from marginline.learn import fit
 from marginline.limits import Limits
+from marginline.schemas.params import PerceptronParams, SvmParams
 from marginline.settings import Settings
 from marginline.store import Store
 from tests.faults import calls

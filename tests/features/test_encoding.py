@@ -6,10 +6,10 @@ from pydantic import TypeAdapter
 from scipy.sparse import csr_array, random_array
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from marginline.arrays import is_sparse
 from marginline.data import table_from_arrays
 from marginline.errors import InvalidInput
 from marginline.features import Encoder, Scaling, choose_features, complete_rows
+from marginline.numerics.arrays import is_sparse
 from marginline.numerics.statistics import order_statistics
 from tests.data.samples import LIMITS, encode_new, fitted, read
 

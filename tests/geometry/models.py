@@ -8,9 +8,9 @@ from sklearn.datasets import load_breast_cancer, load_iris
 
 from marginline.data import ReadOptions, generate, read_table, table_from_arrays, table_from_records
 from marginline.geometry import ViewQuery
-from marginline.learn.fit import fit
-from marginline.learn.params import PerceptronParams, SvmParams
+from marginline.learn import fit
 from marginline.limits import Limits
+from marginline.schemas.params import PerceptronParams, SvmParams
 
 LIMITS = Limits()
 

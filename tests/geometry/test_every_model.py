@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from marginline.arrays import dense
-from marginline.geometry import documents, margins, points, surface
+from marginline.geometry import margins, points, surface
+from marginline.numerics.arrays import dense
+from marginline.schemas import geometry as documents
 from tests.geometry.models import KINDS, ask, lift, model_of
 
 pytestmark = pytest.mark.parametrize("kind", KINDS)

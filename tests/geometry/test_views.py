@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from marginline.arrays import dense
 from marginline.errors import InvalidInput, TooLarge
 from marginline.geometry import margins, points, surface
 from marginline.limits import Limits
+from marginline.numerics.arrays import dense
 from tests.geometry.models import (
     ask,
     customers,

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 from sqlalchemy import func, select
 
-from marginline.arrays import Packed
 from marginline.data import table_from_arrays
-from marginline.learn.fit import fit
-from marginline.learn.params import SvmParams
+from marginline.learn import fit
 from marginline.limits import Limits
 from marginline.model.document import packed
+from marginline.numerics.arrays import Packed
+from marginline.schemas.params import SvmParams
 from marginline.store import schema
 from marginline.store.blobs import CHUNK_BYTES
 

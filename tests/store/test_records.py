@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from marginline.arrays import Packed
 from marginline.errors import Damaged, InvalidInput, NotFound, StorageFull, Unavailable
+from marginline.numerics.arrays import Packed
 from marginline.store import blobs, schema
 from marginline.store.database import storage_full
 from marginline.store.records import PAGE_BYTES

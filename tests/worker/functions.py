@@ -123,7 +123,7 @@ def surroundings():
 
     from threadpoolctl import threadpool_info
 
-    from marginline import parallel
+    from marginline.numerics import parallel
 
     return {
         "environment": dict(os.environ),

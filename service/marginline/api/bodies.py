@@ -15,10 +15,10 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from marginline.api.exchange import Exchange
-from marginline.api.schemas.queries import FileQuery
 from marginline.data import looks_like_json
 from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
 from marginline.limits import MB, Limits
+from marginline.schemas.queries import FileQuery
 
 # JSON of this size is read in a few milliseconds, so the event loop may do it.
 SMALL_BYTES = MB // 2

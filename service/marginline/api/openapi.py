@@ -13,8 +13,8 @@ from marginline import errors
 from marginline.api.guard import Access
 from marginline.api.replies import CSV, JSON, PROBLEM
 from marginline.api.route import Operation
-from marginline.api.schemas.responses import Problem
-from marginline.api.work.encoding import to_json
+from marginline.schemas.answer import to_json
+from marginline.schemas.responses import Problem
 
 Json = dict[str, Any]
 

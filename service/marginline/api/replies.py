@@ -6,8 +6,8 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Scope
 
-from marginline.api.work.encoding import to_json
 from marginline.errors import MarginlineError
+from marginline.schemas.answer import to_json
 
 JSON = "application/json"
 PROBLEM = "application/problem+json"

@@ -23,9 +23,9 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access, require
 from marginline.api.observe import logger
 from marginline.api.replies import error_reply, route_path
-from marginline.api.schemas.queries import Query
-from marginline.api.schemas.validation import validate
 from marginline.errors import InvalidInput, MarginlineError
+from marginline.schemas.queries import Query
+from marginline.schemas.validation import validate
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response]])
 

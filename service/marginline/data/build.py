@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginline import parallel
-from marginline.arrays import Floats, is_sparse
 from marginline.data.cells import Cells, Sheet
 from marginline.data.column_types import typed_column
 from marginline.data.columns import Column
@@ -16,6 +14,8 @@ from marginline.data.table import Table
 from marginline.data.values import MISSING_MARKS, counted, folded, shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.numerics import parallel
+from marginline.numerics.arrays import Floats, is_sparse
 from marginline.numerics.statistics import CELLS_IN_CACHE, gaps, row_slices
 
 MOST_WARNINGS = 20

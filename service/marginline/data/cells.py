@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from marginline.arrays import Flags, Floats, Matrix
 from marginline.data.numerals import Mark
 from marginline.data.values import EXACT_INTEGERS, Label, trimmed
+from marginline.numerics.arrays import Flags, Floats, Matrix
 
 Codes: TypeAlias = NDArray[np.signedinteger[Any]]
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marginline.arrays import Ints
 from marginline.data.cells import Cells, Sheet, recoded
 from marginline.data.columns import Column, tally
 from marginline.data.numerals import marks_that_fit, read_numbers
@@ -18,6 +17,7 @@ from marginline.data.values import (
     shown,
 )
 from marginline.errors import InvalidInput
+from marginline.numerics.arrays import Ints
 
 FEW_CATEGORIES = 10
 # What a calculation leaves where it meant to leave a number.

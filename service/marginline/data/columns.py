@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marginline.arrays import Flags, Floats, Ints
 from marginline.data.cells import Codes, recoded
 from marginline.data.values import ColumnType, Label, key_of, plain_integer, text_of, whole_number
+from marginline.numerics.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import RandomState
 
-from marginline.arrays import Floats, Ints
 from marginline.data.build import build_table, check_size
 from marginline.data.cells import Cells, Sheet
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.numerics.arrays import Floats, Ints
 
 GeneratorKind: TypeAlias = Literal[
     "fixed_covariance", "blobs", "moons", "circles", "xor", "spirals"

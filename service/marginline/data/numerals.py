@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from marginline.arrays import Floats
 from marginline.data.values import Label
+from marginline.numerics.arrays import Floats
 
 Mark: TypeAlias = Literal[".", ","]
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from marginline.arrays import Floats, Ints, Matrix
 from marginline.data.columns import Column
 from marginline.data.values import text_of
+from marginline.numerics.arrays import Floats, Ints, Matrix
 from marginline.numerics.statistics import extremes, safe_units, sums
 
 MOST_COMMON = 10

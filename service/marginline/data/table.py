@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline import parallel
-from marginline.arrays import Buffer, Flags, Floats, Ints, Matrix, dense, is_sparse, pack, unpack
 from marginline.data import version1
 from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
 from marginline.data.columns import Column
@@ -27,6 +25,18 @@ from marginline.data.values import (
 )
 from marginline.errors import Damaged, InvalidInput, listing
 from marginline.limits import Limits
+from marginline.numerics import parallel
+from marginline.numerics.arrays import (
+    Buffer,
+    Flags,
+    Floats,
+    Ints,
+    Matrix,
+    dense,
+    is_sparse,
+    pack,
+    unpack,
+)
 from marginline.numerics.statistics import row_slices
 
 FORMAT_VERSION = 2

@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.arrays import Matrix
 from marginline.data.columns import tally
 from marginline.data.values import MISSING_MARKS, Label, counted, folded, key_of, shown, text_of
 from marginline.errors import InvalidInput, listing
 from marginline.features.feature import Excerpt
 from marginline.features.scaling import Scaling
+from marginline.numerics.arrays import Matrix
 
 _UNSEEN, _GAP = -1, -2
 _PADDED_FRACTION = re.compile(r"-?\d+\.\d*[1-9]0+")

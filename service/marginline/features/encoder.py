@@ -11,7 +11,6 @@ import numpy as np
 import scipy.sparse
 from pydantic import Discriminator
 
-from marginline.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.data.build import brief, check_size
 from marginline.data.cells import Origin
 from marginline.data.names import Names
@@ -23,6 +22,7 @@ from marginline.features.matching import Source, locate
 from marginline.features.numbers import Numbers
 from marginline.features.scaling import Scaling
 from marginline.limits import Limits
+from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 
 AnyFeature: TypeAlias = Annotated[Numbers | Category, Discriminator("type")]
 FEATURE_TYPES: dict[ColumnType, type[AnyFeature]] = {

@@ -5,11 +5,11 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from marginline.arrays import Ints, Matrix
 from marginline.data.table import Table
 from marginline.data.values import ColumnType, counted, shown
 from marginline.errors import InvalidInput
 from marginline.features.scaling import Scaling
+from marginline.numerics.arrays import Ints, Matrix
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from marginline.arrays import Ints, is_sparse
 from marginline.data.cells import Origin
 from marginline.data.names import Names
 from marginline.data.table import Table
 from marginline.data.values import counted, folded, shown
 from marginline.errors import InvalidInput, listing
+from marginline.numerics.arrays import Ints, is_sparse
 
 
 @dataclass(frozen=True, eq=False)

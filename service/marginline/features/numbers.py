@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.arrays import Flags, Floats, Matrix, dense, is_sparse
 from marginline.data.numerals import same_unit, unit_of
 from marginline.data.values import MISSING_NUMBER_MARKS, folded, shown
 from marginline.errors import InvalidInput, listing
 from marginline.features.feature import Excerpt
 from marginline.features.scaling import Scaling, stays_sparse
+from marginline.numerics.arrays import Flags, Floats, Matrix, dense, is_sparse
 from marginline.numerics.statistics import extremes, order_statistics
 
 

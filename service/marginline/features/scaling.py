@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline import parallel
-from marginline.arrays import Floats, Matrix, dense, is_sparse
 from marginline.errors import InvalidInput
+from marginline.numerics import parallel
+from marginline.numerics.arrays import Floats, Matrix, dense, is_sparse
 from marginline.numerics.statistics import CELLS_IN_CACHE, extremes, row_slices, safe_units, sums
 
 # Shifting makes sparse data dense, so it is done only up to this size.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marginline.arrays import Flags, Ints
 from marginline.data.table import Labels, Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
 from marginline.features.unfit import REASONS, Reason, unfit_columns
+from marginline.numerics.arrays import Flags, Ints
 
 
 class Choice(NamedTuple):

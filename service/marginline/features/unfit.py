@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from marginline.arrays import Flags, Floats, Ints, dense, is_sparse
 from marginline.data.table import Labels, Table
+from marginline.numerics.arrays import Flags, Floats, Ints, dense, is_sparse
 
 Reason: TypeAlias = Literal["identifier", "label_copy", "side_note", "text_left_out"]
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from marginline.arrays import Floats
 from marginline.errors import listing
 from marginline.geometry.lines import Lines, separator_lines
-from marginline.geometry.query import ViewQuery
 from marginline.geometry.section import cut, grid_points
 from marginline.geometry.view import View, resolve
 from marginline.limits import Limits
 from marginline.model import MAX_LISTED_SUPPORT, ROLES, Model
 from marginline.model.document import describe_separator
+from marginline.numerics.arrays import Floats
+from marginline.schemas.view import ViewQuery
 
 # Shared among the separators, of which a hundred classes have thousands.
 _MOST_SUPPORT_IN_ALL = 500_000

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from contourpy import LineType, contour_generator
 
-from marginline.arrays import Floats
+from marginline.numerics.arrays import Floats
 
 _TOLERANCE = 1e-7
 # Where scores barely vary, a point must also be this close as a share of their change on its edge.

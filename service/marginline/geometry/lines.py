@@ -13,7 +13,7 @@ from marginline.geometry.view import View, Window, padded
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.model.fitted import lengths
-from marginline.parallel import slices
+from marginline.numerics.parallel import slices
 
 # A boundary that leans by less than this share of the data's width is vertical.
 _LEAST_LEAN = 1e-9

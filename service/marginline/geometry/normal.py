@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from marginline.arrays import Floats, Matrix, is_sparse
 from marginline.geometry.plane import Plane, project
 from marginline.model import Model
 from marginline.model.fitted import lengths
+from marginline.numerics.arrays import Floats, Matrix, is_sparse
 
 _MOST_TERMS_SOLVED_DIRECTLY = 128
 _ROUNDING = 1e-14

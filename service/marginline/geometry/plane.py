@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from marginline.arrays import Floats, Matrix
 from marginline.errors import InvalidInput, listing
 from marginline.features import Encoder
 from marginline.geometry.ranking import best_features
 from marginline.model import Model
+from marginline.numerics.arrays import Floats, Matrix
 
 Held = dict[str, float | str | None]
 

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from marginline.arrays import Floats, Ints, Matrix, dense, is_sparse
 from marginline.model import Model
+from marginline.numerics.arrays import Floats, Ints, Matrix, dense, is_sparse
 
 _SHORTLIST = 24
 # Each feature's own worth counts a little, to choose among pairs that do about equally well.

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marginline.arrays import Floats, Matrix, is_sparse
 from marginline.errors import InvalidInput
 from marginline.geometry.plane import Plane
 from marginline.model import Model, Rows
-from marginline.parallel import slices
+from marginline.numerics.arrays import Floats, Matrix, is_sparse
+from marginline.numerics.parallel import slices
 
 _CELLS_IN_A_PIECE = 1 << 18
 _ROUNDING = 1e-14

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marginline.arrays import Floats, Ints
 from marginline.data import match_class
 from marginline.errors import InvalidInput, listing
 from marginline.geometry.normal import normal_plane
 from marginline.geometry.plane import Plane, feature_plane
-from marginline.geometry.query import ViewQuery
 from marginline.limits import Limits
 from marginline.model import Model
+from marginline.numerics.arrays import Floats, Ints
+from marginline.schemas.view import ViewQuery
 
 _PADDING = 0.1
 # What doubles can draw: past these a window's arithmetic overflows, or its grid lines coincide.

@@ -4,13 +4,13 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from marginline.arrays import Flags, Ints
 from marginline.data import Label, Table, match_class
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
 from marginline.features import Encoder, match
 from marginline.limits import Limits
 from marginline.model import Rows
+from marginline.numerics.arrays import Flags, Ints
 
 
 def labelled(codes: Ints) -> tuple[Flags, list[str]]:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from marginline.arrays import Floats, Ints
 from marginline.errors import listing
 from marginline.model import Model, Rows
-from marginline.model.record import Accuracy
+from marginline.numerics.arrays import Floats, Ints
+from marginline.schemas.record import Accuracy
 
 MAX_ROC_POINTS = 1000
 

@@ -1,132 +1,146 @@
-"""The perceptron: sigmoid units trained on squared error by minibatch gradient descent.
+"""A perceptron model: a fresh run, or one that goes on from an earlier model."""
 
-With x extended by a final 1, y in {0, 1} and o = sigmoid(W·x), a row's error is (y − o)² and its
-gradient is −2 (y − o) o (1 − o) x, times the row's weight. Each minibatch does
-
-    W −= learning_rate · (mean gradient) + weight_decay · W
-
-Two classes take one unit, for class 1. More take a unit each, against the rest.
-"""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeAlias
+import time
+from typing import Any
 
 import numpy as np
 
-from marginline import parallel
-from marginline.arrays import Floats, Ints, Matrix
 from marginline.errors import InvalidInput
-from marginline.learn.epoch import Examples, Order, examples, measure, shuffled, train
+from marginline.learn import keep, metrics
+from marginline.learn.problem import Problem
+from marginline.limits import Limits
+from marginline.model import History, Model, Separator
+from marginline.model.fitted import in_user_units, lengths
+from marginline.numerics.arrays import Floats
+from marginline.schemas.params import PerceptronParams
+from marginline.schemas.record import Accuracy, Solver
+from marginline.solvers.perceptron import Run, Schedule, run_perceptron, starting_weights
+from marginline.solvers.solution import Report, silent
 
-# Takes the epochs done so far, the training error, the validation error and the weights.
-OnEpoch: TypeAlias = Callable[[int, float, float | None, Floats], None]
-
-_WORTH_A_THREAD = 400_000  # multiplications in an epoch
-
-
-@dataclass(frozen=True)
-class Schedule:
-    learning_rate: float
-    epochs: int
-    minibatch_size: int
-    weight_decay: float
-    shuffle: bool
-    seed: int
+MAX_WEIGHTS_IN_AN_EVENT = 10_000
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    """Index 0 of `weights` and `least_scores` is before training."""
-
-    weights: Floats  # (epochs + 1, units, terms + 1), bias last
-    least_scores: Floats  # (epochs + 1, units); above 0 where a unit separates the training rows
-    train_error: Floats  # (epochs,), the mean over rows and units
-    validation_error: Floats  # (epochs,), or empty with no validation rows
-
-
-def starting_weights(seed: int, units: int, terms: int) -> Floats:
-    return np.random.default_rng(seed).uniform(0, 0.5, (units, terms + 1))
-
-
-def row_orders(schedule: Schedule, rows: int) -> Callable[[int], Order]:
-    """The order of the rows in any epoch. It rests on no earlier one, so a run can be resumed."""
-    if not schedule.shuffle:
-        order = np.arange(rows, dtype=np.uint32)
-        return lambda epoch: order
-    return partial(shuffled, rows, np.random.SeedSequence(schedule.seed).generate_state(1, "u8")[0])
-
-
-def run_perceptron(
-    X: Matrix,
-    codes: Ints,
-    classes: int,
-    row_weights: Floats | None,
-    validation: tuple[Matrix, Ints] | None,
-    weights: Floats,
-    schedule: Schedule,
-    first_epoch: int = 0,
-    on_epoch: OnEpoch | None = None,
-) -> Run:
-    """Go on from `weights` (units, terms + 1), which `first_epoch` epochs have led to."""
-    units, epochs = 1 if classes == 2 else classes, schedule.epochs
-    training = examples(X, codes, row_weights)
-    held_out = examples(*validation) if validation and len(validation[1]) else None
-    run = Run(
-        np.empty((epochs + 1, units, X.shape[1] + 1)),
-        np.empty((epochs + 1, units)),
-        np.empty(epochs),
-        np.empty(epochs if held_out else 0),
+def fit_perceptron(
+    problem: Problem,
+    params: PerceptronParams,
+    limits: Limits,
+    earlier: History | None = None,
+    report: Report = silent,
+) -> Model:
+    count = len(problem.classes)
+    sides: list[tuple[int | None, int]] = (
+        [(0, 1)] if count == 2 else [(None, code) for code in range(count)]
     )
-    run.weights[0] = weights
-    record = partial(_record, run, training, held_out, first_epoch, on_epoch)
-    order_of = row_orders(schedule, len(codes))
-    batch = min(schedule.minibatch_size, len(codes))
-    rate, decay = float(schedule.learning_rate), float(schedule.weight_decay)
+    shape = (len(sides), len(problem.encoder.terms) + 1)
+    done = len(earlier.train_error) if earlier else 0
+    epochs = done + params.epochs
+    limits.check("max_epochs", epochs, "epochs")
+    limits.check("max_cells", (epochs + 1) * shape[0] * shape[1], "weights in the history")
+    start = earlier.weights[-1].copy() if earlier else _start(problem, params, shape)
+    if start.shape != shape:
+        raise InvalidInput.at("/resume", "That model was not trained on the dataset that it names.")
 
-    def advance(done: int, order: Order) -> None:
-        train(*training, order, batch, rate, decay, run.weights[done], run.weights[done + 1])
+    started = time.perf_counter()
+    history = _history(_run(problem, params, start, done, report), problem, earlier)
+    solver = Solver(
+        name="minibatch_sgd",
+        objective=history.train_error[-1],
+        iterations=epochs,
+        seconds=time.perf_counter() - started,
+    )
+    weights, biases = in_user_units(history.weights[-1], problem.scaling)
+    none = np.empty(0, dtype=np.int64)
+    model = keep.model_of(
+        problem,
+        params.seed,
+        kind="perceptron",
+        separators=tuple(Separator(*side, 0, none, np.empty(0), none) for side in sides),
+        weights=weights,
+        biases=biases,
+        kernel=None,
+        support=None,
+        history=history,
+    )
+    train = metrics.measure(model, problem.train)
+    return keep.recorded(
+        model, problem, params, {"epochs": epochs}, solver, train, _warnings(train)
+    )
 
-    def prepare(done: int) -> Order:
-        record(done)
-        return order_of(first_epoch + done + 1)
 
-    # While one core trains, another measures the last epoch and shuffles for the next.
-    overlap = (X.size + 8 * len(codes)) * units > _WORTH_A_THREAD
-    order = order_of(first_epoch)
-    for done in range(epochs):
-        if overlap:
-            steps: list[Callable[[], Any]] = [partial(prepare, done), partial(advance, done, order)]
-            order = parallel.each(lambda step: step(), steps)[0]
-        else:
-            advance(done, order)
-            order = prepare(done)
-    record(epochs)
-    return run
-
-
-def _record(
-    run: Run,
-    training: Examples,
-    held_out: Examples | None,
-    first_epoch: int,
-    on_epoch: OnEpoch | None,
-    done: int,
-) -> None:
-    weights = run.weights[done]
-    error = measure(*training, weights, run.least_scores[done])
-    validation_error = measure(*held_out, weights, np.empty(len(weights))) if held_out else None
-    if math.isnan(error + (validation_error or 0.0)):
-        raise InvalidInput(
-            f"Training diverged: the scores overflowed at epoch {first_epoch + done:,}. Lower "
-            'learning_rate, weight_decay or initial_weights, or fit with scale: "standard".'
+def _start(problem: Problem, params: PerceptronParams, shape: tuple[int, int]) -> Floats:
+    units, width = shape
+    given = params.initial_weights
+    if given is None:
+        return starting_weights(params.seed, units, width - 1)
+    lists: list[Any] = [each for each in given if isinstance(each, list)] or [given] * units
+    if [len(each) for each in lists] != [width] * units:
+        many = f", or {units} such lists, one a class" if units > 1 else ""
+        raise InvalidInput.at(
+            "/initial_weights", f"Expected {width} numbers (one a term, then the bias){many}."
         )
-    if done == 0:
-        return
-    run.train_error[done - 1] = error
-    if validation_error is not None:
-        run.validation_error[done - 1] = validation_error
-    if on_epoch:
-        on_epoch(first_epoch + done, error, validation_error, weights)
+    weights = np.array(lists, dtype=np.float64)
+    if problem.scaling:
+        with np.errstate(all="ignore"):
+            weights[:, -1] += weights[:, :-1] @ problem.scaling.center
+            weights[:, :-1] *= problem.scaling.scale
+    return weights
+
+
+def _run(
+    problem: Problem, params: PerceptronParams, start: Floats, done: int, report: Report
+) -> Run:
+    def on_epoch(epoch: int, train: float, validation: float | None, scaled: Floats) -> None:
+        fields: dict[str, object] = {
+            "epoch": epoch,
+            "train_error": train,
+            "validation_error": validation,
+        }
+        if scaled.size <= MAX_WEIGHTS_IN_AN_EVENT:
+            weights, biases = in_user_units(scaled, problem.scaling)
+            fields |= {"weights": weights.tolist(), "biases": biases.tolist()}
+        report((epoch - done) / params.epochs, fields)
+
+    codes, held_out = problem.train.codes, problem.validation
+    schedule = Schedule(
+        params.learning_rate,
+        params.epochs,
+        params.minibatch_size,
+        params.weight_decay,
+        params.shuffle,
+        params.seed,
+    )
+    return run_perceptron(
+        problem.X,
+        codes,
+        len(problem.classes),
+        None if problem.class_weights is None else problem.class_weights[codes],
+        (problem.scaled(held_out.X), held_out.codes) if held_out else None,
+        start,
+        schedule,
+        first_epoch=done,
+        on_epoch=on_epoch,
+    )
+
+
+def _history(run: Run, problem: Problem, earlier: History | None) -> History:
+    with np.errstate(all="ignore"):
+        distances = run.least_scores / lengths(in_user_units(run.weights, problem.scaling)[0])
+    margins = np.where((run.least_scores > 0) & np.isfinite(distances), distances, 0.0)
+    if earlier is None:
+        return History(run.weights, margins, run.train_error, run.validation_error)
+    return History(
+        np.concatenate([earlier.weights, run.weights[1:]]),
+        np.concatenate([earlier.margins, margins[1:]]),
+        np.concatenate([earlier.train_error, run.train_error]),
+        np.concatenate([earlier.validation_error, run.validation_error]),
+    )
+
+
+def _warnings(train: Accuracy) -> list[str]:
+    largest = max(map(sum, train.confusion_matrix)) / train.rows
+    if train.accuracy > largest:
+        return []
+    return [
+        f"The perceptron does no better than always choosing the largest class ({largest:.0%} of "
+        'the training rows). Try scale "standard", another learning_rate, or an SVM with a kernel.'
+    ]

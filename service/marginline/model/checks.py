@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marginline.arrays import Ints, is_sparse
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.model.fitted import Model, in_user_units
 from marginline.model.parts import ROLES, History, Rows
+from marginline.numerics.arrays import Ints, is_sparse
 
 
 def check(model: Model, limits: Limits) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from marginline.arrays import Buffer, Packed, pack, unpack
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.model import version1
 from marginline.model.checks import check
 from marginline.model.fitted import Model, in_user_units
+from marginline.numerics.arrays import Buffer, Packed, pack, unpack
 
 FORMAT = "marginline-model"
 VERSION = 2

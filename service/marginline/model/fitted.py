@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from marginline import parallel
-from marginline.arrays import Floats, Ints, Matrix
 from marginline.data import Label, Table
 from marginline.errors import InvalidInput
 from marginline.features import Encoded, Encoder, Scaling, match
-from marginline.kernels import Expansion, Kernel
 from marginline.limits import Limits
 from marginline.model.parts import Extent, History, Rows, Separator
-from marginline.model.record import Record
+from marginline.numerics import parallel
+from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.numerics.kernels import Expansion, Kernel
+from marginline.schemas.record import Record
 
 _VALUES_AT_ONCE = 1 << 18
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from marginline.arrays import Flags, Floats, Ints, Matrix
+from marginline.numerics.arrays import Flags, Floats, Ints, Matrix
 
 ROLES = ("on_margin", "inside", "misclassified")
 MAX_LISTED_SUPPORT = 2000

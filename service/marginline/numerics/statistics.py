@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marginline import parallel
-from marginline.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.numerics import parallel
+from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 
 CELLS_IN_CACHE = 1 << 16
 _CELLS_IN_PIECE = 1 << 18

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from marginline.arrays import Floats
 from marginline.geometry.view import View
+from marginline.numerics.arrays import Floats
 from marginline.render.captions import number
 from marginline.render.scene import OUTPUT_STEPS
 from marginline.render.style import GREY, tint

@@ -6,8 +6,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
-from marginline.arrays import Floats
 from marginline.model import History
+from marginline.numerics.arrays import Floats
 from marginline.render.style import COLOURS, INK
 
 

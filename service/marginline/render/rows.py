@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from marginline.arrays import Flags, Floats, Ints
 from marginline.geometry.view import View
 from marginline.model import Rows
+from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.render.style import GREY, INK, colour, marker, outline
 
 # Support vectors outside the sample are added to it, but too many would misstate the data's shape.

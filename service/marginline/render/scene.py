@@ -14,7 +14,6 @@ from contourpy import FillType, LineType, contour_generator
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from marginline.arrays import Floats, Ints
 from marginline.geometry.answers import line_warnings
 from marginline.geometry.curves import crossed_edges
 from marginline.geometry.lines import separator_lines
@@ -22,6 +21,7 @@ from marginline.geometry.section import Section, cut, grid_points
 from marginline.geometry.view import View
 from marginline.limits import Limits
 from marginline.model import Model
+from marginline.numerics.arrays import Floats, Ints
 
 # A perceptron's surface is shaded by tenths of its output.
 OUTPUT_STEPS = np.arange(5, 10) / 10

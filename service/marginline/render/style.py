@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.colors import to_rgb
 
-from marginline.arrays import Floats
+from marginline.numerics.arrays import Floats
 
 INK = "#1a1a1a"
 GREY = "#5c5c5c"

@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 from sqlalchemy import Connection, Executable, bindparam, select
 
-from marginline.arrays import Buffer
 from marginline.errors import MarginlineError, Unavailable
 from marginline.limits import MB
+from marginline.numerics.arrays import Buffer
 from marginline.store.database import Database
 from marginline.store.schema import chunks, loose_blobs
 

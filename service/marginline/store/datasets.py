@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, exists, select
 
-from marginline.arrays import Buffer, Packed
+from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database
 from marginline.store.records import AnyRow, Document

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, func, select
 
-from marginline.arrays import Buffer, Packed
 from marginline.errors import MarginlineError
 from marginline.model import Model
 from marginline.model.document import from_bytes
+from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database
 from marginline.store.records import AnyRow, Document, Draft

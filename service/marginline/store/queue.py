@@ -13,9 +13,9 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, bindparam, func, select, tuple_
 
-from marginline.arrays import Packed
 from marginline.errors import Damaged, MarginlineError, QueueFull
 from marginline.limits import MB
+from marginline.numerics.arrays import Packed
 from marginline.store import blobs, datasets, records, schema
 from marginline.store.database import Database
 from marginline.store.jobs import COLUMNS, UNFINISHED, describe, find

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
 
-from marginline.arrays import Buffer, Packed
 from marginline.errors import Damaged, InvalidInput, NotFound
 from marginline.limits import MB
+from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs
 from marginline.store.database import Database, logger
 

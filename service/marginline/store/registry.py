@@ -5,8 +5,8 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from marginline.arrays import Buffer
 from marginline.model import Model
+from marginline.numerics.arrays import Buffer
 
 _MOST_NAMES = 10_000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from marginline.arrays import Buffer
+from marginline.numerics.arrays import Buffer
 
 Value = TypeVar("Value")
 

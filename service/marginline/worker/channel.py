@@ -12,8 +12,8 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from marginline.arrays import Buffer
 from marginline.limits import MB
+from marginline.numerics.arrays import Buffer
 
 
 class ChannelClosed(Exception):

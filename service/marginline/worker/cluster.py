@@ -16,9 +16,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from marginline.errors import Cancelled, CannotStart, MarginlineError, Unavailable
-from marginline.learn.solution import Report
 from marginline.limits import MB
 from marginline.settings import Settings
+from marginline.solvers.solution import Report
 from marginline.worker.calls import Call, Kept, portable
 from marginline.worker.channel import Channel, ChannelClosed, dumps
 from marginline.worker.child import Child

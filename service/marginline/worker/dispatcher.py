@@ -10,9 +10,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
-from marginline.arrays import Packed
 from marginline.data import Table
 from marginline.errors import Cancelled, MarginlineError, StorageFull, Unavailable
+from marginline.numerics.arrays import Packed
 from marginline.settings import Settings
 from marginline.store import Store
 from marginline.store.jobs import UNFINISHED

@@ -13,7 +13,7 @@ from marginline.limits import MB
 
 _PACKAGE = Path(__file__).parents[1]
 _CACHE_PREFIX = "marginline-numba-"
-_USES_NUMBA = rb"^(from|import) (marginline\.compiled|numba)\b"
+_USES_NUMBA = rb"^(from|import) (marginline\.numerics\.compiled|numba)\b"
 _SECRETS = ("MARGINLINE_", "PG", "POSTGRES", "DATABASE_URL")
 _BLAS_THREADS = (
     "OMP_NUM_THREADS",

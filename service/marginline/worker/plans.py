@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import chain, product
 from typing import Any
 
-from marginline.arrays import Packed
 from marginline.data import Table
-from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
 from marginline.limits import Limits
 from marginline.model import Model, document
+from marginline.numerics.arrays import Packed
+from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
 from marginline.store import Loaded
 from marginline.worker import tasks
 from marginline.worker.calls import REPORT, Call, Kept

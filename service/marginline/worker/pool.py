@@ -10,9 +10,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from marginline.errors import Cancelled, MarginlineError, QueueFull
-from marginline.learn.solution import Report, silent
 from marginline.limits import MB
 from marginline.settings import Settings
+from marginline.solvers.solution import Report, silent
 from marginline.worker.calls import Call
 from marginline.worker.channel import ChannelClosed
 from marginline.worker.environment import cores

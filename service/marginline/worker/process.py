@@ -8,9 +8,9 @@ from typing import Any
 
 import psutil
 
-from marginline.arrays import Buffer
 from marginline.limits import MB
-from marginline.parallel import use_threads
+from marginline.numerics.arrays import Buffer
+from marginline.numerics.parallel import use_threads
 from marginline.worker.calls import Call
 from marginline.worker.channel import Channel, ChannelClosed
 from marginline.worker.child import attach_to_server

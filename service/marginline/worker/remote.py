@@ -12,7 +12,7 @@ import psutil
 import ray
 from threadpoolctl import threadpool_limits
 
-from marginline.arrays import Buffer
+from marginline.numerics.arrays import Buffer
 from marginline.worker.channel import dumps
 from marginline.worker.environment import use_numba_cache
 from marginline.worker.runner import Runner, out_of_memory

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from marginline.errors import MarginlineError
-from marginline.learn.solution import Report
+from marginline.solvers.solution import Report
 from marginline.worker.calls import Call
 from marginline.worker.runner import REPORT_SECONDS
 from marginline.worker.task import out_of_time

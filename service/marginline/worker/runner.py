@@ -10,10 +10,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from marginline.arrays import Buffer
 from marginline.errors import MarginlineError, TooLarge
-from marginline.learn.solution import Report
 from marginline.limits import MB
+from marginline.numerics.arrays import Buffer
+from marginline.solvers.solution import Report
 from marginline.worker.calls import REPORT, Call, Wanted
 
 REPORT_SECONDS = 0.05

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from marginline.errors import MarginlineError, OutOfTime, Unavailable
-from marginline.learn.solution import Report
+from marginline.solvers.solution import Report
 from marginline.worker.calls import Call, Kept
 
 MOST_ATTEMPTS = 3

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.arrays import Packed
 from marginline.data import Table, generate
-from marginline.learn.params import PerceptronParams, SvmParams, TuneParams
-from marginline.learn.solution import Report, SolvedPair
 from marginline.limits import Limits
 from marginline.model import Model, document
+from marginline.numerics.arrays import Packed
+from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
+from marginline.solvers.solution import Report, SolvedPair
 
 if TYPE_CHECKING:
-    from marginline.learn.fit.problem import Problem
+    from marginline.learn.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Context:
         params: SvmParams | TuneParams | PerceptronParams,
         resumed: Model | None = None,
     ) -> "Problem":
-        from marginline.learn.fit.problem import prepare
+        from marginline.learn.problem import prepare
 
         if self.validation_id == self.dataset_id:
             validation = table.by_own_names()
@@ -61,7 +61,7 @@ def train_perceptron(
     earlier: Model | None,
     report: Report,
 ) -> Packed:
-    from marginline.learn.fit.perceptron import fit_perceptron
+    from marginline.learn.perceptron import fit_perceptron
 
     problem = context.problem(table, validation, params, earlier)
     history = earlier.history if earlier else None
@@ -77,7 +77,7 @@ def fit_svm_or_count_pairs(
     report: Report,
 ) -> Packed | int:
     """The model; or, if the pairs of classes are worth spreading over workers, their number."""
-    from marginline.learn.fit.svm import fit_svm
+    from marginline.learn.svm import fit_svm
 
     problem = context.problem(table, validation, params)
     classes = len(problem.classes)
@@ -94,7 +94,7 @@ def solve_pairs(
     share: slice,
     report: Report,
 ) -> list[SolvedPair]:
-    from marginline.learn.fit import svm
+    from marginline.learn import svm
 
     return svm.solve_pairs(context.problem(table, validation, params), params, share, report)
 
@@ -106,7 +106,7 @@ def assemble_svm(
     params: SvmParams,
     pairs: list[SolvedPair],
 ) -> Packed:
-    from marginline.learn.fit.svm import assemble
+    from marginline.learn.svm import assemble
 
     model = assemble(context.problem(table, validation, params), params, pairs)
     return _settle(context, table, validation, params, model)
@@ -115,8 +115,8 @@ def assemble_svm(
 def _settle(
     context: Context, table: Table, validation: Table | None, params: SvmParams, first: Model
 ) -> Packed:
-    from marginline.learn.fit import refitter
-    from marginline.learn.fit.refit import unless_guessing
+    from marginline.learn import refitter
+    from marginline.learn.refit import unless_guessing
 
     refit = refitter(table, context.limits, validation)
     return context.publish(unless_guessing(first, params, refit))
@@ -125,7 +125,7 @@ def _settle(
 def list_candidates(
     context: Context, table: Table, validation: Table | None, params: TuneParams
 ) -> list[SvmParams]:
-    from marginline.learn.fit.tuning import candidates
+    from marginline.learn.tuning import candidates
 
     return candidates(context.problem(table, validation, params), params, context.limits)
 
@@ -138,7 +138,7 @@ def score_fold(
     tried: list[SvmParams],
     report: Report,
 ) -> list[float]:
-    from marginline.learn.fit import tuning
+    from marginline.learn import tuning
 
     return tuning.score_fold(table, params, context.limits, fold, tried, report)
 
@@ -152,7 +152,7 @@ def refit_best(
     scores: list[list[float]],
     report: Report,
 ) -> Packed:
-    from marginline.learn.fit.tuning import refit
+    from marginline.learn.tuning import refit
 
     problem = context.problem(table, validation, params)
     return context.publish(refit(problem, params, tried, scores, report))
@@ -160,8 +160,8 @@ def refit_best(
 
 def warm() -> Iterator[None]:
     """Load the solvers, or on the first start compile them. Real work is taken at each `yield`."""
-    from marginline.learn.fit import fit
-    from marginline.learn.linear import solve_linear
+    from marginline.learn import fit
+    from marginline.solvers.linear import solve_linear
 
     limits = Limits()
     small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))

@@ -4,13 +4,13 @@ from marginline.api.bodies import Body
 from marginline.api.exchange import Exchange
 from marginline.api.replies import CSV, created, reply
 from marginline.api.route import Routes
-from marginline.api.schemas.bodies import Generate, InlineDataset
-from marginline.api.schemas.queries import PageQuery, RowsQuery, UploadQuery
-from marginline.api.schemas.responses import Dataset, DatasetPage, RowPage
 from marginline.api.services import in_thread
 from marginline.api.work import datasets as work
 from marginline.data import Table
 from marginline.errors import InvalidInput, QueueFull, TooLarge
+from marginline.schemas.bodies import Generate, InlineDataset
+from marginline.schemas.queries import PageQuery, RowsQuery, UploadQuery
+from marginline.schemas.responses import Dataset, DatasetPage, RowPage
 
 route = Routes("datasets")
 

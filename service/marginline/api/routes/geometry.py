@@ -10,12 +10,12 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import JSON
 from marginline.api.route import Routes
-from marginline.api.schemas.queries import AnimationQuery
 from marginline.api.services import in_thread
 from marginline.api.work import models
 from marginline.errors import QueueFull, TooLarge
 from marginline.geometry import ViewQuery
-from marginline.geometry.documents import Margins, Points, Surface
+from marginline.schemas.geometry import Margins, Points, Surface
+from marginline.schemas.queries import AnimationQuery
 from marginline.store import Loaded
 
 _RELEASE = version("marginline")

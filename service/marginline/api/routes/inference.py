@@ -11,7 +11,9 @@ from marginline.api.replies import reply
 from marginline.api.route import Routes
 from marginline.api.routes.operations import check_database
 from marginline.api.routes.predictions import score
-from marginline.api.schemas.inference import (
+from marginline.api.work import inference as work
+from marginline.errors import InvalidInput, Unavailable
+from marginline.schemas.inference import (
     InferenceRequest,
     InferenceResponse,
     ModelMetadata,
@@ -19,8 +21,6 @@ from marginline.api.schemas.inference import (
     ServerHealth,
     ServerMetadata,
 )
-from marginline.api.work import inference as work
-from marginline.errors import InvalidInput, Unavailable
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 BINARY = "application/octet-stream"

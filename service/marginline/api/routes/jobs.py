@@ -11,11 +11,11 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import reply
 from marginline.api.route import Routes
-from marginline.api.schemas.queries import PageQuery
-from marginline.api.schemas.responses import Job, JobPage
 from marginline.api.services import Services, in_thread
-from marginline.api.work.encoding import to_json
 from marginline.errors import InvalidInput, MarginlineError
+from marginline.schemas.answer import to_json
+from marginline.schemas.queries import PageQuery
+from marginline.schemas.responses import Job, JobPage
 
 POLL_SECONDS = 0.1
 KEEP_ALIVE_SECONDS = 15

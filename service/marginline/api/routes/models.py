@@ -5,13 +5,13 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import created, reply
 from marginline.api.route import Routes
-from marginline.api.schemas.bodies import ModelExport
-from marginline.api.schemas.queries import ImportQuery, ModelsQuery
-from marginline.api.schemas.responses import History, Model, ModelPage
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
 from marginline.errors import NotFound, QueueFull
 from marginline.model import document
+from marginline.schemas.bodies import ModelExport
+from marginline.schemas.queries import ImportQuery, ModelsQuery
+from marginline.schemas.responses import History, Model, ModelPage
 
 route = Routes("models")
 

@@ -7,9 +7,9 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import reply
 from marginline.api.route import Routes
-from marginline.api.schemas.responses import Liveness, Readiness
 from marginline.api.services import Services, in_thread
 from marginline.errors import Unavailable
+from marginline.schemas.responses import Liveness, Readiness
 
 route = Routes("operations")
 

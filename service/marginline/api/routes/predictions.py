@@ -10,13 +10,13 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import CSV, reply
 from marginline.api.route import Routes
-from marginline.api.schemas.bodies import Evaluate, Predict
-from marginline.api.schemas.predictions import PredictQuery
-from marginline.api.schemas.queries import FileQuery
-from marginline.api.schemas.responses import Evaluation, Prediction
 from marginline.api.services import Services, in_thread
 from marginline.api.work import predictions as work
 from marginline.errors import InvalidInput
+from marginline.schemas.bodies import Evaluate, Predict
+from marginline.schemas.predictions import PredictQuery
+from marginline.schemas.queries import FileQuery
+from marginline.schemas.responses import Evaluation, Prediction
 from marginline.store import Loaded
 
 Answer = TypeVar("Answer")

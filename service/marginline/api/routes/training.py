@@ -8,13 +8,13 @@ from marginline.api.exchange import Exchange
 from marginline.api.guard import Access
 from marginline.api.replies import created, problem_reply, reply
 from marginline.api.route import Routes
-from marginline.api.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
-from marginline.api.schemas.queries import PreviewQuery
-from marginline.api.schemas.responses import Job, Model, Preview
 from marginline.api.services import in_thread
 from marginline.api.work.preview import preview
 from marginline.api.work.training import Order, read_order, resumed
 from marginline.errors import Cancelled, InvalidInput, NotFound
+from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
+from marginline.schemas.queries import PreviewQuery
+from marginline.schemas.responses import Job, Model, Preview
 
 PREVIEW_SECONDS = 10
 

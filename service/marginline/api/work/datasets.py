@@ -3,11 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from marginline.api.schemas.bodies import Generate, InlineDataset
-from marginline.api.schemas.queries import RowsQuery
-from marginline.api.schemas.validation import validate
-from marginline.api.work.encoding import to_json
-from marginline.arrays import Buffer, Packed
 from marginline.data import (
     ColumnType,
     ReadOptions,
@@ -22,6 +17,11 @@ from marginline.data import (
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
 from marginline.limits import Limits
+from marginline.numerics.arrays import Buffer, Packed
+from marginline.schemas.answer import to_json
+from marginline.schemas.bodies import Generate, InlineDataset
+from marginline.schemas.queries import RowsQuery
+from marginline.schemas.validation import validate
 
 
 def packed(table: Table, limits: Limits) -> Packed:

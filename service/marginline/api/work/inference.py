@@ -8,11 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from marginline.api.schemas.inference import InferenceRequest, InputTensor
-from marginline.api.schemas.validation import validate
-from marginline.api.work.encoding import to_json
 from marginline.api.work.predictions import Inputs, predict, read_rows
-from marginline.arrays import Buffer
 from marginline.data import parse_json
 from marginline.data.cells import Origin
 from marginline.data.names import Names
@@ -20,6 +16,10 @@ from marginline.errors import InvalidInput, listing
 from marginline.features.matching import locate
 from marginline.limits import Limits
 from marginline.model import Model
+from marginline.numerics.arrays import Buffer
+from marginline.schemas.answer import to_json
+from marginline.schemas.inference import InferenceRequest, InputTensor
+from marginline.schemas.validation import validate
 
 _LABEL_TYPES = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
 _TEXT_LENGTH = struct.Struct("<I")

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from marginline import geometry
-from marginline.api.schemas.bodies import ModelExport
-from marginline.api.schemas.validation import validate
-from marginline.api.work.encoding import to_json
-from marginline.arrays import Buffer, Packed
 from marginline.data import parse_json
 from marginline.geometry import ViewQuery
 from marginline.limits import Limits
 from marginline.model import Model, document
+from marginline.numerics.arrays import Buffer, Packed
+from marginline.schemas.answer import to_json
+from marginline.schemas.bodies import ModelExport
+from marginline.schemas.validation import validate
 
 Shape = Callable[[Model, ViewQuery, Limits], dict[str, Any]]
 

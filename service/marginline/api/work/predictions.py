@@ -6,11 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from marginline.api.schemas.bodies import Evaluate, InlineDataset, Predict
-from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import inline_table
-from marginline.api.work.encoding import to_json
-from marginline.arrays import Buffer, Floats, Ints, Matrix
 from marginline.data import (
     Coded,
     ReadOptions,
@@ -26,6 +22,10 @@ from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
+from marginline.numerics.arrays import Buffer, Floats, Ints, Matrix
+from marginline.schemas.answer import to_json
+from marginline.schemas.bodies import Evaluate, InlineDataset, Predict
+from marginline.schemas.validation import validate
 
 _REQUEST_FIELDS = frozenset(Predict.model_fields)
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from marginline import data, geometry, render
-from marginline.api.schemas.queries import PreviewQuery
-from marginline.api.work.encoding import to_json
-from marginline.arrays import Packed
 from marginline.data import Table, generate
-from marginline.learn.params import SvmParams
 from marginline.limits import Limits
+from marginline.numerics.arrays import Packed
+from marginline.schemas.answer import to_json
+from marginline.schemas.params import SvmParams
+from marginline.schemas.queries import PreviewQuery
 
 
 def preview(
     params: dict[str, Any], query: PreviewQuery, limits: Limits, *datasets: Table | Packed
 ) -> bytes:
-    from marginline.learn.fit import fit  # not at the top, as the server imports this module
+    from marginline.learn import fit  # not at the top, as the server imports this module
 
     table, *validation = (
         Table.from_bytes(each.blob) if isinstance(each, Packed) else each for each in datasets

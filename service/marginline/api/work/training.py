@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from marginline.api.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
-from marginline.api.schemas.validation import validate
 from marginline.api.work.datasets import id_or_packed
-from marginline.arrays import Buffer, Packed
 from marginline.data import parse_json
 from marginline.errors import InvalidInput
-from marginline.learn.params import PerceptronParams
 from marginline.limits import Limits
+from marginline.numerics.arrays import Buffer, Packed
+from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
+from marginline.schemas.params import PerceptronParams
+from marginline.schemas.validation import validate
 
 SCHEMAS: dict[str, type[Training]] = {"svm": SvmFit, "tune": SvmTune, "perceptron": PerceptronTrain}
 CHANGEABLE_ON_RESUME = ("epochs", "learning_rate", "minibatch_size", "weight_decay", "shuffle")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from marginline.arrays import Buffer
 from marginline.data.options import FileFormat, ReadOptions
 from marginline.data.read.json_body import looks_like_json
 from marginline.data.read.libsvm import looks_like_libsvm
@@ -13,6 +12,7 @@ from marginline.data.read.text import decode_text, detect_text
 from marginline.data.table import Table
 from marginline.errors import InvalidInput, UnsupportedFormat
 from marginline.limits import Limits
+from marginline.numerics.arrays import Buffer
 
 
 class Format(NamedTuple):

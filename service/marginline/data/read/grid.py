@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginline.arrays import Flags, Ints
 from marginline.data.build import build_table
 from marginline.data.cells import Cells, Origin, Sheet
 from marginline.data.names import default_label, default_names, name_key
@@ -17,6 +16,7 @@ from marginline.data.table import Table
 from marginline.data.values import counted, shown, text_of
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.numerics.arrays import Flags, Ints
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|std ?dev):?", re.IGNORECASE)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from marginline.arrays import Floats
 from marginline.data.build import build_table, check_size
 from marginline.data.cells import NUMBER_TYPES, Cells, Origin, Sheet
 from marginline.data.names import Names, default_names
@@ -16,6 +15,7 @@ from marginline.data.table import Table
 from marginline.data.values import counted, shown, trimmed
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
+from marginline.numerics.arrays import Floats
 
 _NO_OPTIONS = ReadOptions()
 _SCALARS = NUMBER_TYPES | {str, bool}

@@ -12,12 +12,12 @@ import numpy as np
 import orjson
 import simdjson
 
-from marginline.arrays import Buffer, Floats
 from marginline.data.build import check_size
 from marginline.data.read.inline import escaped, numeric_rows
 from marginline.data.read.text import Text, decode_text
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.numerics.arrays import Buffer, Floats
 
 _HEAD_BYTES = 1024
 _SMALL_BYTES = 4096

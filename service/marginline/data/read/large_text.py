@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from marginline.arrays import Flags, Floats
 from marginline.data.cells import SAMPLE_ROWS, Cells, code_type
 from marginline.data.numerals import Mark, marks_that_fit
 from marginline.data.values import EXACT_INTEGERS
-from marginline.parallel import slices
+from marginline.numerics.arrays import Flags, Floats
+from marginline.numerics.parallel import slices
 
 _GAPS = ["NA", "N/A", "null", "NULL", "?"]
 _CODE = r"^ *(0\d+|[-+]?\d{16,}) *$"

@@ -9,7 +9,6 @@ from typing import NoReturn
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.arrays import Floats, Ints
 from marginline.data.build import build_table
 from marginline.data.cells import Cells, Origin, Sheet
 from marginline.data.options import ReadOptions
@@ -17,6 +16,7 @@ from marginline.data.table import Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
+from marginline.numerics.arrays import Floats, Ints
 
 _NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _PAIR = re.compile(rb"(\d+):(%b)" % _NUMBER)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import chardet
 
-from marginline.arrays import Buffer
 from marginline.data.table import Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, UnsupportedFormat
+from marginline.numerics.arrays import Buffer
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
 # Each page makes a file in Windows-1252 likelier to be misread. Big5 took one in five, so is out.

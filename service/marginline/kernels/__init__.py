@@ -1,6 +1,0 @@
-"""Kernels, and weighted sums of them: what a kernel SVM is trained on and scores with."""
-
-from marginline.kernels.expansion import Expansion
-from marginline.kernels.kernel import Kernel
-
-__all__ = ["Expansion", "Kernel"]

@@ -1,5 +1,0 @@
-"""The linear SVM, solved exactly and certified. `docs/linear-solver.md` gives the method."""
-
-from marginline.learn.linear.solver import certify_linear, solve_linear
-
-__all__ = ["certify_linear", "solve_linear"]

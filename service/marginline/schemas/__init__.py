@@ -1,0 +1,1 @@
+"""Every request and every answer, each defined once."""

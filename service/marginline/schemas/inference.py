@@ -1,0 +1,96 @@
+"""The Open Inference Protocol's REST messages, with its binary tensor extension."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from marginline.schemas.bodies import Body
+
+Datatype = Literal[
+    "BOOL",
+    "UINT8",
+    "UINT16",
+    "UINT32",
+    "UINT64",
+    "INT8",
+    "INT16",
+    "INT32",
+    "INT64",
+    "FP16",
+    "FP32",
+    "FP64",
+    "BYTES",
+]
+Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
+
+
+class InputTensor(Body):
+    name: str
+    shape: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(min_length=1, max_length=2)
+    datatype: Datatype
+    parameters: dict[str, Any] | None = None
+    data: Data = Field(default=None, description="Row by row, flat or nested")
+
+
+class RequestedOutput(Body):
+    name: str
+    parameters: dict[str, Any] | None = None
+
+
+class InferenceRequest(Body):
+    """One tensor of rows by features, or one tensor for each feature, named after it."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"inputs": [{"name": "input", "shape": [1, 2], "datatype": "FP64", "data": [1, 2]}]}
+            ]
+        }
+    )
+
+    id: str | None = None
+    model_name: str | None = Field(default=None, description="Ignored; KServe's client sends it")
+    parameters: dict[str, Any] | None = None
+    inputs: list[InputTensor] = Field(min_length=1)
+    outputs: list[RequestedOutput] | None = None
+
+
+class TensorMetadata(BaseModel):
+    name: str
+    datatype: Datatype
+    shape: list[int]
+
+
+class OutputTensor(TensorMetadata):
+    parameters: dict[str, Any] | None = None
+    data: Data = None
+
+
+class InferenceResponse(BaseModel):
+    model_name: str
+    id: str
+    parameters: dict[str, Any] | None = None
+    outputs: list[OutputTensor]
+
+
+class ServerMetadata(BaseModel):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class ModelMetadata(BaseModel):
+    name: str
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+class ServerHealth(BaseModel):
+    live: bool
+    ready: bool | None = None
+
+
+class ModelReadiness(BaseModel):
+    name: str
+    ready: bool

@@ -1,0 +1,87 @@
+"""Query parameters."""
+
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from marginline.data import ColumnType, FileFormat, ReadOptions
+from marginline.errors import InvalidInput
+from marginline.schemas.bodies import ModelName, Name
+from marginline.schemas.view import ViewQuery
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class PageQuery(Query):
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: str | None = Field(default=None, description="The `next` of the page before")
+
+
+class RowsQuery(PageQuery):
+    limit: int = Field(default=100, ge=1, le=10_000)
+
+
+class ModelsQuery(PageQuery):
+    name: str | None = None
+    kind: Literal["svm", "perceptron"] | None = None
+
+
+class FileQuery(Query):
+    format: FileFormat | None = Field(
+        default=None, description="By default known from the file. `csv` is any delimited text"
+    )
+    type: list[str] = Field(
+        default=[], description="`column:category`, `column:number` or `column:text`; repeatable"
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        default=None, description="The decimal mark, for a file that leaves it in doubt"
+    )
+    header: bool | None = Field(
+        default=None, description="Whether the first row holds names, if that is in doubt"
+    )
+    encoding: str | None = Field(
+        default=None,
+        max_length=40,
+        description="Of text, such as `windows-1251`. By default the `charset`, or else detected",
+    )
+
+    def options(self, charset: str | None) -> ReadOptions:
+        types: dict[str, Any] = {}
+        for given in self.type:
+            column, _, kind = given.rpartition(":")
+            if not column or kind not in get_args(ColumnType):
+                raise InvalidInput.at(
+                    "?type", "Write column:category, column:number or column:text."
+                )
+            types[column] = kind
+        return ReadOptions(
+            format=self.format,
+            types=types,
+            decimal=self.decimal,
+            header=self.header,
+            encoding=self.encoding or charset,
+        )
+
+
+class UploadQuery(FileQuery):
+    label: str | None = Field(default=None, description="The column that fits predict")
+    name: Name | None = None
+
+    def options(self, charset: str | None) -> ReadOptions:
+        return replace(super().options(charset), label=self.label)
+
+
+class ImportQuery(Query):
+    name: ModelName | None = Field(default=None, description="In place of the exported name")
+
+
+class PreviewQuery(ViewQuery):
+    surface: bool = Field(default=False, description="Also answer with the surface")
+    points: bool = Field(default=False, description="Also answer with the points")
+
+
+class AnimationQuery(ViewQuery):
+    fps: float = Field(default=4, ge=0.5, le=50, description="Frames a second")

@@ -1,0 +1,182 @@
+"""What the routes answer. These describe; tests hold the real answers to them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from marginline.data import Label
+from marginline.schemas.geometry import Margins, SampleRow, Surface
+from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Record, Solver
+
+
+class FieldError(BaseModel):
+    pointer: str = Field(description="A JSON pointer into the body, or `?name` for the query")
+    detail: str
+
+
+class Problem(BaseModel):
+    """An RFC 9457 problem."""
+
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and the way out")
+    errors: list[FieldError] = []
+    error: str | None = Field(default=None, description="Under `/v2`, the same as `detail`")
+
+
+class Column(BaseModel):
+    """A column, with a summary that depends on its type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    type: Literal["number", "category", "text"]
+    missing: int
+
+
+class Dataset(BaseModel):
+    id: str
+    name: str | None
+    rows: int
+    label: str | None
+    classes: list[Label] = Field(description="Empty with no label, or with more than a fit takes")
+    columns: list[Column]
+    encoding: str | None = Field(description="How the text of a file was decoded")
+    created_at: datetime
+    warnings: list[str]
+
+
+class Page(BaseModel):
+    next: str | None = Field(description="The cursor of the next page; null on the last")
+
+
+class DatasetPage(Page):
+    items: list[Dataset]
+
+
+class RowPage(Page):
+    items: list[dict[str, Any]]
+
+
+class ModelSeparator(BaseModel):
+    negative: Label | None = Field(description="Null is all the other classes")
+    positive: Label
+    weights: list[float] | None = Field(description="One a term; null for a non-linear kernel")
+    bias: float | None
+    margin: float | None = Field(
+        description="Null for a non-linear kernel, where w = 0, and for a perceptron that does "
+        "not separate its training rows"
+    )
+    n_support: int
+
+
+class Scaling(BaseModel):
+    center: list[float]
+    scale: list[float]
+
+
+class Model(Record):
+    id: str
+    name: str | None
+    kind: Literal["svm", "perceptron"]
+    created_at: datetime
+    label: str
+    features: list[str]
+    units: dict[str, str] = Field(description="Of the features whose numbers had one")
+    classes: list[Label]
+    terms: list[str] = Field(description="Each weight's name: a feature, or `feature=category`")
+    separators: list[ModelSeparator]
+    scaling: Scaling | None
+
+
+class ModelPage(Page):
+    items: list[Model]
+
+
+class Job(BaseModel):
+    id: str
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float = Field(ge=0, le=1)
+    model_id: str | None
+    error: Problem | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobPage(Page):
+    items: list[Job]
+
+
+class Prediction(BaseModel):
+    model_id: str
+    classes: list[Label]
+    labels: list[Label]
+    scores: list[float] | list[list[float]] = Field(
+        description="For two classes one a row, above 0 for the later class; else one a class"
+    )
+    probabilities: list[float] | list[list[float]] | None = Field(
+        default=None, description="A perceptron's outputs, shaped as `scores`"
+    )
+    kept: dict[str, list[Label | None]] | None = Field(
+        default=None, description="The input columns that `?keep=` named"
+    )
+    warnings: list[str]
+
+
+class Roc(BaseModel):
+    fpr: list[float]
+    tpr: list[float]
+
+
+class ClassEvaluation(BaseModel):
+    label: Label
+    rows: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    auc: float | None = Field(description="Of this class against the rest")
+    roc: Roc | None
+
+
+class Evaluation(Accuracy):
+    model_id: str
+    classes: list[Label]
+    by_class: list[ClassEvaluation]
+    roc: Roc | None = Field(description="For two classes; with more, see `by_class`")
+    auc: float | None = Field(description="With more than two classes, the mean over them")
+    warnings: list[str]
+
+
+class History(BaseModel):
+    model_id: str
+    train_error: list[float] = Field(description="After each epoch")
+    validation_error: list[float | None]
+    weights: list[list[list[float]]] = Field(description="[epoch][unit][term], from epoch 0")
+    biases: list[list[float]]
+    margins: list[list[float | None]] = Field(description="Null while the rows are not separated")
+    warnings: list[str]
+
+
+class Preview(Margins):
+    classes: list[Label]
+    features: list[str]
+    metrics: Metrics
+    solver: Solver
+    params: dict[str, Any]
+    diagnostics: list[Diagnostic]
+    surface: Surface | None = None
+    points: list[SampleRow] | None = None
+
+
+class Liveness(BaseModel):
+    status: Literal["ok"]
+
+
+class Readiness(BaseModel):
+    status: Literal["ok", "degraded"] = Field(
+        description="`degraded`: predictions, but no training"
+    )
+    database: bool
+    workers: bool

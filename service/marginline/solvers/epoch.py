@@ -1,0 +1,228 @@
+"""The perceptron's compiled loops: a shuffle, an epoch, and the error after it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.numerics.compiled import compiled, frozen, vectorised
+from marginline.numerics.kernels.loops import exp2, parts
+from marginline.numerics.simd import (
+    WIDTH,
+    load,
+    load_first,
+    multiply_add,
+    prefetch,
+    spread,
+    store,
+    total,
+)
+
+Starts = NDArray[np.uint64] | None
+Columns = NDArray[np.uint32]
+Order = NDArray[np.uint32]
+
+_CHUNK = 256  # rows whose outputs are formed together
+_AHEAD = 16  # rows between a prefetch and its use
+_LOG2_E = 1 / math.log(2)
+_u = np.uint64  # an unsigned index spares a test for a negative one
+
+
+class Examples(NamedTuple):
+    """Labelled rows as the loops take them. Numba compiles apart the dense and sparse cases."""
+
+    starts: Starts  # None for dense rows
+    columns: Columns  # empty for dense rows
+    values: Floats  # flat
+    codes: NDArray[np.uint16]
+    row_weights: Floats  # empty if all are 1
+
+
+def examples(X: Matrix, codes: Ints, row_weights: Floats | None = None) -> Examples:
+    starts, columns, values = parts(X) if is_sparse(X) else (None, np.empty(0, np.uint32), X)
+    return Examples(
+        starts,
+        frozen(columns),
+        frozen(np.asarray(values, np.float64).ravel()),
+        codes.astype(np.uint16),
+        frozen(np.asarray(() if row_weights is None else row_weights, np.float64)),
+    )
+
+
+@compiled
+def shuffled(rows: int, key: np.uint64, epoch: int) -> Order:
+    """Fisher and Yates's shuffle, drawing from SplitMix64."""
+    order = np.empty(rows, np.uint32)
+    state = _mix(key + _u(epoch))
+    for row in range(rows):
+        state += _u(0x9E3779B97F4A7C15)
+        place = ((_mix(state) >> _u(32)) * _u(row + 1)) >> _u(32)
+        order[row] = order[place]
+        order[place] = row
+    return order
+
+
+@compiled
+def _mix(bits: np.uint64) -> np.uint64:
+    bits = (bits ^ (bits >> _u(30))) * _u(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> _u(27))) * _u(0x94D049BB133111EB)
+    return bits ^ (bits >> _u(31))
+
+
+@vectorised
+def train(
+    starts: Starts,
+    columns: Columns,
+    values: Floats,
+    codes: NDArray[np.uint16],
+    row_weights: Floats,
+    order: Order,
+    batch: int,
+    rate: float,
+    decay: float,
+    before: Floats,
+    after: Floats,
+) -> None:
+    """One epoch, from the weights `before` to the weights `after`."""
+    rows, units, terms = len(order), len(before), before.shape[1] - 1
+    steps, signs = np.zeros(batch + WIDTH), np.zeros(batch + WIDTH)
+    for unit in range(units):
+        w, bias, positive = _padded(before[unit]), before[unit, terms], unit + (units == 1)
+        scale = 1.0  # W is scale · w, so that decay does not touch every weight of a sparse problem
+        for first in range(0, rows, batch):
+            size = min(batch, rows - first)
+            for k in range(size):
+                ahead, row = order[_u(min(first + k + _AHEAD, rows - 1))], order[_u(first + k)]
+                _fetch(starts, columns, values, ahead, terms)
+                prefetch(codes, ahead)
+                signs[k] = 2 * (codes[row] == positive) - 1
+                steps[k] = scale * _dot(starts, columns, values, row, w, terms) + bias
+            scale *= 1 - decay
+            if not 1e-9 < abs(scale) < 1e9:
+                for term in range(terms):
+                    w[term] *= scale
+                scale = 1.0
+            factor = 2 * rate / (size * scale)
+            for k in range(-(-size // 4) * 4):  # a whole number of vectors is quicker
+                miss = _sigmoid(-signs[k] * steps[k])  # |y − o|, and o (1 − o) = miss (1 − miss)
+                steps[k] = factor * signs[k] * miss * miss * (1 - miss)
+            if len(row_weights):
+                for k in range(size):
+                    steps[k] *= row_weights[order[_u(first + k)]]
+            moved = _add(starts, columns, values, order, first, size, steps, w, terms)
+            bias = (1 - decay) * bias + scale * moved
+        for term in range(terms):
+            after[unit, term] = scale * w[term]
+        after[unit, terms] = bias
+
+
+@vectorised
+def measure(
+    starts: Starts,
+    columns: Columns,
+    values: Floats,
+    codes: NDArray[np.uint16],
+    row_weights: Floats,
+    weights: Floats,
+    least: Floats,
+) -> float:
+    """The mean error, or NaN on overflow. Fills `least` with each unit's least ±score."""
+    rows, units, terms = len(codes), len(weights), weights.shape[1] - 1
+    signed = np.empty(_CHUNK)
+    error = 0.0
+    for unit in range(units):
+        w, bias, positive = _padded(weights[unit]), weights[unit, terms], unit + (units == 1)
+        lowest = np.inf
+        for first in range(0, rows, _CHUNK):
+            size = min(_CHUNK, rows - first)
+            for k in range(size):
+                sign = 2 * (codes[_u(first + k)] == positive) - 1
+                score = sign * (_dot(starts, columns, values, first + k, w, terms) + bias)
+                signed[k] = score
+                lowest = min(lowest, score)
+            for k in range(size):
+                error += _sigmoid(-signed[k]) ** 2 + 0 * signed[k]  # 0 · inf is NaN
+        least[unit] = lowest
+        for weight in weights[unit]:
+            error += 0 * weight
+    return error / (rows * units)
+
+
+@vectorised
+def _sigmoid(score: float) -> float:
+    exponent = -_LOG2_E * score
+    return 1 / (1 + exp2(500.0 if exponent > 500 else exponent))
+
+
+@compiled
+def _padded(weights: Floats) -> Floats:
+    """All but the bias, with zeros to fill the last lanes."""
+    w = np.zeros(len(weights) + WIDTH)
+    for term in range(len(weights) - 1):
+        w[term] = weights[term]
+    return w
+
+
+@vectorised
+def _dot(
+    starts: Starts, columns: Columns, values: Floats, row: int, w: Floats, terms: int
+) -> float:
+    if starts is None:
+        start, term = row * terms, max(terms - 1, 0) // WIDTH * WIDTH
+        sums = multiply_add(
+            load_first(values, start + term, terms - term), load(w, term), spread(0)
+        )
+        while term:
+            term -= WIDTH
+            sums = multiply_add(load(values, start + term), load(w, term), sums)
+        return float(total(sums))
+    dot = 0.0
+    for entry in range(starts[row], starts[row + 1]):
+        dot += values[entry] * w[columns[entry]]
+    return dot
+
+
+@vectorised
+def _add(
+    starts: Starts,
+    columns: Columns,
+    values: Floats,
+    order: Order,
+    first: int,
+    size: int,
+    steps: Floats,
+    w: Floats,
+    terms: int,
+) -> float:
+    """Add each row of a minibatch, times its step, to `w`. Returns the sum of the steps."""
+    if starts is None:
+        for term in range(0, terms, WIDTH):
+            sums = load(w, term)
+            for k in range(size):
+                x = load_first(values, order[_u(first + k)] * terms + term, terms - term)
+                sums = multiply_add(x, spread(steps[k]), sums)
+            store(w, term, sums)
+    else:
+        for k in range(size):
+            row = order[_u(first + k)]
+            for entry in range(starts[row], starts[row + 1]):
+                w[columns[entry]] += steps[k] * values[entry]
+    moved = 0.0
+    for k in range(size):
+        moved += steps[k]
+    return moved
+
+
+@vectorised
+def _fetch(starts: Starts, columns: Columns, values: Floats, row: int, terms: int) -> None:
+    if starts is None:
+        for line in range(8):
+            if line * WIDTH < terms:
+                prefetch(values, row * terms + line * WIDTH)
+        prefetch(values, row * terms + terms - 1)
+    else:
+        prefetch(values, starts[row])
+        prefetch(values, starts[row] + _u(8))
+        prefetch(columns, starts[row])

@@ -1,0 +1,74 @@
+"""The dual problem on some of the rows, with the others held still."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marginline.numerics.arrays import Flags, Floats, Ints
+from marginline.numerics.kernels.expansion import Sums
+from marginline.numerics.kernels.gram import Points
+from marginline.solvers.certificate import KERNEL_TOLERANCE
+
+
+@dataclass(frozen=True, eq=False)
+class Dual:
+    """`beta` and `residuals` change in place."""
+
+    points: Points
+    lower: Floats
+    upper: Floats
+    beta: Floats
+    residuals: Floats
+
+    def __len__(self) -> int:
+        return len(self.beta)
+
+    def part(self, rows: Ints) -> "Dual":
+        arrays = (self.lower, self.upper, self.beta, self.residuals)
+        return Dual(self.points[rows], *(array[rows] for array in arrays))
+
+    def absorb(self, rows: Ints, part: "Dual") -> None:
+        """Take over the progress made on `self.part(rows)`, and tell the other rows of it."""
+        change = part.beta - self.beta[rows]
+        self.residuals[:] -= scores(part.points, change, self.points)
+        self.beta[rows] = part.beta
+
+    def free(self) -> Flags:
+        return (self.lower < self.beta) & (self.beta < self.upper)
+
+    def pulls(self) -> tuple[Floats, Floats]:
+        """The residuals of the rows that can rise (else −inf), and that can fall (else inf)."""
+        return (
+            np.where(self.beta < self.upper, self.residuals, -np.inf),
+            np.where(self.beta > self.lower, self.residuals, np.inf),
+        )
+
+    def bias(self) -> float:
+        """LIBSVM's: the mean that the free rows ask for, or else the middle of what all allow."""
+        free = self.residuals[self.free()]
+        if len(free):
+            return float(free.mean())
+        rising, falling = self.pulls()
+        return float(rising.max() + falling.min()) / 2
+
+    def gap(self) -> float:
+        """These rows' share of the absolute duality gap."""
+        pull = self.residuals - self.bias()
+        return float(pull @ (np.where(pull > 0, self.upper, self.lower) - self.beta))
+
+    def check_rounding(self) -> None:
+        """Refuse multipliers so large that their sums cancel down to rounding error."""
+        support = np.flatnonzero(self.beta)
+        sizes = self.points[support].sizes()
+        terms = self.beta[support] * sizes * sizes.max(initial=0)
+        if not np.finfo(float).eps * np.linalg.norm(terms) < KERNEL_TOLERANCE / 4:
+            raise self.points.kernel.beyond_precision()
+
+
+def scores(vectors: Points, beta: Floats, points: Points) -> Floats:
+    """K β at `points`."""
+    support = np.flatnonzero(beta)
+    sums = Sums(vectors[support], beta[support, None]).at(points)[:, 0]
+    if not np.isfinite(sums).all():
+        raise points.kernel.beyond_precision()
+    return sums

@@ -1,0 +1,106 @@
+"""Signed rows held as a dense matrix."""
+
+from typing import Self
+
+import numpy as np
+
+from marginline.numerics.arrays import Flags, Floats, Ints
+from marginline.numerics.compiled import compiled, frozen
+from marginline.numerics.parallel import each, slices
+from marginline.numerics.statistics import row_slices
+
+# Cells in a block that stays in the cache, and in a piece that is worth a thread.
+_BLOCK = 1 << 16
+_PIECE = 1 << 19
+
+
+class DenseRows:
+    """The matrix A, stored by columns: with few terms, that is the order that vectorises."""
+
+    def __init__(self, columns: Floats) -> None:
+        self.columns = columns
+        self.width, self.count = columns.shape
+        self.signs: Floats = columns[-1]
+        self._pieces = slices(self.count, max(_PIECE // self.width, 2048))
+
+    @classmethod
+    def of(cls, X: Floats, signs: Floats, centre: Floats) -> tuple[Self, Floats]:
+        """The signed rows of `X - centre`, and the largest magnitude in each of its columns."""
+        columns = np.empty((X.shape[1] + 1, len(X)))
+        columns[-1] = signs
+        rows = frozen(X)
+        pieces = row_slices(len(X), len(columns), _PIECE)
+        extents = each(lambda at: _lay_out(rows[at], centre, columns, at.start), pieces)
+        return cls(columns), np.max(extents, axis=0)
+
+    def divide(self, scales: Floats) -> None:
+        self.columns[:-1] /= scales[:, None]
+
+    def take(self, chosen: Ints, extra: Floats | None = None) -> "DenseRows":
+        """The chosen rows, followed by the dense rows `extra`."""
+        taken = self.columns.take(chosen, axis=1)
+        return DenseRows(taken if extra is None else np.hstack([taken, extra.T]))
+
+    def margins(self, plane: Floats) -> Floats:
+        """A v."""
+        if len(self._pieces) == 1:
+            return plane @ self.columns
+        margins = np.empty(self.count)
+        each(lambda at: np.matmul(plane, self.columns[:, at], out=margins[at]), self._pieces)
+        return margins
+
+    def combine(self, alpha: Floats) -> Floats:
+        """Aᵀ α."""
+        if len(self._pieces) == 1:
+            return self.columns @ alpha
+        total: Floats = np.sum(each(lambda at: self.columns[:, at] @ alpha[at], self._pieces), 0)
+        return total
+
+    def column_products(self, weights: Floats) -> Floats:
+        """Aᵀ diag(weights) A; the lower triangle is filled."""
+        roots = np.sqrt(weights)
+
+        def products(piece: slice) -> Floats:
+            total = np.zeros((self.width, self.width))
+            for block in slices(piece.stop - piece.start, max(_BLOCK // self.width, 1024)):
+                scaled = self.columns[:, piece][:, block] * roots[piece][block]
+                total += scaled @ scaled.T
+            return total
+
+        # Each piece holds a square of its own, so a wide matrix is cut into few.
+        size = max(self._pieces[0].stop, 8 * self.width)
+        first, *others = each(products, slices(self.count, size))
+        return sum(others, first)
+
+    def row_products(self, used: Flags) -> Floats:
+        """A Aᵀ over the `used` columns."""
+        total = np.zeros((self.count, self.count))
+        for block in slices(self.width, 2048):
+            part = self.columns[block][used[block]]
+            total += part.T @ part
+        return total
+
+    def column_squares(self) -> Floats:
+        squares: Floats = np.einsum("ji,ji->j", self.columns, self.columns)
+        return squares
+
+    def dense_columns(self, chosen: Flags) -> Floats:
+        """The chosen columns, as (rows, chosen)."""
+        return self.columns[chosen].T
+
+
+@compiled
+def _lay_out(X: Floats, centre: Floats, columns: Floats, first: int) -> Floats:
+    """Write the signed, centred rows into `columns` from `first` on, and give their extents."""
+    extents = np.zeros(len(centre))
+    for start in range(0, len(X), 256):  # a band of rows stays in the cache for all the columns
+        band = X[start : start + 256]
+        for row in range(len(band)):
+            for term in range(len(centre)):
+                extents[term] = max(extents[term], abs(band[row, term] - centre[term]))
+        signs = columns[-1, first + start :]
+        for term in range(len(centre)):
+            column, middle = columns[term, first + start :], centre[term]
+            for row in range(len(band)):
+                column[row] = (band[row, term] - middle) * signs[row]
+    return extents

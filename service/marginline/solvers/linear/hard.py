@@ -1,0 +1,54 @@
+"""The hard margin, as a soft one whose cost is provably large enough."""
+
+import numpy as np
+
+from marginline.errors import InvalidInput
+from marginline.numerics.arrays import Floats
+from marginline.solvers.linear.frame import Frame
+from marginline.solvers.linear.interior import iterates
+from marginline.solvers.linear.problem import Progress, Rows
+
+# On standardised columns this cost leaves, in effect, the linear programme of the least hinge
+# loss. It parts any classes that are 1e-9 or more apart.
+_PARTING_COST = 1e19
+_PARTING_GAP = 1e-12
+_LARGEST_COST = 1e125
+
+
+def sufficient_cost(frame: Frame, progress: Progress) -> float:
+    """A cost at which the soft margin is exactly the hard one. This uses up `frame`.
+
+    The hard optimum has Σ α = |w|², so |w|² of any separating plane is above every multiplier.
+    """
+    scales = frame.standardise()
+    weights = _separating_plane(frame.rows, progress)[:-1] / scales
+    return min(2 * float(weights @ weights), _LARGEST_COST)
+
+
+def _separating_plane(rows: Rows, progress: Progress) -> Floats:
+    """A plane whose least margin is 1. Separate a few rows, add the worst others, and repeat."""
+    batch = 50 + 3 * rows.width
+    used = np.zeros(rows.count, dtype=bool)
+    used[:: 1 + rows.count // (2 * batch)] = True
+    used[[rows.signs.argmin(), rows.signs.argmax()]] = True
+    while True:
+        chosen = np.flatnonzero(used)
+        plane = _separate(rows if used.all() else rows.take(chosen), progress)
+        margins = rows.margins(plane)
+        if used.all() or margins.min() > 0.25:
+            return plane / float(margins.min())
+        margins[chosen] = np.inf
+        count = min(max(batch, len(chosen) // 4), rows.count - 1)
+        used[np.argpartition(margins, count)[:count]] = True
+
+
+def _separate(rows: Rows, progress: Progress) -> Floats:
+    for iterate in iterates(rows, np.full(rows.count, _PARTING_COST), None, progress):
+        if iterate.answer.margins.min() > 0.5:
+            return iterate.answer.plane
+        if iterate.gap <= _PARTING_GAP:
+            break
+    raise InvalidInput(
+        "No straight boundary separates these classes, so there is no hard margin. "
+        "Give C a number, such as 1, to allow rows inside the margin, or use a kernel."
+    )

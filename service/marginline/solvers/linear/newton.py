@@ -1,0 +1,145 @@
+"""The linear system behind every step. For positive row weights D, and P = diag(1, …, 1, 0):
+
+    A dv + dα / D = shortfall
+    P dv − Aᵀ dα  = excess
+
+Eliminating dα leaves a square as large as the columns; eliminating dv, as large as the rows.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+from marginline.numerics.arrays import Flags, Floats
+from marginline.solvers.linear.problem import Rows
+from marginline.solvers.linear.sparse import SparseRows
+
+# (shortfall, excess) -> (dv, dα)
+Solve: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+# D -> the solver for those weights
+System: TypeAlias = Callable[[Floats], Solve]
+
+# Up to this many columns, their form is used however few the rows are, as it is the more stable.
+_NARROW, _NARROW_IF_CAREFUL = 320, 1500
+# For sparse rows: the side of the largest square to factorise, and of one that beats gradients.
+_LARGEST_SQUARE, _QUICK_SQUARE = 4000, 800
+_MOST_GRADIENT_STEPS = 500
+_GRADIENT_TOLERANCE = 1e-7  # on the squared residual
+
+
+def system_for(rows: Rows, careful: bool = False) -> System:
+    """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
+    narrow, few = (_NARROW_IF_CAREFUL, _LARGEST_SQUARE) if careful else (_NARROW, _QUICK_SQUARE)
+    if isinstance(rows, SparseRows) and rows.width > _LARGEST_SQUARE and rows.count > few:
+        heavy = _heavy_columns(rows, most=64, ratio=1.0)
+        squares = rows.row_squares(~heavy)
+        return partial(_by_gradients, rows, heavy, rows.dense_columns(heavy), squares)
+    if rows.width <= max(rows.count + 1, narrow):
+        return partial(_by_columns, rows)
+    heavy = _heavy_columns(rows, most=min(rows.count, 1000), ratio=1e4)
+    return partial(_by_rows, rows, heavy, rows.dense_columns(heavy), rows.row_products(~heavy))
+
+
+def _by_columns(rows: Rows, weights: Floats) -> Solve:
+    inverse = _inverse(rows.column_products(weights), _penalty(rows.width))
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        move = inverse(excess + rows.combine(weights * shortfall))
+        return move, weights * (shortfall - rows.margins(move))
+
+    return solve
+
+
+def _by_rows(rows: Rows, heavy: Flags, border: Floats, products: Floats, weights: Floats) -> Solve:
+    return _light_eliminated(rows, heavy, _bordered(_inverse(products, 1 / weights), border))
+
+
+def _by_gradients(
+    rows: Rows, heavy: Flags, border: Floats, squares: Floats, weights: Floats
+) -> Solve:
+    """The form by rows, never stored: conjugate gradients, guided by its diagonal and border."""
+    diagonal = squares + 1 / weights
+    guess = _bordered(lambda right: (right.T / diagonal).T, border)
+    balanced = np.zeros(border.shape[1])
+
+    def product(move: Floats, change: Floats) -> Floats:
+        plane = rows.combine(change)
+        plane[heavy] = move
+        return rows.margins(plane) + change / weights
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        # The guess meets the second equation exactly, and every direction keeps it so.
+        move, change = guess(np.zeros(rows.count), excess)
+        residual = shortfall - product(move, change)
+        along_move, along_change = np.zeros_like(move), np.zeros_like(change)
+        target, previous = _GRADIENT_TOLERANCE * (residual @ (residual / diagonal)), np.inf
+        for _ in range(_MOST_GRADIENT_STEPS):
+            next_move, next_change = guess(residual, balanced)
+            size = float(residual @ next_change)
+            if not size > target:
+                break
+            along_move = next_move + size / previous * along_move
+            along_change = next_change + size / previous * along_change
+            effect = product(along_move, along_change)
+            length, previous = size / (along_change @ effect), size
+            move += length * along_move
+            change += length * along_change
+            residual -= length * effect
+        return move + next_move, change + next_change
+
+    return _light_eliminated(rows, heavy, solve)
+
+
+def _heavy_columns(rows: Rows, most: int, ratio: float) -> Flags:
+    """The bias, and the columns so large that in A Aᵀ they would drown the others."""
+    squares = rows.column_squares()
+    rest = np.sort(squares[:-1])[: max(rows.width - 1 - most, 1)]
+    heavy: Flags = squares > max(ratio * rest.sum() / rows.count, rest[-1])
+    heavy[-1] = True
+    return heavy
+
+
+def _light_eliminated(rows: Rows, heavy: Flags, solve_heavy: Solve) -> Solve:
+    """Solve for all columns, given that a light column's dv is its excess plus its Aᵀ dα."""
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        light = np.where(heavy, 0.0, excess)
+        heavy_move, change = solve_heavy(shortfall - rows.margins(light), excess[heavy])
+        move = light + rows.combine(change)
+        move[heavy] = heavy_move
+        return move, change
+
+    return solve
+
+
+def _bordered(inverse: Callable[[Floats], Floats], border: Floats) -> Solve:
+    """The system over the columns `border` alone, with the matrix `inverse` in the place of D."""
+    weighted = inverse(border)
+    corner = _inverse(border.T @ weighted, _penalty(border.shape[1]))
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        move = corner(excess + shortfall @ weighted)
+        return move, inverse(shortfall - border @ move)
+
+    return solve
+
+
+def _penalty(width: int) -> Floats:
+    penalty = np.ones(width)
+    penalty[-1] = 0
+    return penalty
+
+
+def _inverse(lower: Floats, diagonal: Floats) -> Callable[[Floats], Floats]:
+    """Solve with a symmetric matrix plus a diagonal, raised just enough to survive rounding."""
+    diagonal = diagonal + lower.diagonal()
+    for lift in (1e-15, 1e-13, 1e-11, 1e-8, 1e-4):
+        square = lower.copy()
+        square.flat[:: len(square) + 1] = diagonal * (1 + lift)
+        factor, failed = dpotrf(square.T, clean=False, overwrite_a=True)
+        if not failed:
+            break
+    return lambda right: dpotrs(factor, right)[0]

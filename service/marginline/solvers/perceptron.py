@@ -1,0 +1,132 @@
+"""The perceptron: sigmoid units trained on squared error by minibatch gradient descent.
+
+With x extended by a final 1, y in {0, 1} and o = sigmoid(W·x), a row's error is (y − o)² and its
+gradient is −2 (y − o) o (1 − o) x, times the row's weight. Each minibatch does
+
+    W −= learning_rate · (mean gradient) + weight_decay · W
+
+Two classes take one unit, for class 1. More take a unit each, against the rest.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from marginline.errors import InvalidInput
+from marginline.numerics import parallel
+from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.solvers.epoch import Examples, Order, examples, measure, shuffled, train
+
+# Takes the epochs done so far, the training error, the validation error and the weights.
+OnEpoch: TypeAlias = Callable[[int, float, float | None, Floats], None]
+
+_WORTH_A_THREAD = 400_000  # multiplications in an epoch
+
+
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float
+    epochs: int
+    minibatch_size: int
+    weight_decay: float
+    shuffle: bool
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Index 0 of `weights` and `least_scores` is before training."""
+
+    weights: Floats  # (epochs + 1, units, terms + 1), bias last
+    least_scores: Floats  # (epochs + 1, units); above 0 where a unit separates the training rows
+    train_error: Floats  # (epochs,), the mean over rows and units
+    validation_error: Floats  # (epochs,), or empty with no validation rows
+
+
+def starting_weights(seed: int, units: int, terms: int) -> Floats:
+    return np.random.default_rng(seed).uniform(0, 0.5, (units, terms + 1))
+
+
+def row_orders(schedule: Schedule, rows: int) -> Callable[[int], Order]:
+    """The order of the rows in any epoch. It rests on no earlier one, so a run can be resumed."""
+    if not schedule.shuffle:
+        order = np.arange(rows, dtype=np.uint32)
+        return lambda epoch: order
+    return partial(shuffled, rows, np.random.SeedSequence(schedule.seed).generate_state(1, "u8")[0])
+
+
+def run_perceptron(
+    X: Matrix,
+    codes: Ints,
+    classes: int,
+    row_weights: Floats | None,
+    validation: tuple[Matrix, Ints] | None,
+    weights: Floats,
+    schedule: Schedule,
+    first_epoch: int = 0,
+    on_epoch: OnEpoch | None = None,
+) -> Run:
+    """Go on from `weights` (units, terms + 1), which `first_epoch` epochs have led to."""
+    units, epochs = 1 if classes == 2 else classes, schedule.epochs
+    training = examples(X, codes, row_weights)
+    held_out = examples(*validation) if validation and len(validation[1]) else None
+    run = Run(
+        np.empty((epochs + 1, units, X.shape[1] + 1)),
+        np.empty((epochs + 1, units)),
+        np.empty(epochs),
+        np.empty(epochs if held_out else 0),
+    )
+    run.weights[0] = weights
+    record = partial(_record, run, training, held_out, first_epoch, on_epoch)
+    order_of = row_orders(schedule, len(codes))
+    batch = min(schedule.minibatch_size, len(codes))
+    rate, decay = float(schedule.learning_rate), float(schedule.weight_decay)
+
+    def advance(done: int, order: Order) -> None:
+        train(*training, order, batch, rate, decay, run.weights[done], run.weights[done + 1])
+
+    def prepare(done: int) -> Order:
+        record(done)
+        return order_of(first_epoch + done + 1)
+
+    # While one core trains, another measures the last epoch and shuffles for the next.
+    overlap = (X.size + 8 * len(codes)) * units > _WORTH_A_THREAD
+    order = order_of(first_epoch)
+    for done in range(epochs):
+        if overlap:
+            steps: list[Callable[[], Any]] = [partial(prepare, done), partial(advance, done, order)]
+            order = parallel.each(lambda step: step(), steps)[0]
+        else:
+            advance(done, order)
+            order = prepare(done)
+    record(epochs)
+    return run
+
+
+def _record(
+    run: Run,
+    training: Examples,
+    held_out: Examples | None,
+    first_epoch: int,
+    on_epoch: OnEpoch | None,
+    done: int,
+) -> None:
+    weights = run.weights[done]
+    error = measure(*training, weights, run.least_scores[done])
+    validation_error = measure(*held_out, weights, np.empty(len(weights))) if held_out else None
+    if math.isnan(error + (validation_error or 0.0)):
+        raise InvalidInput(
+            f"Training diverged: the scores overflowed at epoch {first_epoch + done:,}. Lower "
+            'learning_rate, weight_decay or initial_weights, or fit with scale: "standard".'
+        )
+    if done == 0:
+        return
+    run.train_error[done - 1] = error
+    if validation_error is not None:
+        run.validation_error[done - 1] = validation_error
+    if on_epoch:
+        on_epoch(first_epoch + done, error, validation_error, weights)
