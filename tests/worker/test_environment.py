@@ -11,10 +11,8 @@ fresh_cache = numba_cache.__wrapped__
 def test_the_cache_changes_with_whatever_compiled_code_can_hold(tmp_path, edited, matters):
     package = tmp_path / "marginline"
     package.mkdir()
-    imports = (
-        "from marginline.numerics.compiled import compiled\n"
+    imports = "from marginline.numerics.compiled import compiled\n"
     imports += "from marginline.sizes import BLOCK\n"
-    )
     for name, source in {"step": imports, "sizes": "BLOCK = 8", "api": ""}.items():
         (package / f"{name}.py").write_text(source)
     before = fingerprint(package)
