@@ -120,7 +120,7 @@ def pair_scores(client, model, lines, records):
     else:
         kernel = (params["gamma"] * a @ b.T + params["coef0"]) ** params["degree"]
     sums = kernel @ (signs * [each["alpha"] for each in support])
-    exported = read(client, model, "export")["model"]["biases"]
+    exported = read(client, model, "export")["model"]["scorer"]["biases"]
     pairs = [(each["negative"], each["positive"]) for each in model["separators"]]
     return sums + exported[pairs.index((lines["negative"], lines["positive"]))]
 

@@ -10,6 +10,7 @@ from marginline.data import ReadOptions, generate, read_table, table_from_arrays
 from marginline.geometry import ViewQuery
 from marginline.learn import fit
 from marginline.limits import Limits
+from marginline.schemas.answer import to_json
 from marginline.schemas.params import PerceptronParams, SvmParams
 
 LIMITS = Limits()
@@ -36,7 +37,7 @@ def query(**fields):
 def ask(route, model, limits=LIMITS, **fields):
     """The answer as a client reads it."""
     answer = route(model, query(**fields), limits)
-    return orjson.loads(orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY))
+    return orjson.loads(to_json(answer))
 
 
 def lift(view, points):

@@ -26,14 +26,14 @@ def test_lines_lie_on_their_levels_inside_the_window(kind):
     view = answer["view"]
     for index, separator in enumerate(answer["separators"]):
         level = 1
-        if model.kind == "perceptron" and separator["margin"]:
+        if model.training.kind == "perceptron" and separator["margin"]:
             level = separator["margin"] * np.linalg.norm(separator["weights"])
         for name, side in SIDES.items():
             for polyline in separator[name]:
-                scores = model.separator_scores(lift(view, polyline))[:, index]
+                scores = model.scorer.scores(lift(view, polyline))[:, index]
                 assert scores == pytest.approx(side * level, abs=1e-6)
                 assert inside(view, polyline)
-                assert len(polyline) == 2 or model.kernel
+                assert len(polyline) == 2 or model.scorer.type == "kernel"
     assert any(each["boundary"] for each in answer["separators"]) == (kind != "no boundary")
 
 
@@ -41,9 +41,9 @@ def test_a_line_is_drawn_wherever_the_score_crosses_its_level(kind):
     model = model_of(kind)
     answer, grid = ask(margins, model, resolution=30), ask(surface, model, resolution=30)
     places = np.stack(np.meshgrid(grid["xs"], grid["ys"]), axis=-1)
-    scores = model.separator_scores(lift(grid["view"], places))
+    scores = model.scorer.scores(lift(grid["view"], places))
     for separator, column in zip(answer["separators"], scores.T, strict=True):
-        for name, side in SIDES.items() if model.kind == "svm" else [("boundary", 0)]:
+        for name, side in SIDES.items() if model.training.kind == "svm" else [("boundary", 0)]:
             assert bool(separator[name]) == (column.min() < side < column.max())
 
 
@@ -51,23 +51,23 @@ def test_the_surface_is_the_models_own_prediction(kind):
     model = model_of(kind)
     answer = ask(surface, model, resolution=24)
     places = np.stack(np.meshgrid(answer["xs"], answer["ys"]), axis=-1)
-    scores = model.scores(lift(answer["view"], places))
+    scores = model.predict(lift(answer["view"], places)).scores
     top = scores if scores.ndim == 1 else scores.max(axis=1)
-    expected = expit(top) if model.kind == "perceptron" else top
+    expected = expit(top) if model.training.kind == "perceptron" else top
     assert np.array(answer["values"]) == pytest.approx(expected.reshape(24, 24), abs=1e-8)
-    assert answer["regions"] == model.decide(scores).reshape(24, 24).tolist()
-    assert answer["classes"] == list(model.classes)
+    assert answer["regions"] == model.head.decide(scores).reshape(24, 24).tolist()
+    assert answer["classes"] == list(model.head.classes)
 
 
 def test_points_carry_their_true_scores_and_fit_the_window(kind):
     model = model_of(kind)
     answer = ask(points, model)
-    items, scores = answer["items"], model.scores(model.sample.X)
+    items, scores = answer["items"], model.predict(model.sample.X).scores
     assert [item["row"] for item in items] == model.sample.numbers.tolist()
     assert np.array([item["score"] for item in items]) == pytest.approx(scores)
-    assert [item["label"] for item in items] == [model.classes[c] for c in model.sample.codes]
+    assert [item["label"] for item in items] == [model.head.classes[c] for c in model.sample.codes]
     assert [item["prediction"] for item in items] == [
-        model.classes[c] for c in model.decide(scores)
+        model.head.classes[c] for c in model.head.decide(scores)
     ]
     assert inside(answer["view"], [item["point"] for item in items])
 
@@ -75,8 +75,8 @@ def test_points_carry_their_true_scores_and_fit_the_window(kind):
 def test_a_view_is_exact_just_when_rows_score_as_their_points_do(kind):
     model = model_of(kind)
     answer = ask(points, model)
-    seen = model.scores(lift(answer["view"], [item["point"] for item in answer["items"]]))
-    exact = np.allclose(seen, model.scores(dense(model.sample.X)), atol=1e-8)
+    seen = model.predict(lift(answer["view"], [item["point"] for item in answer["items"]])).scores
+    exact = np.allclose(seen, model.predict(dense(model.sample.X)).scores, atol=1e-8)
     assert answer["view"]["exact"] == exact
     assert any("slice" in warning for warning in answer["warnings"]) != exact
 

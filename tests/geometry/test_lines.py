@@ -189,7 +189,9 @@ def test_curves_reach_their_level_on_a_grid_far_too_coarse(params, resolution, r
     assert bool(polylines[0]) == (np.ptp(regions) > 0) or reach > 3  # far off, doubles give out
     for level, lines in polylines.items():
         for polyline in lines:
-            assert model.scores(lift(answer["view"], polyline)) == pytest.approx(level, abs=1e-3)
+            assert model.predict(lift(answer["view"], polyline)).scores == pytest.approx(
+                level, abs=1e-3
+            )
             assert np.abs(polyline).max() <= reach
 
 

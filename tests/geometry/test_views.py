@@ -177,7 +177,7 @@ def test_a_wide_model_needs_no_grid_over_its_terms(kernel):
     assert peak < 100e6  # such a grid takes 4e9
     assert grid["values"].shape == (100, 100)
     boundary = answer["separators"][0]["boundary"][0][:20]
-    assert model.scores(lift(answer["view"], boundary)) == pytest.approx(0, abs=1e-6)
+    assert model.predict(lift(answer["view"], boundary)).scores == pytest.approx(0, abs=1e-6)
 
 
 def test_at_most_2000_support_vectors_are_listed_those_on_the_margin_first():

@@ -17,7 +17,7 @@ def scene_of(kind):
 
 
 def predictions(view, places):
-    return view.model.decide(view.model.scores(lift(view.document(), places)))
+    return view.model.head.decide(view.model.predict(lift(vars(view.describe()), places)).scores)
 
 
 def in_window(view, polylines):
@@ -55,9 +55,9 @@ def test_boundaries_are_drawn_only_where_the_prediction_changes(kind):
 def test_a_margin_is_drawn_only_against_the_winners_nearest_rival(kind):
     view, scene = scene_of(kind)
     places = in_window(view, scene.margins)
-    scores = view.model.separator_scores(lift(view.document(), places))
+    scores = view.model.scorer.scores(lift(vars(view.describe()), places))
     winners = predictions(view, places)[:, None]
-    negative, positive = np.triu_indices(len(view.model.classes), 1)
+    negative, positive = np.triu_indices(len(view.model.head.classes), 1)
     own = np.where(winners == positive, scores, np.where(winners == negative, -scores, np.inf))
     assert own.min(axis=1) == pytest.approx(1, abs=0.1)
 

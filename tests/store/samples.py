@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from marginline.data import table_from_arrays
 from marginline.learn import fit
 from marginline.limits import Limits
-from marginline.model.document import packed
+from marginline.model.stored import packed
 from marginline.numerics.arrays import Packed
 from marginline.schemas.params import SvmParams
 from marginline.store import schema

@@ -12,7 +12,7 @@ from anyio import to_thread
 from marginline.api.work import preview
 from marginline.settings import Settings
 from marginline.store import Loaded, Store
-from marginline.worker import plans, tasks
+from marginline.worker import plans
 from marginline.worker.calls import Call
 from marginline.worker.dispatcher import Dispatcher
 from marginline.worker.environment import use_numba_cache
@@ -40,7 +40,7 @@ class Services:
             self.store = Store(settings)
             stack.callback(self.store.close)
             plan = partial(plans.plan, self.store.models.load, self.limits)
-            self.dispatcher = Dispatcher(self.store, settings, plan, Call(tasks.warm))
+            self.dispatcher = Dispatcher(self.store, settings, plan, Call(plans.warm))
             self._quick = Pool(QUICK_WORKERS, settings, Call(preview.warm), SPARE_QUICK_WORKERS)
             stack.pop_all()
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,35 +10,25 @@ from marginline.geometry.curves import level_curves
 from marginline.geometry.section import Section, cut, grid_points
 from marginline.geometry.view import View, Window, padded
 from marginline.limits import Limits
-from marginline.model import Model
-from marginline.model.fitted import lengths
+from marginline.model import LinearScorer
 from marginline.numerics.parallel import slices
+from marginline.schemas.geometry import Line, Lines
 
 # A boundary that leans by less than this share of the data's width is vertical.
 _LEAST_LEAN = 1e-9
 _GRID_CELLS_AT_ONCE = 1 << 23
 
 
-class Lines(NamedTuple):
-    boundary: list[Any]  # each of these three is a list of polylines
-    margin_negative: list[Any]
-    margin_positive: list[Any]
-    line: dict[str, float | None] | None = None
-
-
 def separator_lines(view: View, limits: Limits) -> list[Lines]:
     """The lines of each separator in the view."""
     section = cut(view.model, view.plane)
-    if view.model.weights is None:
+    if not isinstance(section.scorer, LinearScorer):
         return list(_curved(view, section, limits))
     x, y = view.window
     section.scores(grid_points(np.array(x), np.array(y)))  # refuses a window that overflows
-    assert section.model.weights is not None
-    (a, b), c = section.model.weights.T.tolist(), section.model.biases.tolist()
-    return [
-        _straight(view, a[index], b[index], c[index], _margin_level(view.model, index))
-        for index in view.separators
-    ]
+    (a, b), c = section.scorer.weights.T.tolist(), section.scorer.biases.tolist()
+    levels = view.model.training.margin_levels(view.model.scorer)
+    return [_straight(view, a[at], b[at], c[at], levels[at]) for at in view.separators]
 
 
 def clip(a: float, b: float, c: float, window: Window) -> list[list[list[float]]]:
@@ -60,24 +49,16 @@ def clip(a: float, b: float, c: float, window: Window) -> list[list[list[float]]
     return [ends] if ends[0] != ends[1] else []
 
 
-def _margin_level(model: Model, separator: int) -> float | None:
-    """The score on a linear separator's positive margin line, if it has one."""
-    assert model.weights is not None
-    margin = model.margins[separator]
-    if margin is None:
-        return None
-    return 1.0 if model.kind == "svm" else margin * float(lengths(model.weights[separator]))
-
-
 def _straight(view: View, a: float, b: float, c: float, level: float | None) -> Lines:
-    negative = clip(a, b, c + level, view.window) if level else []
-    positive = clip(a, b, c - level, view.window) if level else []
-    return Lines(clip(a, b, c, view.window), negative, positive, _equation(view, a, b, c, level))
+    return Lines(
+        line=_equation(view, a, b, c, level),
+        boundary=clip(a, b, c, view.window),
+        margin_negative=clip(a, b, c + level, view.window) if level else [],
+        margin_positive=clip(a, b, c - level, view.window) if level else [],
+    )
 
 
-def _equation(
-    view: View, a: float, b: float, c: float, level: float | None
-) -> dict[str, float | None] | None:
+def _equation(view: View, a: float, b: float, c: float, level: float | None) -> Line | None:
     x, y = (padded(*ends) for ends in view.plane.ranges.tolist())
     if abs(b) * (y.high - y.low) <= _LEAST_LEAN * abs(a) * (x.high - x.low):
         return None
@@ -107,4 +88,6 @@ def _curved(view: View, section: Section, limits: Limits) -> Iterator[Lines]:
                 values.reshape(len(ys), len(xs)),
                 levels=(0.0, -1.0, 1.0),
             )
-            yield Lines(boundary, negative, positive)
+            yield Lines(
+                line=None, boundary=boundary, margin_negative=negative, margin_positive=positive
+            )

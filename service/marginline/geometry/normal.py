@@ -3,8 +3,8 @@
 import numpy as np
 
 from marginline.geometry.plane import Plane, project
-from marginline.model import Model
-from marginline.model.fitted import lengths
+from marginline.model import LinearScorer, Model
+from marginline.model.scorers import lengths
 from marginline.numerics.arrays import Floats, Matrix, is_sparse
 
 _MOST_TERMS_SOLVED_DIRECTLY = 128
@@ -13,18 +13,19 @@ _ROUNDING = 1e-14
 
 def normal_plane(model: Model, separator: int, X: Matrix) -> Plane:
     """The plane for one linear separator, turned to show the most of the rows `X`."""
-    assert model.weights is not None
-    length = lengths(model.weights[separator])
-    normal = model.weights[separator] / length
+    scorer = model.scorer
+    assert isinstance(scorer, LinearScorer)
+    length = scorer.lengths[separator]
+    normal = scorer.weights[separator] / length
     mean = model.extent.mean
-    origin = mean - normal * (model.separator_scores(mean[None])[0, separator] / length)
+    origin = mean - normal * (scorer.scores(mean[None])[0, separator] / length)
     has_room = len(normal) > 1
     axes = np.array([normal, _greatest_spread(X, normal) if has_room else np.zeros(1)])
 
     points = project(X, origin, axes)
     if model.support is not None:
-        members = model.separators[separator].members
-        points = np.vstack([points, project(model.support.X, origin, axes)[members]])
+        members = model.support.members[separator].indexes
+        points = np.vstack([points, project(model.support.rows.X, origin, axes)[members]])
     ranges = np.column_stack([points.min(axis=0), points.max(axis=0)])
     if np.abs(ranges[1]).max() <= _ROUNDING * (
         np.abs(axes[1]) @ np.abs(origin) + np.ptp(ranges[0])

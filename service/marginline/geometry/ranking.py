@@ -24,7 +24,7 @@ def best_features(model: Model, names: list[str], given: str | None) -> list[str
     terms = np.array([model.encoder.numeric[name] for name in names])
     shortlist = np.arange(len(names))
     if len(names) > _SHORTLIST:
-        worth = _explained_variance(sample.X, sample.codes, len(model.classes))[terms]
+        worth = _explained_variance(sample.X, sample.codes, len(model.head.classes))[terms]
         if given is not None:
             worth[names.index(given)] = np.inf
         shortlist = np.sort(np.argsort(-worth, kind="stable")[:_SHORTLIST])

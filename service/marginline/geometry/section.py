@@ -1,8 +1,8 @@
-"""A model cut down to a plane, so that scoring there costs the same however many terms it has.
+"""A scorer cut down to a plane, so that scoring there costs the same however many terms it has.
 
-A linear model keeps two weights. A kernel sees a support vector only through its distance from a
+A linear scorer keeps two weights. A kernel sees a support vector only through its distance from a
 point, or its product with it, and the held terms add a constant to either: so they fold into a
-third coordinate. Either way the result is a small `Model`, which scores as any other does.
+third coordinate. Either way the result is a small scorer, which scores as any other does.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from marginline.errors import InvalidInput
 from marginline.geometry.plane import Plane
-from marginline.model import Model, Rows
+from marginline.model import KernelScorer, LinearScorer, Model, Scorer
 from marginline.numerics.arrays import Floats, Matrix, is_sparse
 from marginline.numerics.parallel import slices
 
@@ -28,54 +28,39 @@ _OVERFLOW = (
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """`model` scores the plane's point p as the row `(p - center) / scale`, then `extra`."""
+    """`scorer` scores the plane's point p as the row `(p - center) / scale`, then `extra`."""
 
-    model: Model
+    scorer: Scorer
     center: Floats | float = 0.0
     scale: Floats | float = 1.0
     extra: float | None = None
 
     def scores(self, points: Floats, reduce: Callable[[Floats], Floats] = np.asarray) -> Floats:
         """(points, separators), or what `reduce` makes of that, a bounded piece at a time."""
-        pieces = slices(len(points), _CELLS_IN_A_PIECE // len(self.model.separators) + 1)
+        pieces = slices(len(points), _CELLS_IN_A_PIECE // len(self.scorer.biases) + 1)
         return np.concatenate([reduce(self._scores(points[piece])) for piece in pieces])
 
     def only(self, separators: Sequence[int]) -> "Section":
-        """A kernel model's section with just these separators, and just their support vectors."""
-        model, support = self.model, self.model.support
-        if len(separators) == len(model.separators):
-            return self
-        assert support is not None
-        kept = [model.separators[index] for index in separators]
-        used = np.unique(np.concatenate([each.members for each in kept]))
-        smaller = replace(
-            model,
-            separators=tuple(
-                replace(each, members=np.searchsorted(used, each.members)) for each in kept
-            ),
-            biases=model.biases[list(separators)],
-            support=Rows(
-                support.numbers[used], support.X[used], support.codes[used], support.held_out[used]
-            ),
-        )
-        return replace(self, model=smaller)
+        return replace(self, scorer=self.scorer.only(separators))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _scores(self, points: Floats) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            if self.extra is not None:
-                rows = np.full((len(points), 3), self.extra)
-                rows[:, :2] = (points - self.center) / self.scale
-                points = _bounded(rows)
-            try:
-                scores = self.model.separator_scores(points)
-            except InvalidInput as error:  # a kernel's own advice is about rows, not windows
-                raise InvalidInput(_OVERFLOW) from error
-            return _bounded(scores)
+        if self.extra is not None:
+            rows = np.full((len(points), 3), self.extra)
+            rows[:, :2] = (points - self.center) / self.scale
+            points = _bounded(rows)
+        try:
+            scores = self.scorer.scores(points)
+        except InvalidInput as error:  # a kernel's own advice is about rows, not windows
+            raise InvalidInput(_OVERFLOW) from error
+        return _bounded(scores)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def cut(model: Model, plane: Plane) -> Section:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return _cut_kernel(model, plane) if model.weights is None else _cut_linear(model, plane)
+    if isinstance(model.scorer, LinearScorer):
+        return _cut_linear(model.scorer, plane, model.extent.mean)
+    return _cut_kernel(model.scorer, plane)
 
 
 def grid_points(xs: Floats, ys: Floats) -> Floats:
@@ -85,33 +70,28 @@ def grid_points(xs: Floats, ys: Floats) -> Floats:
     return points.reshape(-1, 2)
 
 
-def _cut_linear(model: Model, plane: Plane) -> Section:
-    assert model.weights is not None
-    weights = model.weights @ plane.axes.T
-    biases = model.separator_scores(plane.origin[None])[0]
+def _cut_linear(scorer: LinearScorer, plane: Plane, mean: Floats) -> Section:
+    weights, biases = scorer.weights @ plane.axes.T, scorer.scores(plane.origin[None])[0]
     if plane.kind == "normal":
         # The plane's own boundary is x = 0, and rounding must not tilt or shift it.
-        noise = _ROUNDING * np.abs(model.weights)
+        noise = _ROUNDING * np.abs(scorer.weights)
         weights[np.abs(weights) <= noise @ np.abs(plane.axes.T)] = 0
-        biases[np.abs(biases) <= noise @ (np.abs(plane.origin) + np.abs(model.extent.mean))] = 0
-    return Section(replace(model, weights=weights, biases=biases))
+        biases[np.abs(biases) <= noise @ (np.abs(plane.origin) + np.abs(mean))] = 0
+    return Section(LinearScorer(weights, biases, None))
 
 
-def _cut_kernel(model: Model, plane: Plane) -> Section:
-    assert model.kernel is not None
-    assert model.support is not None
-    vectors, origin = model.support.X, plane.origin
+def _cut_kernel(scorer: KernelScorer, plane: Plane) -> Section:
+    vectors, origin = scorer.scaled(scorer.vectors), scorer.scaled(plane.origin[None])[0]
     center, scale = np.zeros(2), np.ones(2)
-    if scaling := model.scaling:
-        vectors, origin = scaling.apply(vectors), scaling.apply(origin[None])[0]
+    if scaling := scorer.scaling:
         center, scale = plane.axes @ scaling.center, plane.axes @ scaling.scale
     held = 1 - plane.axes.sum(axis=0)
-    if model.kernel.name == "rbf":
+    if scorer.kernel.name == "rbf":
         folded, extra = _distances(vectors, origin, held), 0.0
     else:
         folded, extra = vectors @ (origin * held), 1.0
-    flat = _bounded(np.column_stack([vectors @ plane.axes.T, folded]))
-    small = replace(model, scaling=None, support=replace(model.support, X=flat))
+    three_terms = _bounded(np.column_stack([vectors @ plane.axes.T, folded]))
+    small = replace(scorer, scaling=None, vectors=three_terms)
     # An axis with no term takes no part.
     return Section(small, center, np.where(plane.axes.any(axis=1), scale, np.inf), extra)
 

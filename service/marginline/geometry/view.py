@@ -1,7 +1,7 @@
 """A query, resolved against a model: the plane, the window, and what is shown in it."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from marginline.errors import InvalidInput, listing
 from marginline.geometry.normal import normal_plane
 from marginline.geometry.plane import Plane, feature_plane
 from marginline.limits import Limits
-from marginline.model import Model
+from marginline.model import LinearScorer, Model
 from marginline.numerics.arrays import Floats, Ints
+from marginline.schemas.geometry import ViewAxis, ViewDescription
 from marginline.schemas.view import ViewQuery
 
 _PADDING = 0.1
@@ -46,21 +47,21 @@ class View:
         """Which of the model's sample rows are shown."""
         return _rows_of(self.model, self.classes)
 
-    def document(self) -> dict[str, Any]:
+    def describe(self) -> ViewDescription:
         plane = self.plane
         x, y = (
-            {"name": name, "min": span.low, "max": span.high}
+            ViewAxis(name=name, min=span.low, max=span.high)
             for name, span in zip(plane.names, self.window, strict=True)
         )
-        return {
-            "plane": plane.kind,
-            "x": x,
-            "y": y,
-            "origin": plane.origin,
-            "axes": plane.axes,
-            "fixed": plane.fixed,
-            "exact": not plane.fixed,
-        }
+        return ViewDescription(
+            plane=plane.kind,
+            x=x,
+            y=y,
+            origin=plane.origin,
+            axes=plane.axes,
+            fixed=plane.fixed,
+            exact=not plane.fixed,
+        )
 
     def warnings(self) -> list[str]:
         if not self.plane.fixed:
@@ -76,7 +77,7 @@ def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
     if "resolution" not in query.model_fields_set:
         resolution = min(resolution, limits.max_resolution)
     limits.check("max_resolution", resolution, "grid points on an axis")
-    model = _at_epoch(model, query.epoch)
+    model = model if query.epoch is None else model.at_epoch(query.epoch)
     classes = _classes(model, query.classes)
     separators = _separators(model, classes)
     plane = _plane(model, query, classes, separators)
@@ -114,27 +115,16 @@ def _span(axis: str, default: Span, low: float | None, high: float | None) -> Sp
     )
 
 
-def _at_epoch(model: Model, epoch: int | None) -> Model:
-    if epoch is None:
-        return model
-    if model.history is None:
-        raise InvalidInput("Only a perceptron has epochs, and this model is an SVM. Drop `epoch`.")
-    last = len(model.history.train_error)
-    if epoch > last:
-        raise InvalidInput(f"`epoch` runs from 0 (before training) to {last} for this model.")
-    return model.at_epoch(epoch)
-
-
 def _classes(model: Model, names: list[str]) -> list[int]:
     chosen = set()
     for name in names:
-        if (index := match_class(model.classes, name)) is None:
+        if (index := match_class(model.head.classes, name)) is None:
             raise InvalidInput(
                 f"`class` names {listing([name])}, and this model's classes are: "
-                f"{listing(model.classes, 30)}."
+                f"{listing(model.head.classes, 30)}."
             )
         chosen.add(index)
-    return sorted(chosen or range(len(model.classes)))
+    return sorted(chosen or range(len(model.head.classes)))
 
 
 def _separators(model: Model, classes: list[int]) -> list[int]:
@@ -144,13 +134,13 @@ def _separators(model: Model, classes: list[int]) -> list[int]:
         sides, rule = {*classes}, any
     return [
         index
-        for index, each in enumerate(model.separators)
+        for index, each in enumerate(model.head.sides)
         if rule((each.negative in sides, each.positive in sides))
     ]
 
 
 def _rows_of(model: Model, classes: list[int]) -> Ints:
-    shown = np.full(len(model.classes), len(classes) == 1)
+    shown = np.full(len(model.head.classes), len(classes) == 1)
     shown[classes] = True
     return np.flatnonzero(shown[model.sample.codes])
 
@@ -176,14 +166,14 @@ def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[
 
 
 def _why_no_normal(model: Model, separators: list[int]) -> str | None:
-    if model.weights is None:
+    if not isinstance(model.scorer, LinearScorer):
         return "this model's kernel curves it. Instead,"
     if len(separators) > 1:
-        wanted = "a pair" if model.kind == "svm" else "one"
+        wanted = "a pair" if model.head.sides[0].negative is not None else "one"
         return (
             f"this view has {len(separators)}. With `class`, choose {wanted} of "
-            f"{listing(model.classes, 30)}; or"
+            f"{listing(model.head.classes, 30)}; or"
         )
-    if not model.weights[separators[0]].any():
+    if not model.scorer.lengths[separators[0]]:
         return "there is none, as every weight is zero. Instead,"
     return None

@@ -1,33 +1,9 @@
-"""Table to model."""
+"""A dataset to a model: splits, learners, cross-validation, tuning and metrics.
 
-from collections.abc import Callable
+The server imports this package to plan jobs, so compiled code is imported only where it is called.
+"""
 
-from marginline.data import Table
-from marginline.learn.perceptron import fit_perceptron
-from marginline.learn.problem import prepare
-from marginline.learn.refit import unless_guessing
-from marginline.learn.svm import fit_svm
-from marginline.limits import Limits
-from marginline.model import Model
-from marginline.schemas.params import PerceptronParams, SvmParams
+from marginline.learn.training import fit, train
+from marginline.learn.training_set import TrainingInput
 
-
-def refitter(
-    table: Table, limits: Limits, validation: Table | None
-) -> Callable[[SvmParams], Model]:
-    return lambda params: fit_svm(prepare(table, params, limits, validation), params)
-
-
-def fit(
-    table: Table,
-    params: SvmParams | PerceptronParams,
-    limits: Limits,
-    validation: Table | None = None,
-) -> Model:
-    """A whole fit, in this process."""
-    problem = prepare(table, params, limits, validation)
-    if isinstance(params, SvmParams):
-        return unless_guessing(
-            fit_svm(problem, params), params, refitter(table, limits, validation)
-        )
-    return fit_perceptron(problem, params, limits)
+__all__ = ["TrainingInput", "fit", "train"]

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from marginline.errors import listing
-from marginline.model import Model, Rows
+from marginline.model import Model, Rows, Scorer
+from marginline.model.fitted import predict
+from marginline.model.heads import Head
 from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.record import Accuracy
 
@@ -27,19 +29,20 @@ def summarise(counts: Ints) -> Accuracy:
     )
 
 
-def measure(model: Model, rows: Rows) -> Accuracy:
-    return summarise(
-        confusion(rows.codes, model.decide(model.finite_scores(rows.X)), len(model.classes))
+def measure(scorer: Scorer, head: Head, rows: Rows, known_scores: Floats | None = None) -> Accuracy:
+    predicted = (
+        predict(scorer, head, rows.X) if known_scores is None else head.predict(known_scores)
     )
+    return summarise(confusion(rows.codes, predicted.codes, len(head.classes)))
 
 
 def evaluate(model: Model, rows: Rows) -> dict[str, Any]:
-    scores = model.finite_scores(rows.X)
-    counts = confusion(rows.codes, model.decide(scores), len(model.classes))
+    predicted, scores, _ = model.predict(rows.X)
+    counts = confusion(rows.codes, predicted, len(model.head.classes))
     columns = [-scores, scores] if scores.ndim == 1 else scores.T
     by_class = [
         {"label": label, **_retrieval(counts, code), **_ranking(rows.codes == code, columns[code])}
-        for code, label in enumerate(model.classes)
+        for code, label in enumerate(model.head.classes)
     ]
     areas = [each["auc"] for each in by_class if each["auc"] is not None]
     undefined = [each["label"] for each in by_class if None in each.values()]
@@ -51,7 +54,7 @@ def evaluate(model: Model, rows: Rows) -> dict[str, Any]:
     if scores.ndim > 1:
         warnings.append("`roc` is null, as each of the classes has its own curve in `by_class`.")
     return {
-        "classes": model.classes,
+        "classes": model.head.classes,
         **summarise(counts).model_dump(),
         "by_class": by_class,
         "roc": by_class[1]["roc"] if scores.ndim == 1 else None,

@@ -1,146 +1,114 @@
-"""A perceptron model: a fresh run, or one that goes on from an earlier model."""
+"""The perceptron learner: a fresh run, or one that goes on from an earlier model."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from marginline.errors import InvalidInput
-from marginline.learn import keep, metrics
-from marginline.learn.problem import Problem
-from marginline.limits import Limits
-from marginline.model import History, Model, Separator
-from marginline.model.fitted import in_user_units, lengths
+from marginline.learn.learner import Learnt
+from marginline.learn.training_set import TrainingSet
+from marginline.model import History, LinearScorer
+from marginline.model.heads import Head
+from marginline.model.heads.classifiers import Binary, OneAgainstRest
 from marginline.numerics.arrays import Floats
 from marginline.schemas.params import PerceptronParams
-from marginline.schemas.record import Accuracy, Solver
-from marginline.solvers.perceptron import Run, Schedule, run_perceptron, starting_weights
-from marginline.solvers.solution import Report, silent
+from marginline.schemas.record import Solver
+from marginline.solvers.solution import Report
 
 MAX_WEIGHTS_IN_AN_EVENT = 10_000
 
 
-def fit_perceptron(
-    problem: Problem,
-    params: PerceptronParams,
-    limits: Limits,
-    earlier: History | None = None,
-    report: Report = silent,
-) -> Model:
-    count = len(problem.classes)
-    sides: list[tuple[int | None, int]] = (
-        [(0, 1)] if count == 2 else [(None, code) for code in range(count)]
-    )
-    shape = (len(sides), len(problem.encoder.terms) + 1)
-    done = len(earlier.train_error) if earlier else 0
-    epochs = done + params.epochs
-    limits.check("max_epochs", epochs, "epochs")
-    limits.check("max_cells", (epochs + 1) * shape[0] * shape[1], "weights in the history")
-    start = earlier.weights[-1].copy() if earlier else _start(problem, params, shape)
-    if start.shape != shape:
-        raise InvalidInput.at("/resume", "That model was not trained on the dataset that it names.")
+@dataclass(frozen=True)
+class PerceptronLearner:
+    params: PerceptronParams
+    data: TrainingSet
 
-    started = time.perf_counter()
-    history = _history(_run(problem, params, start, done, report), problem, earlier)
-    solver = Solver(
-        name="minibatch_sgd",
-        objective=history.train_error[-1],
-        iterations=epochs,
-        seconds=time.perf_counter() - started,
-    )
-    weights, biases = in_user_units(history.weights[-1], problem.scaling)
-    none = np.empty(0, dtype=np.int64)
-    model = keep.model_of(
-        problem,
-        params.seed,
-        kind="perceptron",
-        separators=tuple(Separator(*side, 0, none, np.empty(0), none) for side in sides),
-        weights=weights,
-        biases=biases,
-        kernel=None,
-        support=None,
-        history=history,
-    )
-    train = metrics.measure(model, problem.train)
-    return keep.recorded(
-        model, problem, params, {"epochs": epochs}, solver, train, _warnings(train)
-    )
+    def pieces(self) -> int:
+        return 1
 
+    def solve(self, share: slice, report: Report) -> list[tuple[History, float]]:
+        """The run's history, and its seconds."""
+        from marginline.solvers.perceptron import Schedule, run_perceptron
 
-def _start(problem: Problem, params: PerceptronParams, shape: tuple[int, int]) -> Floats:
-    units, width = shape
-    given = params.initial_weights
-    if given is None:
-        return starting_weights(params.seed, units, width - 1)
-    lists: list[Any] = [each for each in given if isinstance(each, list)] or [given] * units
-    if [len(each) for each in lists] != [width] * units:
-        many = f", or {units} such lists, one a class" if units > 1 else ""
-        raise InvalidInput.at(
-            "/initial_weights", f"Expected {width} numbers (one a term, then the bias){many}."
+        params, data, earlier = self.params, self.data, self.data.earlier
+        done = earlier.epochs if earlier else 0
+        start = self._starting_weights(done + params.epochs)
+
+        def on_epoch(epoch: int, train: float, validation: float | None, scaled: Floats) -> None:
+            event: dict[str, Any] = {
+                "epoch": epoch,
+                "train_error": train,
+                "validation_error": validation,
+            }
+            if scaled.size <= MAX_WEIGHTS_IN_AN_EVENT:
+                scorer = LinearScorer.unscaled(scaled, data.scaling)
+                event |= {"weights": scorer.weights.tolist(), "biases": scorer.biases.tolist()}
+            report((epoch - done) / params.epochs, event)
+
+        started, codes, held_out = time.perf_counter(), data.train.codes, data.validation
+        run = run_perceptron(
+            data.X,
+            codes,
+            len(data.classes),
+            None if data.class_weights is None else data.class_weights[codes],
+            (data.scaled(held_out.X), held_out.codes) if held_out else None,
+            start,
+            Schedule(**params.model_dump(include={each.name for each in fields(Schedule)})),
+            first_epoch=done,
+            on_epoch=on_epoch,
         )
-    weights = np.array(lists, dtype=np.float64)
-    if problem.scaling:
         with np.errstate(all="ignore"):
-            weights[:, -1] += weights[:, :-1] @ problem.scaling.center
-            weights[:, :-1] *= problem.scaling.scale
-    return weights
+            distances = run.least_scores / LinearScorer.unscaled(run.weights, data.scaling).lengths
+        distances = np.where((run.least_scores > 0) & np.isfinite(distances), distances, 0.0)
+        history = History(run.weights, distances, run.train_error, run.validation_error)
+        return [(_joined(earlier, history) if earlier else history, time.perf_counter() - started)]
+
+    def assemble(self, solved: Sequence[tuple[History, float]]) -> Learnt:
+        [(history, seconds)] = solved
+        error, epochs = history.train_error[-1], history.epochs
+        solver = Solver(name="minibatch_sgd", objective=error, iterations=epochs, seconds=seconds)
+        scorer = LinearScorer.unscaled(history.weights[-1], self.data.scaling)
+        return Learnt(scorer, self._head, history, solver, {"epochs": epochs})
+
+    @cached_property
+    def _head(self) -> Head:
+        head = Binary if len(self.data.classes) == 2 else OneAgainstRest
+        return head(self.data.label, self.data.classes, sigmoid=True)
+
+    def _starting_weights(self, epochs: int) -> Floats:
+        from marginline.solvers.perceptron import starting_weights
+
+        data, given = self.data, self.params.initial_weights
+        units, width = len(self._head.sides), len(data.encoder.terms) + 1
+        data.limits.check("max_epochs", epochs, "epochs")
+        data.limits.check("max_cells", (epochs + 1) * units * width, "weights in the history")
+        if data.earlier:
+            start: Floats = data.earlier.weights[-1].copy()
+            return start
+        if given is None:
+            return starting_weights(self.params.seed, units, width - 1)
+        lists: list[Any] = [each for each in given if isinstance(each, list)] or [given] * units
+        if [len(each) for each in lists] != [width] * units:
+            many = f", or {units} such lists, one a class" if units > 1 else ""
+            raise InvalidInput.at(
+                "/initial_weights", f"Expected {width} numbers (one a term, then the bias){many}."
+            )
+        weights = np.array(lists, dtype=np.float64)
+        if data.scaling:
+            with np.errstate(all="ignore"):
+                weights[:, -1] += weights[:, :-1] @ data.scaling.center
+                weights[:, :-1] *= data.scaling.scale
+        return weights
 
 
-def _run(
-    problem: Problem, params: PerceptronParams, start: Floats, done: int, report: Report
-) -> Run:
-    def on_epoch(epoch: int, train: float, validation: float | None, scaled: Floats) -> None:
-        fields: dict[str, object] = {
-            "epoch": epoch,
-            "train_error": train,
-            "validation_error": validation,
-        }
-        if scaled.size <= MAX_WEIGHTS_IN_AN_EVENT:
-            weights, biases = in_user_units(scaled, problem.scaling)
-            fields |= {"weights": weights.tolist(), "biases": biases.tolist()}
-        report((epoch - done) / params.epochs, fields)
-
-    codes, held_out = problem.train.codes, problem.validation
-    schedule = Schedule(
-        params.learning_rate,
-        params.epochs,
-        params.minibatch_size,
-        params.weight_decay,
-        params.shuffle,
-        params.seed,
-    )
-    return run_perceptron(
-        problem.X,
-        codes,
-        len(problem.classes),
-        None if problem.class_weights is None else problem.class_weights[codes],
-        (problem.scaled(held_out.X), held_out.codes) if held_out else None,
-        start,
-        schedule,
-        first_epoch=done,
-        on_epoch=on_epoch,
-    )
-
-
-def _history(run: Run, problem: Problem, earlier: History | None) -> History:
-    with np.errstate(all="ignore"):
-        distances = run.least_scores / lengths(in_user_units(run.weights, problem.scaling)[0])
-    margins = np.where((run.least_scores > 0) & np.isfinite(distances), distances, 0.0)
-    if earlier is None:
-        return History(run.weights, margins, run.train_error, run.validation_error)
+def _joined(earlier: History, later: History) -> History:
     return History(
-        np.concatenate([earlier.weights, run.weights[1:]]),
-        np.concatenate([earlier.margins, margins[1:]]),
-        np.concatenate([earlier.train_error, run.train_error]),
-        np.concatenate([earlier.validation_error, run.validation_error]),
+        np.concatenate([earlier.weights, later.weights[1:]]),
+        np.concatenate([earlier.distances, later.distances[1:]]),
+        np.concatenate([earlier.train_error, later.train_error]),
+        np.concatenate([earlier.validation_error, later.validation_error]),
     )
-
-
-def _warnings(train: Accuracy) -> list[str]:
-    largest = max(map(sum, train.confusion_matrix)) / train.rows
-    if train.accuracy > largest:
-        return []
-    return [
-        f"The perceptron does no better than always choosing the largest class ({largest:.0%} of "
-        'the training rows). Try scale "standard", another learning_rate, or an SVM with a kernel.'
-    ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from marginline.errors import InvalidInput
 from marginline.model import Model
-from marginline.schemas.params import SvmParams
+from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Diagnostic
 
 # Of the way from chance to a balanced accuracy of 1.
@@ -15,14 +15,15 @@ _LEAST_GAIN = 0.05
 _CHOICES = {"C", "scale", "class_weight"}
 
 
-def unless_guessing(first: Model, params: SvmParams, fit: Callable[[SvmParams], Model]) -> Model:
+def unless_guessing(first: Model, params: Params, fit: Callable[[Params], Model]) -> Model:
     """`first`, or a better fit if its settings were all defaults and it is hardly above chance."""
-    chance = 1 / len(first.classes)
+    chance = 1 / len(first.head.classes)
     mark, score = chance + _LEAST_SHARE * (1 - chance), _score(first)
-    if score >= mark or any(getattr(params, name) for name in params.model_fields_set & _CHOICES):
+    stated = any(getattr(params, name) for name in params.model_fields_set & _CHOICES)
+    if score >= mark or stated or not isinstance(params, SvmParams):
         return first
     attempts: list[dict[str, Any]] = [] if params.scaling == "auto" else [{"scale": "auto"}]
-    if len(first.classes) == 2:
+    if len(first.head.classes) == 2:
         attempts.append({"scale": "auto", "class_weight": "balanced"})
     for changes in attempts:
         try:

@@ -1,105 +1,156 @@
-"""An SVM of any kernel and any number of classes: one solution for each pair, then one model."""
+"""The SVM learner: one hinge problem for each separator, with any kernel."""
 
 import time
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from marginline.errors import InvalidInput, listing
-from marginline.learn import keep, metrics, split
-from marginline.learn.problem import Problem
-from marginline.model import MAX_LISTED_SUPPORT, ROLES, Model, Separator
-from marginline.model.fitted import in_user_units
+from marginline.learn import split
+from marginline.learn.learner import Learnt, report_share
+from marginline.learn.training_set import TrainingSet
+from marginline.model import KernelScorer, LinearScorer, Scorer, Support
+from marginline.model.heads import Head
+from marginline.model.heads.classifiers import Binary, OneAgainstOne
+from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.numerics.kernels import Kernel
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
-from marginline.solvers.choice import solve
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.solution import Report, SolvedPair, silent
+from marginline.solvers.solution import Report
+
+_WORTH_SPREADING = 10_000  # rows times classes
 
 
-def fit_svm(problem: Problem, params: SvmParams, report: Report = silent) -> Model:
-    return assemble(problem, params, solve_pairs(problem, params, slice(None), report))
+@dataclass(frozen=True)
+class SolvedSeparator:
+    index: int
+    members: Members  # its indexes are those of training rows
+    signs: Floats  # of the members
+    weights: Floats | None
+    bias: float
+    solver: Solver
+    scores: Floats | None  # of all the training rows, for a kernel and one separator
 
 
-def solve_pairs(
-    problem: Problem, params: SvmParams, share: slice, report: Report = silent
-) -> list[SolvedPair]:
-    """Solve a share of the pairs of classes, so that several workers can divide them."""
-    pairs = list(combinations(range(len(problem.classes)), 2))[share]
-    kernel = _kernel(problem, params)
-    members = split.by_class(problem.train.codes) if len(problem.classes) > 2 else None
-    solved: list[SolvedPair] = []
+@dataclass(frozen=True)
+class SvmLearner:
+    params: SvmParams
+    data: TrainingSet
 
-    def report_overall(fraction: float, fields: dict[str, Any]) -> None:
-        report((len(solved) + fraction) / len(pairs), fields)
+    def pieces(self) -> int:
+        size = len(self.data.train.codes) * len(self.data.classes)
+        return len(self._head.sides) if size > _WORTH_SPREADING else 1
 
-    for negative, positive in pairs:
-        rows = np.sort(np.concatenate([members[negative], members[positive]])) if members else None
-        try:
-            pair = _solve_pair(problem, params, kernel, (negative, positive), rows, report_overall)
-        except InvalidInput as error:
-            if rows is None:
-                raise
-            names = f"{problem.classes[negative]!r} and {problem.classes[positive]!r}"
-            raise InvalidInput(f"Classes {names}: {error.detail}", error.errors) from None
-        solved.append(pair)
-    return solved
+    def solve(self, share: slice, report: Report) -> list[SolvedSeparator]:
+        indexes = range(len(self._head.sides))[share]
+        solved = []
+        for done, index in enumerate(indexes):
+            try:
+                solved.append(self._solve_one(index, report_share(report, done, len(indexes))))
+            except InvalidInput as error:
+                if len(self._head.sides) == 1:
+                    raise
+                detail = f"Classes {self._head.name_of(index)}: {error.detail}"
+                raise InvalidInput(detail, error.errors) from None
+        return solved
 
-
-def assemble(problem: Problem, params: SvmParams, pairs: Sequence[SolvedPair]) -> Model:
-    pairs = sorted(pairs, key=lambda pair: (pair.negative, pair.positive))
-    kernel = _kernel(problem, params)
-    model = bare_model(problem, params, pairs)
-    solver = Solver(
-        name=_solver_name(params),
-        converged=all(pair.certificate.converged for pair in pairs),
-        objective=sum(pair.certificate.objective for pair in pairs),
-        duality_gap=max(pair.certificate.duality_gap for pair in pairs),
-        iterations=sum(pair.iterations for pair in pairs),
-        seconds=sum(pair.seconds for pair in pairs),
-    )
-    resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
-    if kernel and kernel.name == "poly":
-        resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
-    counts = pairs[0].confusion
-    train = metrics.measure(model, problem.train) if counts is None else metrics.summarise(counts)
-    return keep.recorded(model, problem, params, resolved, solver, train, _warnings(model, solver))
-
-
-def bare_model(problem: Problem, params: SvmParams, pairs: Sequence[SolvedPair]) -> Model:
-    """A model that predicts, but has no record of how well."""
-    kernel = _kernel(problem, params)
-    support = np.unique(np.concatenate([pair.rows for pair in pairs]))
-    separators = tuple(
-        Separator(
-            pair.negative,
-            pair.positive,
-            pair.n_support,
-            np.searchsorted(support, pair.rows),
-            pair.alpha,
-            pair.roles,
+    def assemble(self, solved: Sequence[SolvedSeparator]) -> Learnt:
+        solved = sorted(solved, key=lambda each: each.index)
+        used = np.unique(np.concatenate([each.members.indexes for each in solved]))
+        members = tuple(
+            replace(each.members, indexes=np.searchsorted(used, each.members.indexes))
+            for each in solved
         )
-        for pair in pairs
-    )
-    weights, biases = None, np.array([pair.bias for pair in pairs])
-    if kernel is None:
-        scaled = np.column_stack([np.array([pair.weights for pair in pairs]), biases])
-        weights, biases = in_user_units(scaled, problem.scaling)
-    return keep.model_of(
-        problem,
-        params.seed,
-        kind="svm",
-        separators=separators,
-        weights=weights,
-        biases=biases,
-        kernel=kernel,
-        support=keep.take(problem.train, support),
-        history=None,
-    )
+        support = Support(self.data.train.take(used), members)
+        scorer, solver = self._scorer(solved, support), _summed([each.solver for each in solved])
+        kernel, scores = self._kernel, solved[0].scores
+        resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
+        if kernel and kernel.name == "poly":
+            resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
+        warnings = _warnings(scorer, self._head, solver)
+        train_scores = None if scores is None else scores[:, None]
+        return Learnt(scorer, self._head, support, solver, resolved, warnings, train_scores)
+
+    @cached_property
+    def _head(self) -> Head:
+        head = Binary if len(self.data.classes) == 2 else OneAgainstOne
+        return head(self.data.label, self.data.classes)
+
+    @cached_property
+    def _kernel(self) -> Kernel | None:
+        params = self.params
+        if params.kernel == "linear":
+            return None
+        gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(self.data.X)
+        return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
+
+    @cached_property
+    def _rows_by_class(self) -> list[Ints]:
+        return split.by_class(self.data.train.codes)
+
+    def _solve_one(self, index: int, report: Report) -> SolvedSeparator:
+        from marginline.solvers.choice import solve
+
+        X, codes, rows = self.data.X, self.data.train.codes, None
+        negative, positive = self._head.sides[index]
+        if len(self.data.classes) > 2 and negative is not None:
+            pair = self._rows_by_class[negative], self._rows_by_class[positive]
+            rows = np.sort(np.concatenate(pair))
+            X, codes = X[rows], codes[rows]
+        signs = 2.0 * (codes == positive) - 1
+        started = time.perf_counter()
+        problem = Hinge.classification(X, signs, self._costs(codes))
+        solution = solve(problem, self._kernel, self.params.solver, report)
+        solver = Solver(
+            name=_solver_name(self.params),
+            iterations=solution.iterations,
+            seconds=time.perf_counter() - started,
+            **vars(solution.certificate),
+        )
+
+        support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
+        exact = self._kernel is None and self.params.solver == "auto"
+        roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
+        order = np.argsort(roles != 0, kind="stable")[
+            : None if self._kernel else MAX_LISTED_SUPPORT
+        ]
+        kept = support[order]
+        indexes = kept if rows is None else rows[kept]
+        members = Members(len(support), indexes, solution.alpha[kept], roles[order])
+        # The certificate has just scored every row, and with a kernel that is dear to do again.
+        scores = solution.scores if self._kernel and rows is None else None
+        return SolvedSeparator(
+            index, members, signs[kept], solution.weights, solution.bias, solver, scores
+        )
+
+    def _costs(self, codes: Ints) -> Floats | None:
+        C, weights = self.params.C, self.data.class_weights
+        if C == "hard":
+            return None
+        if weights is None:
+            return np.full(len(codes), C)
+        costs = [C * weight for weight in weights.tolist()]
+        if not 0 < min(costs) <= max(costs) < np.inf:
+            raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
+        return np.array(costs)[codes]
+
+    def _scorer(self, solved: Sequence[SolvedSeparator], support: Support) -> Scorer:
+        biases, scaling = np.array([each.bias for each in solved]), self.data.scaling
+        if self._kernel is None:
+            planes = np.column_stack([np.array([each.weights for each in solved]), biases])
+            return LinearScorer.unscaled(planes, scaling)
+        signed = np.concatenate([each.signs * each.members.alpha for each in solved])
+        columns = [each.indexes for each in support.members]
+        starts = np.cumsum([0, *map(len, columns)])
+        shape = len(solved), len(support.rows.numbers)
+        coefficients = csr_array((signed, np.concatenate(columns), starts), shape)
+        return KernelScorer(self._kernel, support.rows.X, coefficients, biases, scaling)
 
 
 def scale_gamma(X: Matrix) -> float:
@@ -112,70 +163,21 @@ def scale_gamma(X: Matrix) -> float:
     return gamma
 
 
-def _kernel(problem: Problem, params: SvmParams) -> Kernel | None:
-    if params.kernel == "linear":
-        return None
-    gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(problem.X)
-    return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
-
-
-def _solve_pair(
-    problem: Problem,
-    params: SvmParams,
-    kernel: Kernel | None,
-    pair: tuple[int, int],
-    rows: Ints | None,
-    report: Report,
-) -> SolvedPair:
-    X, codes = problem.X, problem.train.codes
-    if rows is not None:
-        X, codes = X[rows], codes[rows]
-    signs = 2.0 * (codes == pair[1]) - 1
-    started = time.perf_counter()
-    solution = solve(
-        Hinge.classification(X, signs, _costs(problem, params, codes)),
-        kernel,
-        params.solver,
-        report,
-    )
-    seconds = time.perf_counter() - started
-
-    support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
-    exact = kernel is None and params.solver == "auto"
-    roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
-    kept = np.argsort(roles != 0, kind="stable")[: None if kernel else MAX_LISTED_SUPPORT]
-    # The certificate has just scored every row, and with a kernel that is dear to do again.
-    reused = kernel is not None and rows is None
-    return SolvedPair(
-        *pair,
-        n_support=len(support),
-        rows=support[kept] if rows is None else rows[support[kept]],
-        alpha=solution.alpha[support[kept]],
-        roles=roles[kept],
-        weights=solution.weights,
-        bias=solution.bias,
-        certificate=solution.certificate,
-        iterations=solution.iterations,
-        seconds=seconds,
-        confusion=metrics.confusion(codes, Model.decide(solution.scores), 2) if reused else None,
-    )
-
-
-def _costs(problem: Problem, params: SvmParams, codes: Ints) -> Floats | None:
-    if params.C == "hard":
-        return None
-    if problem.class_weights is None:
-        return np.full(len(codes), params.C)
-    costs = [params.C * weight for weight in problem.class_weights.tolist()]
-    if not 0 < min(costs) <= max(costs) < np.inf:
-        raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
-    return np.array(costs)[codes]
-
-
 def _solver_name(params: SvmParams) -> str:
     if params.solver == "libsvm":
         return "libsvm"
     return "interior_point" if params.kernel == "linear" else "block_smo"
+
+
+def _summed(solvers: list[Solver]) -> Solver:
+    return Solver(
+        name=solvers[0].name,
+        converged=all(each.converged for each in solvers),
+        objective=sum(each.objective or 0.0 for each in solvers),
+        duality_gap=max(each.duality_gap or 0.0 for each in solvers),
+        iterations=sum(each.iterations for each in solvers),
+        seconds=sum(each.seconds for each in solvers),
+    )
 
 
 def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
@@ -185,7 +187,7 @@ def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
     return roles
 
 
-def _warnings(model: Model, solver: Solver) -> list[str]:
+def _warnings(scorer: Scorer, head: Head, solver: Solver) -> list[str]:
     warnings = []
     if not solver.converged:
         advice = 'Use solver "auto".' if solver.name == "libsvm" else "Scale, or lower C."
@@ -193,14 +195,10 @@ def _warnings(model: Model, solver: Solver) -> list[str]:
             f"The fit is not certified as optimal: its relative duality gap is "
             f"{solver.duality_gap:.2g}, so the margins may be off. {advice}"
         )
-    flat = [
-        (model.classes[each.negative or 0], model.classes[each.positive])
-        for each, margin in zip(model.separators, model.margins, strict=True)
-        if margin is None
-    ]
-    if model.kernel is None and flat:
+    if isinstance(scorer, LinearScorer) and not scorer.lengths.all():
+        pairs = [head.name_of(index) for index in np.flatnonzero(scorer.lengths == 0).tolist()]
         warnings.append(
-            f"There is no boundary between {listing(flat)}: the optimum is w = 0, as no line does "
+            f"There is no boundary for {listing(pairs)}: the optimum is w = 0, as no line does "
             'better than a constant, so the margin is null. Try kernel "rbf" or class weights.'
         )
     return warnings

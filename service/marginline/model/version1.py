@@ -5,16 +5,65 @@ from typing import Any
 
 import numpy as np
 
+from marginline.errors import InvalidInput
 
-def upgraded(model: dict[str, Any]) -> dict[str, Any]:
-    """Raises KeyError, TypeError or the like if the tree is not such a model."""
-    old = model["encoder"]
-    encoder = {
-        "features": _features(old, model["extent"]),
-        "missing": old["missing"],
-        "source": _source(old, model["label"]),
+
+def upgraded(model: Any) -> dict[str, Any]:
+    try:
+        old = model["encoder"]
+        return {
+            "encoder": {
+                "features": _features(old, model["extent"]),
+                "missing": old["missing"],
+                "source": _source(old, model["label"]),
+            },
+            "scorer": _scorer(model),
+            "head": _head(model),
+            "training": _training(model),
+            **{name: model[name] for name in ("sample", "extent", "record")},
+        }
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        detail = f"Expected a whole model of version 1: {error!r:.200}."
+        raise InvalidInput.at("/model", detail) from None
+
+
+def _scorer(model: dict[str, Any]) -> dict[str, Any]:
+    shared = {"biases": model["biases"], "scaling": model["scaling"]}
+    if model["kernel"] is None:
+        return shared | {"type": "linear", "weights": model["weights"]}
+    separators, codes = model["separators"], np.asarray(model["support"]["codes"])
+    signed = [
+        np.where(codes[each["members"]] == each["positive"], 1, -1) * each["alpha"]
+        for each in separators
+    ]
+    coefficients = {
+        "shape": [len(separators), len(codes)],
+        "indptr": np.cumsum([0, *map(len, signed)]),
+        "indices": np.concatenate([each["members"] for each in separators]),
+        "values": np.concatenate(signed),
     }
-    return model | {"encoder": encoder}
+    parts = {"kernel": model["kernel"], "vectors": model["support"]["X"]}
+    return shared | parts | {"type": "kernel", "coefficients": coefficients}
+
+
+def _head(model: dict[str, Any]) -> dict[str, Any]:
+    is_perceptron = model["kind"] == "perceptron"
+    of_many = "one_against_rest" if is_perceptron else "one_against_one"
+    return {
+        "type": "binary" if len(model["classes"]) == 2 else of_many,
+        "label": model["label"],
+        "classes": model["classes"],
+        "sigmoid": is_perceptron,
+    }
+
+
+def _training(model: dict[str, Any]) -> dict[str, Any]:
+    if model["kind"] == "perceptron":
+        return dict(model["history"], kind="perceptron", distances=model["history"]["margins"])
+    members = [
+        dict(each, count=each["n_support"], indexes=each["members"]) for each in model["separators"]
+    ]
+    return {"kind": model["kind"], "rows": model["support"], "members": members}
 
 
 def _features(encoder: dict[str, Any], extent: dict[str, Any]) -> list[dict[str, Any]]:

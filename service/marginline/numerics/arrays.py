@@ -95,15 +95,19 @@ def dense(X: Matrix) -> Floats:
 def pack(tree: object) -> Buffer:
     """The header's length, the header (JSON), then each array's bytes, aligned."""
     parts: list[Any] = []
+    placed: dict[int, tuple[object, dict[str, Any]]] = {}
     end = 0
 
     def place(leaf: NDArray[Any]) -> dict[str, Any]:
         nonlocal end
+        if id(leaf) in placed:  # two parts share it
+            return placed[id(leaf)][1]
         array = np.asarray(leaf, dtype=leaf.dtype.newbyteorder("<"), order="C")
         start, padding = end, -array.nbytes % _ALIGNMENT
         parts.extend([array.reshape(-1).view(np.uint8), bytes(padding)])
         end += array.nbytes + padding
-        return {"$array": [array.dtype.str, array.shape, start]}
+        placed[id(leaf)] = leaf, {"$array": [array.dtype.str, array.shape, start]}
+        return placed[id(leaf)][1]
 
     header = orjson.dumps(tree, default=place)
     header += b" " * (-(_HEADER_LENGTH.size + len(header)) % _ALIGNMENT)

@@ -1,6 +1,5 @@
 """The words on a picture."""
 
-from marginline.errors import listing
 from marginline.geometry.view import View
 from marginline.model import History, Model
 
@@ -12,9 +11,9 @@ def number(value: float) -> str:
 def subtitle(view: View, history: History | None) -> str:
     """What kind of model this is, and for one straight boundary its margin."""
     model = view.model
-    parts = [_kind(model)]
+    parts = [model.training.title(model.scorer)]
     if history and model.history:
-        parts.append(f"epoch {len(model.history.train_error):,} of {len(history.train_error):,}")
+        parts.append(f"epoch {model.history.epochs:,} of {history.epochs:,}")
     if len(view.separators) == 1 and (margin := model.margins[view.separators[0]]):
         parts.append(f"margin {number(margin)}")
     return ", ".join(parts)
@@ -22,10 +21,10 @@ def subtitle(view: View, history: History | None) -> str:
 
 def class_name(model: Model, code: int) -> str:
     """A bare 0 or true says little, so among a few classes it follows the label's name."""
-    value = model.classes[code]
-    if isinstance(value, str) or len(model.classes) > 4:
+    value = model.head.classes[code]
+    if isinstance(value, str) or len(model.head.classes) > 4:
         return str(value)
-    return f"{model.label} = {str(value).lower()}"
+    return f"{model.head.label} = {str(value).lower()}"
 
 
 def notes(view: View) -> list[str]:
@@ -42,24 +41,10 @@ def notes(view: View) -> list[str]:
             f"All {len(model.encoder.columns):,} features, seen along the boundary: "
             "each row is at its true distance from it."
         )
-    if len(view.separators) == 1 and len(model.classes) > 2:
-        each = model.separators[view.separators[0]]
-        rival = "the rest" if each.negative is None else listing([model.classes[each.negative]])
-        found.append(
-            f"Only {listing([model.classes[each.positive]])} against {rival} is shown, "
-            f"of {len(model.separators):,} separators."
-        )
+    if len(view.separators) == 1 and (count := len(model.head.sides)) > 1:
+        shown = model.head.name_of(view.separators[0])[:130]
+        found.append(f"Only {shown} is shown, of {count:,} separators.")
     return found
-
-
-def _kind(model: Model) -> str:
-    if model.kind == "perceptron":
-        return "Perceptron"
-    if model.kernel is None:
-        return "Linear SVM"
-    if model.kernel.name == "rbf":
-        return f"RBF SVM, gamma {number(model.kernel.gamma)}"
-    return f"Polynomial SVM, degree {model.kernel.degree}"
 
 
 def _value(value: float | str | None) -> str:

@@ -23,9 +23,9 @@ def draw_colour_bar(bar: Axes, view: View, steps: Floats) -> None:
     if len(view.separators) > 1:
         label, tints, edges = "score against nearest rival", shades(None), [*steps, np.inf]
     else:
-        sides = view.model.separators[view.separators[0]]
+        sides = view.model.head.sides[view.separators[0]]
         tints = shades(sides.negative)[::-1] + shades(sides.positive)
-        if view.model.kind == "perceptron":
+        if view.model.head.sigmoid:
             label, edges = "output", [0, *(1 - OUTPUT_STEPS[:0:-1]), *OUTPUT_STEPS, 1]
         else:
             label, edges = "score", [-np.inf, *-steps[:0:-1], *steps, np.inf]

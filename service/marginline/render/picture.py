@@ -51,7 +51,7 @@ class Picture:
         legend = Legend(self._key(view, scene, rows), room + _EDGE)
         lines = [line for note in notes for line in lettering.wrap(note, room, _NOTE_SIZE)]
         bottom = _EDGE / 2 + _NOTE_LINE * len(lines) + legend.height + _AXIS_LABELS
-        strip = view.plane.names[1] is None and len(view.model.classes) <= 4
+        strip = view.plane.names[1] is None and len(view.model.head.classes) <= 4
         height = _STRIP_HEIGHT if strip else _PLOT_HEIGHT
         heading = bottom + height + _HEADING_GAP
 
@@ -98,7 +98,7 @@ class Picture:
         self._subtitle.set_text(captions.subtitle(view, self._history))
         changing = [surface, *self._rows, *lines, *names, *plot.spines.values(), self._subtitle]
         if self._curves and view.model.history:
-            self._curves.stop_at(len(view.model.history.train_error))
+            self._curves.stop_at(view.model.history.epochs)
             changing += self._curves.artists
         return changing
 
@@ -129,7 +129,7 @@ class Picture:
             self._plot.text(
                 x,
                 y,
-                self._lettering.fit(view.model.classes[code], 0.8, 8),
+                self._lettering.fit(view.model.head.classes[code], 0.8, 8),
                 size=8,
                 ha="center",
                 va="center",

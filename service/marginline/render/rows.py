@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from marginline.geometry.view import View
-from marginline.model import Rows
+from marginline.model import Rows, Support
 from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.render.style import GREY, INK, colour, marker, outline
 
@@ -26,8 +26,8 @@ class RowMarks:
         sample = model.sample
         places, codes = self._places(sample, shown), sample.codes[shown]
         held_out, rings = sample.held_out[shown], np.empty((0, 2))
-        if (support := model.support) is not None:
-            members = self._members()
+        if model.support is not None:
+            support, members = model.support.rows, self._members(model.support)
             sampled = np.isin(support.numbers[members], sample.numbers[shown][~held_out])
             added = members[~sampled][:_MOST_ADDED_SUPPORT]
             rings = self._places(support, np.concatenate([members[sampled], added]))
@@ -57,22 +57,22 @@ class RowMarks:
             self.artists.insert(0, _rings(rings[self._visible(rings)], size))
             self.key["support vector"] = _rings(none, 4)
 
-    def _members(self) -> Ints:
+    def _members(self, support: Support) -> Ints:
         """The view's support vectors, each once, those on a margin first."""
-        separators = [self._view.model.separators[index] for index in self._view.separators]
-        members = np.concatenate([each.members for each in separators])
+        separators = [support.members[index] for index in self._view.separators]
+        members = np.concatenate([each.indexes for each in separators])
         members = members[np.concatenate([each.roles for each in separators]).argsort(stable=True)]
         return members[np.sort(np.unique(members, return_index=True)[1])]
 
     def _places(self, rows: Rows, which: Ints) -> Floats:
-        """On an axis with no name each class has a lane, and its rows are spread across it."""
+        """On an axis with no name each class has a band, and its rows are spread across it."""
         view = self._view
         places = view.plane.project(rows.X)[which]
         for axis, (low, high) in enumerate(view.window):
             if view.plane.names[axis] is None:
                 across = 0.25 + 0.5 * ((rows.numbers[which] * _GOLDEN_RATIO + 0.5) % 1)
-                lanes = (rows.codes[which] + across) / len(view.model.classes)
-                places[:, axis] = low + (high - low) * lanes
+                bands = (rows.codes[which] + across) / len(view.model.head.classes)
+                places[:, axis] = low + (high - low) * bands
         return places
 
     def _visible(self, places: Floats) -> Flags:

@@ -7,6 +7,7 @@ its margin is where its lead is 1, so each pair's lines appear only where that p
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -20,8 +21,10 @@ from marginline.geometry.lines import separator_lines
 from marginline.geometry.section import Section, cut, grid_points
 from marginline.geometry.view import View
 from marginline.limits import Limits
-from marginline.model import Model
+from marginline.model import LinearScorer
+from marginline.model.heads import Head
 from marginline.numerics.arrays import Floats, Ints
+from marginline.schemas.geometry import Lines
 
 # A perceptron's surface is shaded by tenths of its output.
 OUTPUT_STEPS = np.arange(5, 10) / 10
@@ -64,65 +67,62 @@ def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
 
 def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
     model, (index,) = view.model, view.separators
-    if model.weights is None:
-        section, column, size = section.only([index]), 0, min(view.resolution, _FINEST_GRID)
-    else:
-        column, size = index, 12  # contours of a plane are exact on any grid
+    # Contours of a plane are exact on any grid.
+    size = 12 if isinstance(model.scorer, LinearScorer) else min(view.resolution, _FINEST_GRID)
     xs, ys = _grid(view, size)
-    scores = section.scores(grid_points(xs, ys))[:, column].reshape(len(ys), len(xs))
-    if model.kind == "perceptron":
+    scores = section.only([index]).scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
+    if model.head.sigmoid:
         steps = np.log(OUTPUT_STEPS / (1 - OUTPUT_STEPS))
     scene = Scene(_round_steps(np.abs(scores)) if steps is None else steps)
 
-    sides = model.separators[index]
+    sides = model.head.sides[index]
     scene.shades.append(Shade(sides.negative, 0, _area(xs, ys, np.ones_like(scores), 0)))
     scene.shades += _deepening(sides.negative, xs, ys, -scores, scene.steps)
     scene.shades.append(Shade(sides.positive, 0, _area(xs, ys, scores, 0)))
     scene.shades += _deepening(sides.positive, xs, ys, scores, scene.steps)
     (lines,) = separator_lines(view, limits)
-    scene.boundary, scene.margins = lines.boundary, lines.margin_negative + lines.margin_positive
+    scene.boundary, scene.margins = lines["boundary"], _margins(lines)
     scene.notes = line_warnings(view, [lines])
     return scene
 
 
 def _many_separators(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
-    model = view.model
-    affordable = math.isqrt(_AFFORDABLE_SCORES // _cost(model))
+    head = view.model.head
+    are_pairs = head.sides[0].negative is not None
+    cost = len(head.sides) + section.scorer.work_per_row // 64
+    affordable = math.isqrt(_AFFORDABLE_SCORES // cost)
     size = min(max(view.resolution, min(affordable, _FINE_GRID)), _FINEST_GRID)
-    limits.check("max_cells", view.resolution**2 * len(model.separators), "scores on this grid")
+    limits.check("max_cells", view.resolution**2 * len(head.sides), "scores on this grid")
     xs, ys = _grid(view, size)
-    found = section.scores(grid_points(xs, ys), lambda scores: _winner_and_leads(model, scores))
+    found = section.scores(grid_points(xs, ys), partial(_winner_and_leads, head))
     winners, *leads = found.T.reshape(-1, len(ys), len(xs))
     regions = winners.astype(np.int64)
     scene = Scene(_round_steps(found[:, 1:].max(axis=1).clip(0)) if steps is None else steps)
 
     present = np.flatnonzero(np.bincount(regions.ravel()))
     shown = [code for code in view.classes if code in present]
-    for code, outline in zip(shown, _outlines(section, xs, ys, regions, shown), strict=True):
+    for code, outline in zip(shown, _outlines(head, section, xs, ys, regions, shown), strict=True):
         scene.shades.append(Shade(code, 0, outline))
         scene.shades += _deepening(code, xs, ys, leads[code], scene.steps)
         starts = np.flatnonzero(np.asarray(outline.codes) == Path.MOVETO)
         scene.boundary += np.split(np.asarray(outline.vertices), starts[1:])
-        if model.kind == "svm":
+        if are_pairs:
             tracer = contour_generator(xs, ys, leads[code], line_type=LineType.Separate)
             scene.margins += tracer.lines(1.0)
     if len(view.classes) > MOST_UNNAMED_REGIONS:
         scene.names = _clearings(view, xs, ys, regions)
-    if model.kind == "perceptron":
+    if not are_pairs:
         for code, lines in zip(view.separators, separator_lines(view, limits), strict=True):
-            scene.units += _within_region(section, code, lines.boundary)
-            margins = lines.margin_negative + lines.margin_positive
-            scene.margins += _within_region(section, code, margins)
+            scene.units += _within_region(head, section, code, lines["boundary"])
+            scene.margins += _within_region(head, section, code, _margins(lines))
     if len(present) == 1:
         scene.boundary = []
         scene.notes.append("There is no boundary in this window: one class wins throughout.")
     return scene
 
 
-def _cost(model: Model) -> int:
-    """Roughly, the work of scoring one point."""
-    kernel_values = len(model.support.codes) if model.kernel and model.support else 0
-    return len(model.separators) + kernel_values // 4
+def _margins(lines: Lines) -> list[Any]:
+    return [*lines["margin_negative"], *lines["margin_positive"]]
 
 
 def _grid(view: View, size: int) -> tuple[Floats, Floats]:
@@ -133,21 +133,9 @@ def _grid(view: View, size: int) -> tuple[Floats, Floats]:
     return xs, ys
 
 
-def _winner_and_leads(model: Model, separator_scores: Floats) -> Floats:
+def _winner_and_leads(head: Head, separator_scores: Floats) -> Floats:
     """(points, 1 + classes): the predicted class, then each class's lead."""
-    scores = model.class_scores(separator_scores)
-    by_separator = np.ascontiguousarray(separator_scores.T)
-    leads = np.full((len(model.classes), len(scores)), np.inf)
-    if model.kind == "perceptron":
-        second, top = np.full((2, len(scores)), -np.inf)
-        for unit in by_separator:
-            second, top = np.maximum(second, np.minimum(top, unit)), np.maximum(top, unit)
-        leads = by_separator - np.where(by_separator == top, second, top)
-    else:
-        for each, pair in zip(model.separators, by_separator, strict=True):
-            leads[each.positive] = np.minimum(leads[each.positive], pair)
-            leads[each.negative] = np.minimum(leads[each.negative], -pair)
-    return np.vstack([model.decide(scores), leads]).T
+    return np.vstack([head.decide(head.scores(separator_scores)), head.leads(separator_scores)]).T
 
 
 def _round_steps(leads: Floats) -> Floats:
@@ -172,7 +160,7 @@ def _area(xs: Floats, ys: Floats, values: Floats, level: float) -> Path:
 
 
 def _outlines(
-    section: Section, xs: Floats, ys: Floats, regions: Ints, codes: list[int]
+    head: Head, section: Section, xs: Floats, ys: Floats, regions: Ints, codes: list[int]
 ) -> list[Path]:
     """Each class's region. Votes jump, so edges are found by bisection, not interpolation."""
     if not codes:
@@ -186,24 +174,21 @@ def _outlines(
     starts_inside = regions[j, i] == owners
     for _ in range(_BISECTIONS):
         middle = (start + end) / 2
-        inside = _winners(section, middle) == owners
+        inside = _winners(head, section, middle) == owners
         like_start = (inside == starts_inside)[:, None]
         start, end = np.where(like_start, middle, start), np.where(like_start, end, middle)
     fine = np.split((start + end) / 2, np.cumsum([len(path) for path in coarse])[:-1])
     return [Path(vertices, path.codes) for vertices, path in zip(fine, coarse, strict=True)]
 
 
-def _winners(section: Section, points: Floats) -> Floats:
-    model = section.model
-    return section.scores(
-        points, lambda scores: model.decide(model.class_scores(scores)).astype(float)
-    )
+def _winners(head: Head, section: Section, points: Floats) -> Floats:
+    return section.scores(points, lambda scores: head.decide(head.scores(scores)).astype(float))
 
 
-def _within_region(section: Section, code: int, segments: list[Any]) -> list[Floats]:
+def _within_region(head: Head, section: Section, code: int, segments: list[Any]) -> list[Floats]:
     """The part of each straight segment in a perceptron's region, which is convex."""
     dotted = [np.linspace(start, end, 400) for start, end in segments]
-    inside = [points[_winners(section, points) == code] for points in dotted]
+    inside = [points[_winners(head, section, points) == code] for points in dotted]
     return [points[[0, -1]] for points in inside if len(points) > 1]
 
 

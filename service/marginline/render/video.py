@@ -46,7 +46,7 @@ def video(
         )
     last = resolve(model, query, limits)
     assert last.model.history is not None
-    epochs = frame_epochs(len(last.model.history.train_error))
+    epochs = frame_epochs(last.model.history.epochs)
     steps = compose(last, limits).steps
     views = (replace(last, model=model.at_epoch(epoch)) for epoch in epochs)
     frames = [(view, compose(view, limits, steps)) for view in views]

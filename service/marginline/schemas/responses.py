@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from marginline.data import Label
 from marginline.schemas.geometry import Margins, SampleRow, Surface
-from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Record, Solver
+from marginline.schemas.model import StoredModel
+from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Solver
 
 
 class FieldError(BaseModel):
@@ -59,39 +60,8 @@ class RowPage(Page):
     items: list[dict[str, Any]]
 
 
-class ModelSeparator(BaseModel):
-    negative: Label | None = Field(description="Null is all the other classes")
-    positive: Label
-    weights: list[float] | None = Field(description="One a term; null for a non-linear kernel")
-    bias: float | None
-    margin: float | None = Field(
-        description="Null for a non-linear kernel, where w = 0, and for a perceptron that does "
-        "not separate its training rows"
-    )
-    n_support: int
-
-
-class Scaling(BaseModel):
-    center: list[float]
-    scale: list[float]
-
-
-class Model(Record):
-    id: str
-    name: str | None
-    kind: Literal["svm", "perceptron"]
-    created_at: datetime
-    label: str
-    features: list[str]
-    units: dict[str, str] = Field(description="Of the features whose numbers had one")
-    classes: list[Label]
-    terms: list[str] = Field(description="Each weight's name: a feature, or `feature=category`")
-    separators: list[ModelSeparator]
-    scaling: Scaling | None
-
-
 class ModelPage(Page):
-    items: list[Model]
+    items: list[StoredModel]
 
 
 class Job(BaseModel):
@@ -146,16 +116,6 @@ class Evaluation(Accuracy):
     by_class: list[ClassEvaluation]
     roc: Roc | None = Field(description="For two classes; with more, see `by_class`")
     auc: float | None = Field(description="With more than two classes, the mean over them")
-    warnings: list[str]
-
-
-class History(BaseModel):
-    model_id: str
-    train_error: list[float] = Field(description="After each epoch")
-    validation_error: list[float | None]
-    weights: list[list[list[float]]] = Field(description="[epoch][unit][term], from epoch 0")
-    biases: list[list[float]]
-    margins: list[list[float | None]] = Field(description="Null while the rows are not separated")
     warnings: list[str]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Floats
 
 # Takes the fraction done and the fields of a progress event. Cheap: the receiver throttles.
 Report: TypeAlias = Callable[[float, dict[str, Any]], None]
@@ -31,21 +31,3 @@ class Solution:
     scores: Floats  # (rows,), bias included, as used for the certificate
     certificate: Certificate
     iterations: int
-
-
-@dataclass(frozen=True)
-class SolvedPair:
-    """What a model keeps of one pair's solution: small enough to send between machines."""
-
-    negative: int
-    positive: int
-    n_support: int
-    rows: Ints  # indexes into the training rows, those on the margin first
-    alpha: Floats
-    roles: Ints
-    weights: Floats | None
-    bias: float
-    certificate: Certificate
-    iterations: int
-    seconds: float
-    confusion: Ints | None  # of all the training rows, for a kernel and two classes

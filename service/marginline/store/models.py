@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 
 from marginline.errors import MarginlineError
 from marginline.model import Model
-from marginline.model.document import from_bytes
+from marginline.model.stored import from_bytes
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database

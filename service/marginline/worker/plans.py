@@ -1,23 +1,29 @@
-"""How each kind of job is cut into calls. A plan runs in the server, and computes nothing."""
+"""A job's steps as calls to the workers. `learn.training` says which steps there are."""
 
-from collections.abc import Callable
-from itertools import chain, product
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from marginline.data import Table
+from scipy.sparse import csr_array
+
+from marginline.data import Table, generate
+from marginline.learn import TrainingInput, fit, train
+from marginline.learn.workers import Result
 from marginline.limits import Limits
-from marginline.model import Model, document
+from marginline.model import Model, stored
 from marginline.numerics.arrays import Packed
-from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
+from marginline.schemas.params import Params, PerceptronParams, SvmParams, TuneParams
+from marginline.solvers.solution import Report
 from marginline.store import Loaded
-from marginline.worker import tasks
 from marginline.worker.calls import REPORT, Call, Kept
 from marginline.worker.run import Run
 
-# More calls than workers, so that none idles while another ends a slow one.
-CALLS_A_WORKER = 4
-
-Data = tuple[tasks.Context, Kept[Table], Kept[Table] | None]
+PARAMS: dict[str, type[Params]] = {
+    "svm": SvmParams,
+    "tune": TuneParams,
+    "perceptron": PerceptronParams,
+}
 
 
 def plan(
@@ -28,54 +34,62 @@ def plan(
     run: Run,
 ) -> Packed:
     table, validation = datasets["dataset"], datasets.get("validation_dataset")
-    context = tasks.Context(limits, table.id, validation.id if validation else None, spec["resume"])
-    data = (context, table, validation)
-    if spec["kind"] == "svm":
-        return _svm(data, SvmParams(**spec["params"]), run)
-    if spec["kind"] == "tune":
-        return _tuning(data, TuneParams(**spec["params"]), run)
-    earlier = kept_model(load_model(spec["resume"])) if spec["resume"] else None
-    params = PerceptronParams(**spec["params"])
-    model: Packed = run([Call(tasks.train_perceptron, (*data, params, earlier, REPORT))])[0]
-    return model
+    resumed = kept_model(load_model(spec["resume"])) if spec["resume"] else None
+    workers = _JobWorkers(run, (table, limits, validation, resumed))
+    publish = partial(_publish, table.id, validation.id if validation else None, spec["resume"])
+    return train(PARAMS[spec["kind"]](**spec["params"]), workers, publish)
 
 
 def kept_model(loaded: Loaded) -> Kept[Model]:
-    return Kept(loaded.id, lambda: loaded.blob, document.from_bytes)
+    return Kept(loaded.id, lambda: loaded.blob, stored.from_bytes)
 
 
-def _svm(data: Data, params: SvmParams, run: Run) -> Packed:
-    first = Call(tasks.fit_svm_or_count_pairs, (*data, params, run.width, REPORT))
-    outcome: Packed | int = run([first])[0]
-    if isinstance(outcome, Packed):
-        return outcome
-    shares = _shares(outcome, run.width * CALLS_A_WORKER)
-    solved = run(
-        [Call(tasks.solve_pairs, (*data, params, share, REPORT)) for share in shares], (0, 0.9)
-    )
-    last = Call(tasks.assemble_svm, (*data, params, list(chain(*solved))))
-    model: Packed = run([last], (0.9, 1))[0]
-    return model
+def warm() -> Iterator[None]:
+    """Load the solvers, or on the first start compile them. Real work is taken at each `yield`."""
+    limits = Limits()
+    small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))
+    for table, params in (
+        (small, SvmParams()),
+        (small, PerceptronParams(epochs=1)),
+        (small, SvmParams(kernel="rbf")),
+        (large, SvmParams()),  # enough rows for a working set, which has steps of its own
+        (replace(large, block=csr_array(large.block.clip(0))), SvmParams(C=1.0)),
+    ):
+        fit(table, params, limits)
+        yield
 
 
-def _tuning(data: Data, params: TuneParams, run: Run) -> Packed:
-    [tried] = run([Call(tasks.list_candidates, (*data, params))], (0, 0))
-    shares = _shares(len(tried), -(-run.width * CALLS_A_WORKER // params.folds))
-    pieces = list(product(range(params.folds), shares))
-    calls = [
-        Call(tasks.score_fold, (*data[:2], params, fold, tried[share], REPORT))
-        for fold, share in pieces
-    ]
-    by_fold = [[0.0] * len(tried) for _ in range(params.folds)]
-    for (fold, share), scores in zip(pieces, run(calls, (0, 0.9)), strict=True):
-        by_fold[fold][share] = scores
-    by_candidate = [list(scores) for scores in zip(*by_fold, strict=True)]
-    last = Call(tasks.refit_best, (*data, params, tried, by_candidate, REPORT))
-    model: Packed = run([last], (0.9, 1))[0]
-    return model
+@dataclass(frozen=True)
+class _JobWorkers:
+    run: Run
+    given: tuple[Kept[Table], Limits, Kept[Table] | None, Kept[Model] | None]
+
+    @property
+    def width(self) -> int:
+        return self.run.width
+
+    def map(
+        self,
+        step: Callable[..., Result],
+        arguments: Sequence[tuple[Any, ...]],
+        span: tuple[float, float],
+    ) -> list[Result]:
+        return self.run(
+            [Call(_step, (step, each, REPORT, *self.given)) for each in arguments], span
+        )
 
 
-def _shares(items: int, most: int) -> list[slice]:
-    """Interleaved, because neighbouring items tend to be alike in cost."""
-    count = min(items, most)
-    return [slice(start, None, count) for start in range(count)]
+def _step(
+    step: Callable[..., Result], arguments: tuple[Any, ...], report: Report, *given: Any
+) -> Result:
+    return step(TrainingInput(*given), report, *arguments)
+
+
+def _publish(dataset: str, validation: str | None, resumed: str | None, model: Model) -> Packed:
+    params = model.record.params | {"validation_dataset": validation}
+    if validation:
+        params["validation_fraction"] = None
+    if model.history:
+        params["resume"] = resumed
+    record = model.record.model_copy(update={"dataset_id": dataset, "params": params})
+    return stored.packed(replace(model, record=record))

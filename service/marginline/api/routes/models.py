@@ -8,10 +8,11 @@ from marginline.api.route import Routes
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
 from marginline.errors import NotFound, QueueFull
-from marginline.model import document
+from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
+from marginline.schemas.model import StoredModel, TrainingHistory
 from marginline.schemas.queries import ImportQuery, ModelsQuery
-from marginline.schemas.responses import History, Model, ModelPage
+from marginline.schemas.responses import ModelPage
 
 route = Routes("models")
 
@@ -23,7 +24,7 @@ async def list_models(exchange: Exchange, query: ModelsQuery) -> Response:
     return reply(await in_thread(models.list, query.limit, query.cursor, query.name, query.kind))
 
 
-@route("POST /models/import", status=201, takes=ModelExport, answers=Model)
+@route("POST /models/import", status=201, takes=ModelExport, answers=StoredModel)
 async def import_model(exchange: Exchange, query: ImportQuery, body: Body) -> Response:
     """Store an exported model, under a new id."""
     services = exchange.services
@@ -32,7 +33,7 @@ async def import_model(exchange: Exchange, query: ImportQuery, body: Body) -> Re
     return created(exchange.scope, "models", stored)
 
 
-@route("GET /models/{model_id}", access=Access.READ, answers=Model)
+@route("GET /models/{model_id}", access=Access.READ, answers=StoredModel)
 async def get_model(exchange: Exchange, model_id: str) -> Response:
     """Read a model's weights, metrics and certificate."""
     return reply(await in_thread(exchange.services.store.models.get, model_id))
@@ -50,7 +51,12 @@ async def delete_model(exchange: Exchange, model_id: str) -> Response:
     return Response(status_code=204)
 
 
-@route("GET /models/{model_id}/history", access=Access.READ, answers=History, raises=[QueueFull])
+@route(
+    "GET /models/{model_id}/history",
+    access=Access.READ,
+    answers=TrainingHistory,
+    raises=[QueueFull],
+)
 async def get_history(exchange: Exchange, model_id: str) -> Response:
     """Read a perceptron's errors and weights, epoch by epoch."""
     services = exchange.services
@@ -70,4 +76,4 @@ async def export_model(exchange: Exchange, model_id: str) -> Response:
     stored = await in_thread(services.store.models.get, model_id)
     loaded = await services.model(stored["id"])
     small = len(loaded.blob) <= 200_000
-    return reply(await services.compute(document.export, loaded, stored["name"], here=small))
+    return reply(await services.compute(stored_form.export, loaded, stored["name"], here=small))

@@ -94,9 +94,9 @@ async def score(
 ) -> Answer:
     """Score rows that are already encoded, in the nearest place that their work allows."""
     model = loaded.model
-    work = rows * (model.work_per_row + 50 * len(model.classes))
+    work = rows * model.work_per_row
     if work > THREAD_WORK:
         return await services.compute(function, loaded, *args)
-    if work > LOOP_WORK or model.kernel is not None:
+    if work > LOOP_WORK or model.scorer.type == "kernel":
         return await in_thread(function, model, *args)
     return function(model, *args)

@@ -13,8 +13,9 @@ from marginline.api.work.preview import preview
 from marginline.api.work.training import Order, read_order, resumed
 from marginline.errors import Cancelled, InvalidInput, NotFound
 from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
+from marginline.schemas.model import StoredModel
 from marginline.schemas.queries import PreviewQuery
-from marginline.schemas.responses import Job, Model, Preview
+from marginline.schemas.responses import Job, Preview
 
 PREVIEW_SECONDS = 10
 
@@ -22,7 +23,7 @@ route = Routes("training")
 
 _AS_A_JOB: dict[str, Any] = {
     "status": 201,
-    "answers": Model,
+    "answers": StoredModel,
     "also": {202: ("Queued, as `Prefer` asked; `Location` is the job", Job)},
     "headers": {"Prefer": "`respond-async` answers at once with the job"},
     "raises": [NotFound, Cancelled],

@@ -43,12 +43,12 @@ def metadata(model: Model) -> dict[str, Any]:
             }
             for name in encoder.columns
         ]
-    score_shape = [-1] if len(model.classes) == 2 else [-1, len(model.classes)]
+    score_shape = [-1] if len(model.head.classes) == 2 else [-1, len(model.head.classes)]
     outputs = [
         {"name": name, "datatype": datatype, "shape": [-1] if name == "predict" else score_shape}
         for name, datatype in _output_types(model).items()
     ]
-    return {"platform": f"marginline_{model.kind}", "inputs": inputs, "outputs": outputs}
+    return {"platform": f"marginline_{model.training.kind}", "inputs": inputs, "outputs": outputs}
 
 
 def read(model: Model, body: Buffer, header_length: int | None, limits: Limits) -> Inference:
@@ -74,7 +74,7 @@ def answer(
     for name, binary in inference.binary.items():
         tensor = values.get(name)
         shape = predicted.codes.shape if tensor is None else tensor.shape
-        data = model.labels(predicted.codes) if tensor is None else tensor.ravel()
+        data = model.head.labels(predicted.codes) if tensor is None else tensor.ravel()
         output: dict[str, Any] = {"name": name, "datatype": types[name], "shape": shape}
         if binary:
             raw.append(_to_bytes(data, types[name]))
@@ -101,10 +101,10 @@ def read_and_answer(
 
 
 def _output_types(model: Model) -> dict[str, str]:
-    types = {"predict": _LABEL_TYPES[type(model.classes[0])], "decision_function": "FP64"}
-    if types["predict"] == "INT64" and int(model.classes[-1]) >= 2**63:
+    types = {"predict": _LABEL_TYPES[type(model.head.classes[0])], "decision_function": "FP64"}
+    if types["predict"] == "INT64" and int(model.head.classes[-1]) >= 2**63:
         types["predict"] = "UINT64"
-    return types | {"predict_proba": "FP64"} if model.kind == "perceptron" else types
+    return types | {"predict_proba": "FP64"} if model.head.sigmoid else types
 
 
 def _wanted(model: Model, request: InferenceRequest) -> dict[str, bool]:

@@ -1,37 +1,36 @@
 """A model to its geometry, pictures, history and export, and back from an export."""
 
 from collections.abc import Callable
-from typing import Any
 
 from marginline import geometry
 from marginline.data import parse_json
 from marginline.geometry import ViewQuery
 from marginline.limits import Limits
-from marginline.model import Model, document
+from marginline.model import Model, document, stored
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.validation import validate
 
-Shape = Callable[[Model, ViewQuery, Limits], dict[str, Any]]
+Shape = Callable[[Model, ViewQuery, Limits, str], object]
 
 
 def shape(function: Shape, model: Model, query: ViewQuery, model_id: str, limits: Limits) -> bytes:
-    return to_json({"model_id": model_id, **function(model, query, limits)})
+    return to_json(function(model, query, limits, model_id))
 
 
 def is_light(function: Shape, model: Model, query: ViewQuery) -> bool:
     """Whether a shape takes under ten milliseconds or so, and the event loop may make it."""
-    if model.kernel is not None or len(model.encoder.terms) > 32 or len(model.separators) > 3:
+    if model.scorer.type != "linear" or len(model.encoder.terms) > 32 or len(model.head.sides) > 3:
         return False
     return function is not geometry.surface or query.resolution <= 128
 
 
 def history(model: Model, model_id: str) -> bytes:
-    return to_json({"model_id": model_id, **document.history(model)})
+    return to_json(document.describe_history(model, model_id))
 
 
 def imported(body: Buffer, limits: Limits) -> tuple[Packed, str | None]:
     exported = parse_json(body, limits)
-    model = document.restore(exported, limits)
-    return document.packed(model), validate(ModelExport, exported).name
+    model = stored.restore(exported, limits)
+    return stored.packed(model), validate(ModelExport, exported).name

@@ -22,7 +22,8 @@ from marginline.learn import metrics
 from marginline.learn.labelled import rows_to_test
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.numerics.arrays import Buffer, Floats, Ints, Matrix
+from marginline.model.heads.classifiers import Predicted
+from marginline.numerics.arrays import Buffer, Matrix
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Evaluate, InlineDataset, Predict
 from marginline.schemas.validation import validate
@@ -41,12 +42,6 @@ class Inputs(NamedTuple):
 class Answer(NamedTuple):
     content: bytes
     warnings: list[str]
-
-
-class Predicted(NamedTuple):
-    codes: Ints
-    scores: Floats
-    probabilities: Floats | None
 
 
 def read_json(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs | str:
@@ -103,13 +98,8 @@ def _read_document(model: Model, document: Any, options: ReadOptions, limits: Li
 
 
 def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
-    limits.check("max_cells", X.shape[0] * len(model.classes), "scores")
-    scores = model.finite_scores(X)
-    return Predicted(
-        model.decide(scores),
-        np.ascontiguousarray(scores),
-        model.probabilities(scores) if model.kind == "perceptron" else None,
-    )
+    limits.check("max_cells", X.shape[0] * len(model.head.classes), "scores")
+    return model.predict(X)
 
 
 def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Limits) -> Answer:
@@ -118,8 +108,8 @@ def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Li
         return Answer(write_csv(_beside(rows.kept, _columns(model, predicted))), rows.warnings)
     document: dict[str, Any] = {
         "model_id": model_id,
-        "classes": model.classes,
-        "labels": model.labels(predicted.codes),
+        "classes": model.head.classes,
+        "labels": model.head.labels(predicted.codes),
         "scores": predicted.scores,
         "warnings": rows.warnings,
     }
@@ -176,8 +166,10 @@ def evaluate_dataset(
 
 
 def evaluate_table(model: Model, table: Table, model_id: str, limits: Limits) -> bytes:
-    limits.check("max_cells", table.rows * len(model.classes), "scores")
-    rows, warnings = rows_to_test(table, model.label, model.classes, model.encoder, limits)
+    limits.check("max_cells", table.rows * len(model.head.classes), "scores")
+    rows, warnings = rows_to_test(
+        table, model.head.label, model.head.classes, model.encoder, limits
+    )
     evaluation = metrics.evaluate(model, rows)
     evaluation["warnings"] += warnings
     return to_json({"model_id": model_id, **evaluation})
@@ -197,10 +189,12 @@ def _beside(kept: dict[str, Coded], outputs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _columns(model: Model, predicted: Predicted) -> dict[str, Any]:
-    columns: dict[str, Any] = {"label": Coded(model.classes, predicted.codes)}
+    columns: dict[str, Any] = {"label": Coded(model.head.classes, predicted.codes)}
     for name, values in (("score", predicted.scores), ("probability", predicted.probabilities)):
         if values is not None and values.ndim == 1:
             columns[name] = values
         elif values is not None:
-            columns |= {f"{name}_{label}": values[:, at] for at, label in enumerate(model.classes)}
+            columns |= {
+                f"{name}_{label}": values[:, at] for at, label in enumerate(model.head.classes)
+            }
     return columns

@@ -5,6 +5,7 @@ from typing import Any
 
 from marginline import data, geometry, render
 from marginline.data import Table, generate
+from marginline.learn import fit
 from marginline.limits import Limits
 from marginline.numerics.arrays import Packed
 from marginline.schemas.answer import to_json
@@ -15,21 +16,19 @@ from marginline.schemas.queries import PreviewQuery
 def preview(
     params: dict[str, Any], query: PreviewQuery, limits: Limits, *datasets: Table | Packed
 ) -> bytes:
-    from marginline.learn import fit  # not at the top, as the server imports this module
-
     table, *validation = (
         Table.from_bytes(each.blob) if isinstance(each, Packed) else each for each in datasets
     )
     model = fit(table, SvmParams(**params), limits, *validation)
-    answer = geometry.margins(model, query, limits)
-    answer["warnings"] = [*model.record.warnings, *answer["warnings"]]
+    margins = geometry.margins(model, query, limits)
+    answer = vars(margins) | {"warnings": [*model.record.warnings, *margins.warnings]}
     if query.surface:
-        answer["surface"] = {"model_id": None, **geometry.surface(model, query, limits)}
+        answer["surface"] = geometry.surface(model, query, limits)
     if query.points:
-        answer["points"] = geometry.points(model, query, limits)["items"]
+        answer["points"] = geometry.points(model, query, limits).items
     about = model.record.model_dump(include={"metrics", "solver", "params", "diagnostics"})
-    names = {"classes": model.classes, "features": model.encoder.columns}
-    return to_json({"model_id": None, **answer, **names, **about})
+    names = {"classes": model.head.classes, "features": model.encoder.columns}
+    return to_json(answer | names | about)
 
 
 def warm() -> Iterator[None]:

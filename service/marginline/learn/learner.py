@@ -1,0 +1,43 @@
+"""What every learner does. Jobs, cross-validation and tuning know no more of one than this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from marginline.model import History, Scorer, Support
+from marginline.model.heads import Head
+from marginline.numerics.arrays import Floats
+from marginline.schemas.record import Solver
+from marginline.solvers.solution import Report
+
+
+@dataclass(frozen=True)
+class Learnt:
+    scorer: Scorer
+    head: Head
+    training: Support | History
+    solver: Solver
+    resolved: dict[str, Any]  # settings that the request left to the learner
+    warnings: list[str] = field(default_factory=list)
+    train_scores: Floats | None = None  # (rows, separators), if it has them and they are dear
+
+
+class Learner(Protocol):
+    """Made from its settings and a training set."""
+
+    def pieces(self) -> int:
+        """Into how many parts the work is worth cutting, for different workers."""
+
+    def solve(self, share: slice, report: Report) -> list[Any]:
+        """Some of the pieces. The results are small enough to send between machines."""
+
+    def assemble(self, solved: Sequence[Any]) -> Learnt: ...
+
+
+def learn(learner: Learner, report: Report) -> Learnt:
+    return learner.assemble(learner.solve(slice(None), report))
+
+
+def report_share(report: Report, done: int, total: int) -> Report:
+    """For the next of `total` equal parts, after `done` of them."""
+    return lambda fraction, fields: report((done + fraction) / total, fields)

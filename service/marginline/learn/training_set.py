@@ -1,0 +1,122 @@
+"""From a dataset and a request to the matrix that a learner is given."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from marginline.data import Label, Table, match_class
+from marginline.errors import InvalidInput, listing
+from marginline.features import Encoder, Scaling
+from marginline.learn.labelled import rows_to_test
+from marginline.learn.selection import Selection, select
+from marginline.limits import Limits
+from marginline.model import History, Model, Rows
+from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.schemas.params import Params
+from marginline.schemas.record import Diagnostic
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    label: str
+    classes: tuple[Label, ...]
+    encoder: Encoder
+    scaling: Scaling | None
+    train: Rows
+    validation: Rows | None
+    class_weights: Floats | None
+    earlier: History | None  # of the model that is being resumed
+    limits: Limits
+    diagnostics: list[Diagnostic]
+    warnings: list[str]
+
+    def scaled(self, X: Matrix) -> Matrix:
+        return self.scaling.apply(X) if self.scaling else X
+
+    @cached_property
+    def X(self) -> Matrix:
+        """The training rows as the learner sees them."""
+        return self.scaled(self.train.X)
+
+
+@dataclass(frozen=True)
+class TrainingInput:
+    """What every step of one job is given."""
+
+    table: Table
+    limits: Limits
+    validation: Table | None = None
+    resumed: Model | None = None
+
+    def select(self, params: Params) -> Selection:
+        in_use = self.resumed.encoder.columns if self.resumed else ()
+        return select(self.table, params, self.limits, self.validation is None, in_use)
+
+    def prepare(self, params: Params) -> TrainingSet:
+        data = self.encode(self.select(params), params)
+        if self.validation is None:
+            return data
+        table = self.table.by_own_names() if self.validation is self.table else self.validation
+        rows, warnings = rows_to_test(table, data.label, data.classes, data.encoder, self.limits)
+        return replace(data, validation=rows, warnings=data.warnings + _of_validation(warnings))
+
+    def encode(self, selection: Selection, params: Params) -> TrainingSet:
+        """Learn the features and the scaling from the selection's training rows alone."""
+        table, held_out = self.table, selection.held_out
+        training = selection.training_part() if held_out.any() else selection
+        rows = None if len(training.numbers) == table.rows else training.numbers
+        encoder = self._resumed_encoder(selection) or Encoder.learn(
+            table, selection.label, selection.features, rows, params.missing
+        )
+        X, warnings = encoder.encode(table, rows, self.limits)
+        validation = None
+        if held_out.any():
+            numbers = selection.numbers[held_out]
+            held, more = encoder.encode(table, numbers, self.limits)
+            validation = Rows(numbers, held, selection.codes[held_out], held_out[held_out])
+            warnings += _of_validation(more)
+        method = params.scaling
+        return TrainingSet(
+            selection.label,
+            selection.classes,
+            encoder,
+            None if method == "none" else encoder.scaling(X, method),
+            Rows(training.numbers, X, training.codes, training.held_out),
+            validation,
+            _class_weights(params, selection.classes, training.codes),
+            self.resumed.history if self.resumed else None,
+            self.limits,
+            selection.diagnostics,
+            selection.warnings + warnings,
+        )
+
+    def _resumed_encoder(self, selection: Selection) -> Encoder | None:
+        if self.resumed is None:
+            return None
+        encoder, classes = self.resumed.encoder, self.resumed.head.classes
+        if classes != selection.classes or encoder.source.positions.max() >= len(self.table.names):
+            raise InvalidInput.at(
+                "/resume", "That model was not trained on the dataset that it names."
+            )
+        return encoder
+
+
+def _class_weights(params: Params, classes: tuple[Label, ...], codes: Ints) -> Floats | None:
+    if not params.class_weight or params.class_weight == "none":
+        return None
+    if params.class_weight == "balanced":
+        return len(codes) / (len(classes) * np.bincount(codes))
+    weights = np.ones(len(classes))
+    for text, weight in params.class_weight.items():
+        code = match_class(classes, text)
+        if code is None:
+            raise InvalidInput.at(
+                "/class_weight", f"There is no class {text!r}. The classes are {listing(classes)}."
+            )
+        weights[code] = weight
+    return weights
+
+
+def _of_validation(warnings: list[str]) -> list[str]:
+    return [f"In the validation rows: {warning}" for warning in warnings]

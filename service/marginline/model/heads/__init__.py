@@ -1,0 +1,9 @@
+"""Heads: from separators' scores to answers. A new task is a new head, listed here."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import Discriminator
+
+from marginline.model.heads.classifiers import Binary, OneAgainstOne, OneAgainstRest
+
+Head: TypeAlias = Annotated[Binary | OneAgainstOne | OneAgainstRest, Discriminator("type")]
