@@ -8,7 +8,7 @@ import pytest
 from marginline.errors import Damaged, InvalidInput, NotFound, StorageFull, Unavailable
 from marginline.numerics.arrays import Packed
 from marginline.store import blobs, schema
-from marginline.store.database import storage_full
+from marginline.store.faults import storage_full
 from marginline.store.records import PAGE_BYTES
 from tests.store import samples
 from tests.store.fixtures import lasting, on_sqlite

@@ -18,7 +18,7 @@ from marginline.store.jobs import Jobs
 from marginline.store.migrations import migrate
 from marginline.store.models import Models
 from marginline.store.postgres import Postgres
-from marginline.store.queue import Queue
+from marginline.store.queue import JobQueue
 from marginline.store.registry import Loaded
 from marginline.store.sqlite import Sqlite
 
@@ -44,7 +44,7 @@ class Store:
         self.shared = database.shared
         self.datasets = Datasets(database)
         self.jobs = Jobs(database)
-        self.queue = Queue(database, self.models, settings.max_queued_jobs)
+        self.queue = JobQueue(database, self.models, settings.max_queued_jobs)
         self._closed = threading.Event()
         self._keeper = threading.Thread(
             target=self._keep_house, args=[leftovers], name="marginline-store", daemon=True

@@ -1,14 +1,13 @@
 """Datasets. One that is deleted stays, unlisted, for as long as an unfinished job holds it."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, exists, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database
-from marginline.store.records import AnyRow, Document
+from marginline.store.records import AnyRow, AnySelect, Document
 from marginline.store.schema import datasets, holds
 
 _HAS_ID = datasets.c.id == bindparam("key")
@@ -61,9 +60,9 @@ class Datasets:
         if dropped:
             blobs.discard(self._database, id)
 
-    def _find(self, query: Select[*tuple[Any, ...]], id: str) -> AnyRow:
+    def _find(self, query: AnySelect, id: str) -> AnyRow:
         with self._database.read() as connection:
-            return _find(connection, query, id)
+            return records.find(connection, query, "dataset", id)
 
 
 def hold(
@@ -71,7 +70,7 @@ def hold(
 ) -> None:
     """Keep datasets for a job until `release`."""
     for id in stored:
-        _find(connection, _BLOB, id)
+        records.find(connection, _BLOB, "dataset", id)
         connection.execute(_HOLD, {"job_id": job_id, "dataset_id": id, "inline": False})
     for draft in inline:
         draft.insert(connection, datasets, listed=False)
@@ -88,13 +87,6 @@ def release(connection: Connection, job_id: str, succeeded: bool) -> Sequence[st
         elif _drop_if_unwanted(connection, id):
             loose.append(id)
     return loose
-
-
-def _find(connection: Connection, query: Select[*tuple[Any, ...]], id: str) -> AnyRow:
-    row = connection.execute(query, {"key": records.searchable(id)}).first()
-    if row is None:
-        raise records.not_found("dataset", id)
-    return row
 
 
 def _drop_if_unwanted(connection: Connection, id: str) -> bool:

@@ -1,17 +1,16 @@
 """Large blobs as files beside a SQLite database, which would write each of them twice."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from marginline.errors import NO_ROOM, Unavailable
-from marginline.store.database import storage_full
+from marginline.store.faults import disk_faults
 
 FOLDER_NAME = "blobs"
 
 
-class Files:
+class BlobFiles:
     """A file is named by its blob's id, and never changes once it is written."""
 
     def __init__(self, data_folder: Path) -> None:
@@ -20,7 +19,7 @@ class Files:
     def write(self, id: str, pieces: Iterable[memoryview]) -> None:
         """It is on disk, and so is its name, when this returns."""
         path = self.folder / id
-        with _explained():
+        with disk_faults():
             if not self.folder.exists():
                 self.folder.mkdir(mode=0o700, exist_ok=True)
                 _sync(self.folder.parent)
@@ -32,12 +31,12 @@ class Files:
 
     def read_into(self, id: str, blob: memoryview) -> bool:
         """Says whether there was enough to fill `blob`."""
-        with _explained(), suppress(FileNotFoundError), (self.folder / id).open("rb") as file:
+        with disk_faults(), suppress(FileNotFoundError), (self.folder / id).open("rb") as file:
             return file.readinto(blob) == len(blob)
         return False
 
     def delete(self, id: str) -> None:
-        with _explained(), suppress(FileNotFoundError):
+        with disk_faults(), suppress(FileNotFoundError):
             (self.folder / id).unlink()
             _sync(self.folder)
 
@@ -49,13 +48,3 @@ def _sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in NO_ROOM:
-            raise storage_full() from error
-        raise Unavailable(f"The data folder cannot be used: {error.strerror}.") from error

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
+from marginline.schemas.responses import Job
 from marginline.store import records
 from marginline.store.database import Database
 from marginline.store.records import AnyRow, Document
@@ -15,9 +16,7 @@ UNFINISHED = ("queued", "running")
 JOBS_KEPT = 10_000
 JOBS_WITH_EVENTS = 100
 
-_FIELDS = ("id", "state", "progress", "model_id", "error")
-_TIMES = ("created_at", "started_at", "finished_at")
-COLUMNS = (*jobs.c[_FIELDS + _TIMES], jobs.c.serial, jobs.c.attempt, jobs.c.last_event)
+COLUMNS = [column for column in jobs.c if column is not jobs.c.request]  # which can be large
 
 _JOB = select(*COLUMNS).where(jobs.c.id == bindparam("key"))
 _SOME_JOBS = select(*COLUMNS).where(jobs.c.id.in_(bindparam("keys", expanding=True)))
@@ -73,12 +72,9 @@ class Jobs:
 
 
 def find(connection: Connection, id: str) -> AnyRow:
-    row = connection.execute(_JOB, {"key": records.searchable(id)}).first()
-    if row is None:
-        raise records.not_found("job", id)
-    return row
+    return records.find(connection, _JOB, "job", id)
 
 
 def describe(row: AnyRow) -> Document:
-    job = dict(zip(_FIELDS + _TIMES, row, strict=False))
+    job = {field: getattr(row, field) for field in Job.model_fields}
     return job | {"error": row.error and orjson.loads(row.error)}

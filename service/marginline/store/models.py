@@ -2,9 +2,8 @@
 
 import hashlib
 import struct
-from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from marginline.errors import MarginlineError
 from marginline.model import Model
@@ -12,26 +11,20 @@ from marginline.model.stored import from_bytes
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database
-from marginline.store.records import AnyRow, Document, Draft
+from marginline.store.records import AnyRow, AnySelect, Document, Draft
 from marginline.store.registry import Loaded, Registry
 from marginline.store.schema import model_changes, models
 
 _CHANGES_KEPT = 10_000
 _LAST_CHANGE = select(func.coalesce(func.max(model_changes.c.serial), 0))
 
-_Lookups = tuple[Select[*tuple[Any, ...]], Select[*tuple[Any, ...]]]
-
-
-def _by_id_and_name(query: Select[*tuple[Any, ...]]) -> _Lookups:
-    named = query.where(models.c.name_key == bindparam("key"))
-    return (
-        query.where(models.c.id == bindparam("key")),
-        named.order_by(models.c.serial.desc()).limit(1),
-    )
-
-
-_DOCUMENT = _by_id_and_name(records.document_columns(models))
-_BLOB = _by_id_and_name(records.blob_columns(models))
+# An id wins over a name, and a name means the newest model that has it.
+_MEANT = models.c.serial == func.coalesce(
+    select(models.c.serial).where(models.c.id == bindparam("key")).scalar_subquery(),
+    select(func.max(models.c.serial)).filter_by(name_key=bindparam("name")).scalar_subquery(),
+)
+_DOCUMENT = records.document_columns(models).where(_MEANT)
+_BLOB = records.blob_columns(models).where(_MEANT)
 
 
 class Models:
@@ -71,12 +64,12 @@ class Models:
     def load(self, id_or_name: str) -> Loaded:
         if loaded := self.peek(id_or_name):
             return loaded
-        version = self._registry.version
+        read_at = self._registry.changes
         loaded = self.peek(self._find(_BLOB, id_or_name).id)
         if loaded is None:
             id, blob = records.read_blob(self._database, lambda: self._find(_BLOB, id_or_name))
             loaded = Loaded(id, _decode(id, blob), blob)
-        self._registry.put(id_or_name, loaded, version)
+        self._registry.put(id_or_name, loaded, read_at)
         return loaded
 
     def list(
@@ -119,12 +112,11 @@ class Models:
             old = model_changes.c.serial <= serial - _CHANGES_KEPT
             connection.execute(model_changes.delete().where(old))
 
-    def _find(self, lookups: _Lookups, id_or_name: str) -> AnyRow:
-        keys = (records.searchable(id_or_name), _key(id_or_name))
+    def _find(self, query: AnySelect, id_or_name: str) -> AnyRow:
+        keys = {"key": records.searchable(id_or_name), "name": _key(id_or_name)}
         with self._database.read() as connection:
-            for query, key in zip(lookups, keys, strict=True):
-                if key and (row := connection.execute(query, {"key": key}).first()):
-                    return row
+            if row := connection.execute(query, keys).first():
+                return row
         raise records.not_found("model", id_or_name, "id or name")
 
 

@@ -8,8 +8,8 @@ from sqlalchemy import URL, ColumnElement, Connection, create_engine, func, make
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from marginline.errors import CannotStart
-from marginline.store.database import Fault, explained
-from marginline.store.files import Files
+from marginline.store.faults import Fault, database_faults
+from marginline.store.files import BlobFiles
 
 # A database that vanishes without closing its connections is noticed within seconds.
 _CONNECTION_DEFAULTS = {
@@ -38,7 +38,7 @@ _FAULTS: dict[str, Fault] = {
 
 class Postgres:
     shared = True
-    files: Files | None = None
+    files: BlobFiles | None = None
     clock: ColumnElement[float] = func.date_part("epoch", func.clock_timestamp())
 
     def __init__(self, url: str) -> None:
@@ -58,7 +58,7 @@ class Postgres:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         # Ends by commit, as a rollback would make psycopg forget its prepared statements.
-        with explained(_diagnose), self._engine.begin() as connection:
+        with database_faults(_diagnose), self._engine.begin() as connection:
             yield connection
 
     @contextmanager

@@ -42,7 +42,7 @@ _AGAIN = {"state": "queued", "progress": 0.0, "started_at": None}
 
 
 @dataclass(frozen=True)
-class Request:
+class JobRequest:
     spec: Document
     datasets: dict[str, str]  # ids by role
     name: str | None
@@ -58,14 +58,14 @@ class Claim:
     stored_request: bytes
 
     @cached_property
-    def request(self) -> Request:
+    def request(self) -> JobRequest:
         try:
-            return Request(**orjson.loads(self.stored_request))
+            return JobRequest(**orjson.loads(self.stored_request))
         except (TypeError, ValueError) as error:
             raise Damaged(f"The request of {self.job_id} is damaged. Send it again.") from error
 
 
-class Queue:
+class JobQueue:
     def __init__(self, database: Database, models: Models, max_queued: int) -> None:
         self._database = database
         self._models = models
@@ -94,7 +94,7 @@ class Queue:
             with self._database.write() as connection:
                 self._require_place(connection)
                 datasets.hold(connection, job_id, set(stored.values()), inline.values())
-                request = to_json(Request(spec, ids, name))
+                request = to_json(JobRequest(spec, ids, name))
                 job = {"id": job_id, "time_limit": limit, "created_at": timestamp()}
                 return describe(
                     connection.execute(_INSERT, _NEW | job | {"request": request}).one()
@@ -158,7 +158,7 @@ class Queue:
 
     def recover(self) -> None:
         """Queue again the jobs of dead servers: with a database to itself, all that are running."""
-        abandoned = select(*COLUMNS, jobs.c.crashes).where(_RUNNING)
+        abandoned = select(*COLUMNS).where(_RUNNING)
         if self._database.shared:
             abandoned = abandoned.where(jobs.c.lease_ends < self._database.clock)
         error = MarginlineError(

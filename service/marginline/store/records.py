@@ -21,6 +21,7 @@ from marginline.store.database import Database, logger
 
 Document: TypeAlias = dict[str, Any]
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
+AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 
 # A page of wide documents ends early, once it holds this much.
 PAGE_BYTES = 2 * MB
@@ -40,6 +41,14 @@ def searchable(id: str) -> str:
 
 def not_found(noun: str, id: str, key: str = "id") -> NotFound:
     return NotFound(f"No {noun} has the {key} {id[:80]!r}. GET /{noun}s lists those that exist.")
+
+
+def find(connection: Connection, query: AnySelect, noun: str, id: str) -> AnyRow:
+    """The row that `query` gives with `id` as its `key`."""
+    row = connection.execute(query, {"key": searchable(id)}).first()
+    if row is None:
+        raise not_found(noun, id)
+    return row
 
 
 def damaged(id: str) -> Damaged:
@@ -88,11 +97,11 @@ def drafted(database: Database, prefix: str, packed: Packed, name: str | None) -
         yield Draft(document, columns, complete_blob)
 
 
-def document_columns(table: Table) -> Select[*tuple[Any, ...]]:
+def document_columns(table: Table) -> AnySelect:
     return select(table.c.id, table.c.document_checksum, table.c.document)
 
 
-def blob_columns(table: Table) -> Select[*tuple[Any, ...]]:
+def blob_columns(table: Table) -> AnySelect:
     return select(table.c.id, table.c.size, table.c.checksum)
 
 
@@ -113,9 +122,7 @@ def read_blob(database: Database, find: Callable[[], AnyRow]) -> tuple[str, Buff
     return row.id, blob
 
 
-def newest_first(
-    query: Select[*tuple[Any, ...]], table: Table, limit: int, cursor: str | None
-) -> Select[*tuple[Any, ...]]:
+def newest_first(query: AnySelect, table: Table, limit: int, cursor: str | None) -> AnySelect:
     """The rows of a page, and one more if there is one."""
     if cursor is not None:
         if not _CURSOR.fullmatch(cursor):

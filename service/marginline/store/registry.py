@@ -22,16 +22,10 @@ class Loaded(NamedTuple):
         return 2 * len(self.blob) + 16_384
 
 
-class Version(NamedTuple):
-    """Counts changes, so that what was read before one is not remembered after it."""
-
-    deletions: int
-    changes: int
-
-
 class Registry:
     def __init__(self, max_bytes: int) -> None:
-        self.version = Version(0, 0)
+        self.changes = 0  # counted, so that what was read before one is not remembered after it
+        self._last_deletion = 0
         self._max_bytes = max_bytes
         self._bytes = 0
         self._models: OrderedDict[str, Loaded] = OrderedDict()
@@ -47,16 +41,16 @@ class Registry:
         except KeyError:
             return None
 
-    def put(self, id_or_name: str, loaded: Loaded, read_at: Version) -> None:
+    def put(self, id_or_name: str, loaded: Loaded, read_at: int) -> None:
         with self._lock:
-            if read_at.deletions != self.version.deletions:
+            if read_at < self._last_deletion:
                 return
             if loaded.id not in self._models:
                 self._bytes += loaded.footprint
                 while self._models and self._bytes > self._max_bytes:
                     self._bytes -= self._models.popitem(last=False)[1].footprint
                 self._models[loaded.id] = loaded
-            if id_or_name != loaded.id and read_at == self.version:
+            if id_or_name != loaded.id and read_at == self.changes:
                 if len(self._newest) >= _MOST_NAMES:
                     self._newest.clear()
                 self._newest[id_or_name] = loaded.id
@@ -65,16 +59,15 @@ class Registry:
         """Names may now mean other models, and the `deleted` ones are gone."""
         with self._lock:
             self._newest.clear()
-            deletions = self.version.deletions
+            self.changes += 1
             for id in deleted:
-                deletions += 1
+                self._last_deletion = self.changes
                 if loaded := self._models.pop(id, None):
                     self._bytes -= loaded.footprint
-            self.version = Version(deletions, self.version.changes + 1)
 
     def clear(self) -> None:
         with self._lock:
             self._newest.clear()
             self._models.clear()
             self._bytes = 0
-            self.version = Version(self.version.deletions + 1, self.version.changes + 1)
+            self._last_deletion = self.changes = self.changes + 1

@@ -1,5 +1,7 @@
 """The tables, as the newest migration leaves them."""
 
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -23,17 +25,23 @@ def _serial() -> Column[int]:
     return Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
-# Large columns come last, so that SQLite reads the others without walking past them.
+def _contents() -> list[Column[Any]]:
+    """A blob's size and checksum, and its document: last, so SQLite need not walk past it."""
+    return [
+        Column("size", BigInteger, nullable=False),
+        Column("checksum", BigInteger, nullable=False),
+        Column("document_checksum", BigInteger, nullable=False),
+        Column("document", LargeBinary, nullable=False),
+    ]
+
+
 datasets = Table(
     "datasets",
     metadata,
     _serial(),
     Column("id", Text, nullable=False, unique=True),
     Column("listed", Boolean, nullable=False),  # false while only jobs hold it
-    Column("size", BigInteger, nullable=False),
-    Column("checksum", BigInteger, nullable=False),
-    Column("document_checksum", BigInteger, nullable=False),
-    Column("document", LargeBinary, nullable=False),
+    *_contents(),
     sqlite_autoincrement=True,
 )
 
@@ -44,10 +52,7 @@ models = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("name_key", Text),
     Column("kind_key", Text),
-    Column("size", BigInteger, nullable=False),
-    Column("checksum", BigInteger, nullable=False),
-    Column("document_checksum", BigInteger, nullable=False),
-    Column("document", LargeBinary, nullable=False),
+    *_contents(),
     Index("models_by_name", "name_key", "serial"),
     Index("models_by_kind", "kind_key", "serial"),
     sqlite_autoincrement=True,

@@ -12,8 +12,8 @@ from sqlalchemy.exc import DBAPIError
 
 from marginline.errors import CannotStart, MarginlineError, StorageFull, Unavailable
 from marginline.limits import MB
-from marginline.store.database import Fault, explained, storage_full
-from marginline.store.files import Files
+from marginline.store.faults import Fault, database_faults, storage_full
+from marginline.store.files import BlobFiles
 
 FILE_NAME = "marginline.db"
 
@@ -54,14 +54,14 @@ class Sqlite:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self.files = Files(folder) if folder else None
+        self.files = BlobFiles(folder) if folder else None
         self._claim = _claim(folder) if folder else None
         path = str(folder / FILE_NAME) if folder else ":memory:"
         self._readers = _engine(path, "query_only = ON")
         self._gate, self._turn = threading.Lock(), threading.Lock()
         self._durable = True
         try:
-            with explained(_diagnose):
+            with database_faults(_diagnose):
                 self._writer = _engine(path, *_WRITER_PRAGMAS).connect()
         except BaseException:
             self._release_folder()
@@ -73,7 +73,7 @@ class Sqlite:
             with self._take_turn(), self._writer.begin():
                 yield self._writer
         else:
-            with explained(_diagnose), self._readers.connect() as connection:
+            with database_faults(_diagnose), self._readers.connect() as connection:
                 yield connection
 
     @contextmanager
@@ -111,7 +111,7 @@ class Sqlite:
         try:
             if self._writer.closed:
                 raise Unavailable("The server is stopping. Try again shortly.")
-            with explained(_diagnose):
+            with database_faults(_diagnose):
                 yield
         finally:
             self._turn.release()

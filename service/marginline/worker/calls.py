@@ -37,7 +37,7 @@ class _Marker(Enum):
 REPORT = _Marker.REPORT
 
 
-class Wanted(NamedTuple):
+class Placeholder(NamedTuple):
     """Crosses in place of a `Kept` or a file (no id), for the worker to fetch if it must."""
 
     id: str | None = None
@@ -49,7 +49,7 @@ def portable(call: Call) -> Call:
 
     def stand_in(arg: Any) -> Any:
         if isinstance(arg, Kept):
-            return Wanted(arg.id, arg.decode)
-        return Wanted() if hasattr(arg, "readinto") else arg
+            return Placeholder(arg.id, arg.decode)
+        return Placeholder() if hasattr(arg, "readinto") else arg
 
     return Call(call.function, tuple(map(stand_in, call.args)))

@@ -18,7 +18,7 @@ from marginline.worker.channel import Channel
 _PR_SET_PDEATHSIG = 1
 
 
-class Child:
+class ChildProcess:
     """The server's end. Make it on a thread that outlives it, which Linux takes for its parent."""
 
     def __init__(self, module: str, environment: dict[str, str]) -> None:

@@ -10,7 +10,6 @@ import pickle
 import threading
 import time
 from collections import OrderedDict
-from concurrent.futures import Future
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
@@ -21,9 +20,9 @@ from marginline.settings import Settings
 from marginline.solvers.solution import Report
 from marginline.worker.calls import Call, Kept, portable
 from marginline.worker.channel import Channel, ChannelClosed, dumps
-from marginline.worker.child import Child
+from marginline.worker.child import ChildProcess
 from marginline.worker.environment import child_environment
-from marginline.worker.task import Task, logger
+from marginline.worker.pending import PendingCall, logger
 
 _SILENCE_SECONDS = 8.0
 _CONNECT_SECONDS = 30.0
@@ -37,7 +36,7 @@ class Cluster:
         _check(settings.ray_address or "")
         self.width = 0  # the cluster's CPUs, or 0 while it is away
         self._greeting = settings.ray_address, dumps(warm), settings.max_worker_bytes
-        self._relay: Child | None = None
+        self._relay: ChildProcess | None = None
         self._link: _Link | None = None
         self._expected_by = math.inf
         self._trouble: str | None = None
@@ -54,19 +53,18 @@ class Cluster:
     def ready(self) -> bool:
         return self.width > 0
 
-    def submit(self, call: Call, *, report: Report) -> Future[Any]:
+    def submit(self, call: Call, *, report: Report) -> PendingCall:
         link = self._link
         if link is None:
             raise _away()
-        task = Task(call, report)
-        link.begin(task)
-        return task
+        pending = PendingCall(call, report)
+        link.begin(pending)
+        return pending
 
-    def stop(self, future: Future[Any]) -> None:
-        assert isinstance(future, Task)
-        future.fail(Cancelled("The work was cancelled."))
+    def stop(self, pending: PendingCall) -> None:
+        pending.fail(Cancelled("The work was cancelled."))
         if link := self._link:
-            link.cancel(future)
+            link.cancel(pending)
 
     def close(self) -> None:
         self._closed.set()
@@ -80,7 +78,7 @@ class Cluster:
         while not self._closed.is_set():
             self._expected_by = time.monotonic() + _CONNECT_SECONDS
             try:
-                self._relay = Child("marginline.worker.relay", environment)
+                self._relay = ChildProcess("marginline.worker.relay", environment)
                 self._listen(self._relay.channel)
             except (ChannelClosed, OSError):
                 self._complain(self._trouble or "it does not answer")
@@ -120,53 +118,53 @@ class Cluster:
 
 
 class _Link:
-    """The tasks that one relay is running, and the values that it has put in the cluster."""
+    """The calls that one relay is running, and the values that it has put in the cluster."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._numbers = itertools.count()
-        self._tasks: dict[int, Task] = {}
+        self._pending: dict[int, PendingCall] = {}
         self._shared: OrderedDict[str, int] = OrderedDict()  # sizes by id
         self._sharing = threading.Lock()
 
-    def begin(self, task: Task) -> None:
-        kept = {at: arg for at, arg in enumerate(task.call.args) if isinstance(arg, Kept)}
-        call = dumps(portable(task.call))  # as bytes, so the relay imports nothing that it names
+    def begin(self, pending: PendingCall) -> None:
+        kept = {at: arg for at, arg in enumerate(pending.call.args) if isinstance(arg, Kept)}
+        call = dumps(portable(pending.call))  # as bytes, so the relay imports nothing that it names
         try:
             with self._sharing:
                 self._share(list(kept.values()))
                 number = next(self._numbers)
-                self._tasks[number] = task
+                self._pending[number] = pending
                 self._channel.send("run", number, call, {at: arg.id for at, arg in kept.items()})
         except ChannelClosed:
-            task.fail(_away())
+            pending.fail(_away())
         except MarginlineError as error:
-            task.fail(error)
-        if task.done():  # stopped meanwhile
-            self.cancel(task)
+            pending.fail(error)
+        if pending.done():  # stopped meanwhile
+            self.cancel(pending)
 
-    def cancel(self, task: Task) -> None:
-        for number, running in self._tasks.copy().items():
-            if running is task:
+    def cancel(self, pending: PendingCall) -> None:
+        for number, running in self._pending.copy().items():
+            if running is pending:
                 with suppress(ChannelClosed):
                     self._channel.send("cancel", number)
 
     def hear(self, kind: str, number: int, content: Any) -> None:
         if kind == "progress":
-            self._tasks[number].report(*pickle.loads(content))
+            self._pending[number].report(*pickle.loads(content))
             return
-        task = self._tasks.pop(number)
-        if task.done():
+        pending = self._pending.pop(number)
+        if pending.done():
             return
         if kind == "outcome":
-            task.settle(*pickle.loads(content))
-        elif task.survives_death(content):
+            pending.settle(*pickle.loads(content))
+        elif pending.survives_death(content):
             # Not on this thread, which must go on listening while data is sent.
-            threading.Thread(target=self.begin, args=[task], daemon=True).start()
+            threading.Thread(target=self.begin, args=[pending], daemon=True).start()
 
     def abandon(self) -> None:
-        for task in self._tasks.copy().values():
-            task.fail(_away())
+        for pending in self._pending.copy().values():
+            pending.fail(_away())
 
     def _share(self, values: list[Kept[Any]]) -> None:
         for value in values:

@@ -20,12 +20,12 @@ from marginline.store.queue import LEASE_SECONDS, Claim
 from marginline.store.records import Document, not_found
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
+from marginline.worker.pending import logger, stopping, unexpected
 from marginline.worker.pool import Pool
-from marginline.worker.run import Engine, Event, Lanes, Run
-from marginline.worker.task import logger, stopping, unexpected
+from marginline.worker.run import Engine, JobRun, SharedEngine
 from marginline.worker.waiters import Waiters
 
-Plan: TypeAlias = Callable[[Document, dict[str, Kept[Table]], Run], Packed]
+Plan: TypeAlias = Callable[[Document, dict[str, Kept[Table]], JobRun], Packed]
 
 # How often to look at what this server is not told of: other servers, and faults that may clear.
 POLL_SECONDS = 0.25
@@ -40,10 +40,10 @@ class Dispatcher:
             # One job can fill every worker, and each of the others must still find one.
             else Pool(settings.workers, settings, warm, spares=settings.workers - 1)
         )
-        self._lanes = Lanes(self._engine)
+        self._shared_engine = SharedEngine(self._engine)
         self._waiters = Waiters()
         self._starting, self._runs_lock = threading.Lock(), threading.Lock()
-        self._runs: dict[Claim, tuple[Run, threading.Thread]] = {}
+        self._runs: dict[Claim, tuple[JobRun, threading.Thread]] = {}
         self._scheduler: threading.Thread | None = None
         self._wake, self._closed = threading.Event(), threading.Event()
         self._backlog = True  # there may be queued jobs
@@ -149,7 +149,7 @@ class Dispatcher:
         self._backlog = False
         with self._runs_lock:  # so that a cancel finds every job that has been claimed
             for claim in self._queue.claim(room):
-                run = Run(self._lanes, claim.time_limit, partial(self._record, claim))
+                run = JobRun(self._shared_engine, claim.time_limit, partial(self._record, claim))
                 self._runs[claim] = run, _spawn(partial(self._attend, claim, run), "marginline-job")
                 room -= 1
         if room == 0:
@@ -170,11 +170,11 @@ class Dispatcher:
             if chosen(claim):
                 run.stop(reason)
 
-    def _record(self, claim: Claim, events: Sequence[Event]) -> None:
+    def _record(self, claim: Claim, events: Sequence[Document]) -> None:
         with suppress(MarginlineError):  # lost progress is no reason to lose the work
             self._queue.report(claim, events)
 
-    def _attend(self, claim: Claim, run: Run) -> None:
+    def _attend(self, claim: Claim, run: JobRun) -> None:
         try:
             job = self._conclude(claim, self._attempt(claim, run), run.take_events())
             if job and job["state"] not in UNFINISHED:
@@ -184,7 +184,7 @@ class Dispatcher:
                 del self._runs[claim]
             self._wake.set()
 
-    def _attempt(self, claim: Claim, run: Run) -> Packed | MarginlineError:
+    def _attempt(self, claim: Claim, run: JobRun) -> Packed | MarginlineError:
         load = self._store.datasets.load_held
         try:
             datasets = {
@@ -196,7 +196,7 @@ class Dispatcher:
             return _explain(error)
 
     def _conclude(
-        self, claim: Claim, outcome: Packed | MarginlineError, events: Sequence[Event]
+        self, claim: Claim, outcome: Packed | MarginlineError, events: Sequence[Document]
     ) -> Document | None:
         """Store the outcome, for as long as that takes. None if the server stops first."""
         while True:

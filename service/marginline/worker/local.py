@@ -6,26 +6,26 @@ from queue import SimpleQueue
 from marginline.errors import MarginlineError
 from marginline.worker.calls import Call, Kept, portable
 from marginline.worker.channel import ChannelClosed, rewind
-from marginline.worker.child import Child
+from marginline.worker.child import ChildProcess
 from marginline.worker.environment import child_environment
+from marginline.worker.pending import PendingCall, logger
 from marginline.worker.runner import Outcome
-from marginline.worker.task import Task, logger
 
 
-class Worker:
+class LocalWorker:
     """One thread talks to the process. Others may look at it, or end it."""
 
     def __init__(self) -> None:
-        self.inbox: SimpleQueue[Task | None] = SimpleQueue()
-        self.task: Task | None = None
+        self.inbox: SimpleQueue[PendingCall | None] = SimpleQueue()
+        self.pending: PendingCall | None = None
         self.kept_ids: set[str] = set()  # of its last call
         self.used_at: float | None = None
         self.answered = False
         self.ended = False
-        self.child: Child | None = None
+        self.child: ChildProcess | None = None
 
     def launch(self, warm: Call, max_bytes: int) -> None:
-        self.child = Child("marginline.worker.process", child_environment("RAY_AUTH"))
+        self.child = ChildProcess("marginline.worker.process", child_environment("RAY_AUTH"))
         if self.ended:
             raise ChannelClosed
         self.child.channel.send(warm, max_bytes)
@@ -40,18 +40,19 @@ class Worker:
             logger.warning("A worker failed to warm up\n%s", content)
         return content is True
 
-    def run(self, task: Task, threads: int) -> Outcome:
+    def run(self, pending: PendingCall, threads: int) -> Outcome:
         assert self.child
         channel = self.child.channel
-        channel.send("call", threads, portable(task.call))
+        channel.send("call", threads, portable(pending.call))
         while True:
             kind, content = channel.receive()
             if kind == "progress":
-                task.report(*content)
+                pending.report(*content)
             elif kind == "fetch":
-                self._supply(task, content)
+                self._supply(pending, content)
             else:
-                self.kept_ids, self.used_at, self.answered = task.kept_ids, time.monotonic(), True
+                self.kept_ids, self.used_at = pending.kept_ids, time.monotonic()
+                self.answered = True
                 return kind, content
 
     def end(self) -> None:
@@ -60,9 +61,9 @@ class Worker:
         if self.child:
             self.child.kill()
 
-    def _supply(self, task: Task, position: int) -> None:
+    def _supply(self, pending: PendingCall, position: int) -> None:
         assert self.child
-        source, send = task.call.args[position], self.child.channel.send
+        source, send = pending.call.args[position], self.child.channel.send
         if not isinstance(source, Kept):
             send("file", rewind(source), file=source)
             return

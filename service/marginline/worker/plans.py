@@ -17,7 +17,7 @@ from marginline.schemas.params import Params, PerceptronParams, SvmParams, TuneP
 from marginline.solvers.solution import Report
 from marginline.store import Loaded
 from marginline.worker.calls import REPORT, Call, Kept
-from marginline.worker.run import Run
+from marginline.worker.run import JobRun
 
 PARAMS: dict[str, type[Params]] = {
     "svm": SvmParams,
@@ -31,7 +31,7 @@ def plan(
     limits: Limits,
     spec: dict[str, Any],
     datasets: dict[str, Kept[Table]],
-    run: Run,
+    run: JobRun,
 ) -> Packed:
     table, validation = datasets["dataset"], datasets.get("validation_dataset")
     resumed = kept_model(load_model(spec["resume"])) if spec["resume"] else None
@@ -61,7 +61,7 @@ def warm() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class _JobWorkers:
-    run: Run
+    run: JobRun
     given: tuple[Kept[Table], Limits, Kept[Table] | None, Kept[Model] | None]
 
     @property

@@ -6,8 +6,6 @@ import threading
 import time
 import traceback
 from collections import deque
-from concurrent.futures import Future
-from typing import Any
 
 from marginline.errors import Cancelled, MarginlineError, QueueFull
 from marginline.limits import MB
@@ -16,9 +14,9 @@ from marginline.solvers.solution import Report, silent
 from marginline.worker.calls import Call
 from marginline.worker.channel import ChannelClosed
 from marginline.worker.environment import cores
-from marginline.worker.local import Worker
+from marginline.worker.local import LocalWorker
+from marginline.worker.pending import PendingCall, out_of_time, stopping, unexpected
 from marginline.worker.runner import out_of_memory
-from marginline.worker.task import Task, out_of_time, stopping, unexpected
 
 MOST_WAITING = 256
 
@@ -40,11 +38,12 @@ class Pool:
         self._warm = warm
         self._max_bytes = settings.max_worker_bytes
         self._lock = threading.RLock()
-        self._workers: list[Worker] = []
-        self._idle: list[Worker] = []
+        self._workers: list[LocalWorker] = []
+        self._idle: list[LocalWorker] = []
         self._threads: list[threading.Thread] = []
-        self._waiting: deque[Task] = deque()
-        self._limits: dict[Task, tuple[float, float]] = {}  # when submitted, and seconds allowed
+        self._waiting: deque[PendingCall] = deque()
+        self._unfinished: set[PendingCall] = set()  # waiting or running
+        self._busy_at = time.monotonic()
         self._started = False
         self._closed = threading.Event()
 
@@ -61,9 +60,9 @@ class Pool:
 
     def submit(
         self, call: Call, time_limit: float = math.inf, report: Report = silent
-    ) -> Future[Any]:
-        """Never blocks. Cancelling the future drops a call that has not begun."""
-        task = Task(call, report)
+    ) -> PendingCall:
+        """Never blocks. Cancelling the result drops a call that has not begun."""
+        pending = PendingCall(call, report, time_limit)
         with self._lock:
             if self._closed.is_set():
                 raise stopping()
@@ -71,46 +70,45 @@ class Pool:
                 raise QueueFull(
                     f"{MOST_WAITING} requests are waiting for a worker. Try again soon."
                 )
-            self._limits[task] = time.monotonic(), time_limit
+            self._unfinished.add(pending)
             if self._idle:
                 # The one that has the data, else the one used last.
-                worker = max(reversed(self._idle), key=lambda w: len(w.kept_ids & task.kept_ids))
+                worker = max(reversed(self._idle), key=lambda w: len(w.kept_ids & pending.kept_ids))
                 self._idle.remove(worker)
-                worker.task = task
-                worker.inbox.put(task)
+                worker.pending = pending
+                worker.inbox.put(pending)
             else:
-                self._waiting.append(task)
+                self._waiting.append(pending)
             self.start()
-        task.add_done_callback(self._forget)
-        return task
+        pending.add_done_callback(lambda _: self._forget(pending))
+        return pending
 
-    def stop(self, future: Future[Any], error: MarginlineError | None = None) -> None:
+    def stop(self, pending: PendingCall, error: MarginlineError | None = None) -> None:
         """End a call now. Its worker is killed, and the CPU rests until the next call."""
-        assert isinstance(future, Task)
         with self._lock:
-            self._forget(future)
+            self._forget(pending)
             for worker in self._workers:
-                if worker.task is future:
+                if worker.pending is pending:
                     self._dismiss(worker)
                     break
-        future.fail(error or Cancelled("The work was cancelled."))
+        pending.fail(error or Cancelled("The work was cancelled."))
 
     def close(self) -> None:
         atexit.unregister(self.close)
         with self._lock:
             self._closed.set()
-            tasks = list(self._limits)
+            unfinished = list(self._unfinished)
             for worker in list(self._workers):
                 self._dismiss(worker)
-        for task in tasks:
-            task.fail(stopping())
+        for pending in unfinished:
+            pending.fail(stopping())
         for thread in self._threads:
             thread.join(timeout=2)
 
     def _staff(self, extra: int = 0) -> None:
-        needed = min(max(self.width, len(self._limits) + extra), self._most)
+        needed = min(max(self.width, len(self._unfinished) + extra), self._most)
         while len(self._workers) < needed and not self._closed.is_set():
-            worker = Worker()
+            worker = LocalWorker()
             thread = threading.Thread(
                 target=self._serve, args=[worker], name="marginline-worker", daemon=True
             )
@@ -118,20 +116,19 @@ class Pool:
             self._workers.append(worker)
             self._threads = [thread, *filter(threading.Thread.is_alive, self._threads)]
 
-    def _dismiss(self, worker: Worker) -> None:
+    def _dismiss(self, worker: LocalWorker) -> None:
         worker.end()
         for group in (self._workers, self._idle):
             if worker in group:
                 group.remove(worker)
 
-    def _forget(self, task: Future[Any]) -> None:
-        assert isinstance(task, Task)
+    def _forget(self, pending: PendingCall) -> None:
         with self._lock:
-            self._limits.pop(task, None)
-            if task in self._waiting:
-                self._waiting.remove(task)
+            self._unfinished.discard(pending)
+            if pending in self._waiting:
+                self._waiting.remove(pending)
 
-    def _serve(self, worker: Worker) -> None:
+    def _serve(self, worker: LocalWorker) -> None:
         """The life of one worker. It warms up step by step, whenever no call is waiting."""
         try:
             worker.launch(self._warm, self._max_bytes)
@@ -147,40 +144,40 @@ class Pool:
             pass
         except Exception:
             error = unexpected(traceback.format_exc())
-            if self._take_waiting(worker, else_rest=False) and worker.task:
-                worker.task.fail(error)
+            if self._take_waiting(worker, else_rest=False) and worker.pending:
+                worker.pending.fail(error)
         finally:
             self._bury(worker)
 
-    def _take_waiting(self, worker: Worker, else_rest: bool) -> bool:
-        """Says whether the worker now has a task."""
+    def _take_waiting(self, worker: LocalWorker, else_rest: bool) -> bool:
+        """Says whether the worker now has a call."""
         with self._lock:
-            if worker.task is None and not worker.ended:
+            if worker.pending is None and not worker.ended:
                 if self._waiting:
-                    worker.task = self._waiting.popleft()
-                    worker.inbox.put(worker.task)
+                    worker.pending = self._waiting.popleft()
+                    worker.inbox.put(worker.pending)
                 elif else_rest:
                     self._idle.append(worker)
-            return worker.task is not None
+            return worker.pending is not None
 
-    def _run_next(self, worker: Worker, else_rest: bool) -> None:
-        task = worker.inbox.get()
-        if task is None:
+    def _run_next(self, worker: LocalWorker, else_rest: bool) -> None:
+        pending = worker.inbox.get()
+        if pending is None:
             return
         with self._lock:
             if worker.ended:
                 return
-            wanted = task.running() or task.set_running_or_notify_cancel()
-            threads = max(cores() // max(len(self._limits), 1), 1)  # all of them for a lone call
-        outcome = worker.run(task, threads) if wanted else ("result", None)
+            wanted = pending.running() or pending.set_running_or_notify_cancel()
+            threads = max(cores() // max(len(self._unfinished), 1), 1)  # a lone call has them all
+        outcome = worker.run(pending, threads) if wanted else ("result", None)
         # Free before it answers, so that the caller's next call finds this worker.
         with self._lock:
-            worker.task = None
-            self._limits.pop(task, None)
+            worker.pending = None
+            self._unfinished.discard(pending)
             self._take_waiting(worker, else_rest)
-        task.settle(*outcome)
+        pending.settle(*outcome)
 
-    def _bury(self, worker: Worker) -> None:
+    def _bury(self, worker: LocalWorker) -> None:
         status = worker.child.close() if worker.child else None
         with self._lock:
             if worker.ended:
@@ -188,44 +185,47 @@ class Pool:
                     self._staff()
                 return
             self._dismiss(worker)
-            task = worker.task
-            if task and not task.done() and task.survives_death(f"exit status {status}"):
-                self._waiting.appendleft(task)
+            pending = worker.pending
+            if pending and not pending.done() and pending.survives_death(f"exit status {status}"):
+                self._waiting.appendleft(pending)
                 if self._idle:
                     self._take_waiting(self._idle.pop(), else_rest=True)
             if worker.answered or self._waiting:  # one that cannot even start would spin
                 self._staff()
 
     def _watch(self) -> None:
-        busy_at = time.monotonic()
         while not self._closed.wait(_WATCH_SECONDS):
-            now = time.monotonic()
-            with self._lock:
-                limits = dict(self._limits)
-                busy = [(worker.task, worker.child) for worker in self._workers if worker.task]
-                if (
-                    len(self._workers) > self.width
-                    and not limits
-                    and now - busy_at > _SPARE_SECONDS
-                ):
-                    for worker in self._idle[: len(self._workers) - self.width]:
-                        self._dismiss(worker)
-                busy_at = now if len(limits) >= self.width else busy_at
-                for worker in [worker for worker in self._idle if _is_spent(worker, now)]:
+            self._adjust_staff(time.monotonic())
+            self._enforce_limits(time.monotonic())
+
+    def _adjust_staff(self, now: float) -> None:
+        with self._lock:
+            if len(self._unfinished) >= self.width:
+                self._busy_at = now
+            if not self._unfinished and now - self._busy_at > _SPARE_SECONDS:
+                for worker in self._idle[: max(len(self._workers) - self.width, 0)]:
                     self._dismiss(worker)
-                    self._staff()
-                if sum(now - at > _SATURATED_SECONDS for at, _ in limits.values()) >= self.width:
-                    self._staff(extra=1)
-            for task, (submitted, seconds) in limits.items():
-                if now - submitted > seconds:
-                    way_out = "Send less, or raise MARGINLINE_QUICK_TIME_LIMIT."
-                    self.stop(task, out_of_time(seconds, way_out))
-            for task, child in busy:
-                if child and child.memory() > self._max_bytes:
-                    self.stop(task, out_of_memory(self._max_bytes))
+            for worker in [worker for worker in self._idle if _is_spent(worker, now)]:
+                self._dismiss(worker)
+                self._staff()
+            ages = [now - pending.submitted_at for pending in self._unfinished]
+            if sum(age > _SATURATED_SECONDS for age in ages) >= self.width:
+                self._staff(extra=1)
+
+    def _enforce_limits(self, now: float) -> None:
+        with self._lock:
+            unfinished = list(self._unfinished)
+            busy = [(worker.pending, worker.child) for worker in self._workers if worker.pending]
+        for pending in unfinished:
+            if now - pending.submitted_at > pending.time_limit:
+                way_out = "Send less, or raise MARGINLINE_QUICK_TIME_LIMIT."
+                self.stop(pending, out_of_time(pending.time_limit, way_out))
+        for pending, child in busy:
+            if child and child.memory() > self._max_bytes:
+                self.stop(pending, out_of_memory(self._max_bytes))
 
 
-def _is_spent(worker: Worker, now: float) -> bool:
+def _is_spent(worker: LocalWorker, now: float) -> bool:
     assert worker.child
     if worker.used_at is not None and now - worker.used_at > _REST_SECONDS:
         worker.used_at = None

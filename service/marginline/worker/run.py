@@ -3,17 +3,15 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from typing import Any, Protocol
 
 from marginline.errors import MarginlineError
 from marginline.solvers.solution import Report
+from marginline.store.records import Document
 from marginline.worker.calls import Call
+from marginline.worker.pending import PendingCall, out_of_time
 from marginline.worker.runner import REPORT_SECONDS
-from marginline.worker.task import out_of_time
-
-Event = dict[str, Any]
 
 _RECORD_SECONDS = 0.1
 
@@ -25,87 +23,97 @@ class Engine(Protocol):
 
     def start(self) -> None: ...
     def ready(self) -> bool: ...
-    def submit(self, call: Call, *, report: Report) -> Future[Any]: ...
-    def stop(self, future: Future[Any]) -> None: ...
+    def submit(self, call: Call, *, report: Report) -> PendingCall: ...
+    def stop(self, pending: PendingCall) -> None: ...
     def close(self) -> None: ...
 
 
-class Lanes:
+class SharedEngine:
     """Shares an engine among jobs. Each may always have one call under way, so that none waits
     for another's long calls, and more while the engine has room."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.changed = threading.Condition()
-        self._taken = 0
+        self._under_way = 0
 
     def has_room(self) -> bool:
-        return self._taken < self.engine.width
+        return self._under_way < self.engine.width
 
-    def take(self, first: bool) -> bool:
+    def try_submit(self, call: Call, report: Report, only_call: bool) -> PendingCall | None:
         with self.changed:
-            granted = first or self.has_room()
-            self._taken += granted
-            return granted
+            if not (only_call or self.has_room()):
+                return None
+            self._under_way += 1
+        try:
+            pending = self.engine.submit(call, report=report)
+        except BaseException:
+            self._release()
+            raise
+        pending.add_done_callback(self._release)
+        return pending
 
-    def release(self, count: int) -> None:
+    def _release(self, _: object = None) -> None:
         with self.changed:
-            self._taken -= count
+            self._under_way -= 1
             self.changed.notify_all()
 
 
-class Run:
+class JobRun:
     """What a plan is given: `run(calls)` gives their results, in order."""
 
     def __init__(
-        self, lanes: Lanes, time_limit: float, record: Callable[[Sequence[Event]], None]
+        self, shared: SharedEngine, time_limit: float, record: Callable[[Sequence[Document]], None]
     ) -> None:
-        self._lanes = lanes
+        self._shared = shared
         self._time_limit = time_limit
         self._record = record
         self._recorded_at = time.monotonic()
         self._deadline = self._recorded_at + time_limit
         self._stopped: MarginlineError | None = None
-        self._events: list[Event] = []
+        self._events: list[Document] = []
         self._progress = 0.0
 
     @property
     def width(self) -> int:
         """How many calls can run at once."""
-        return max(self._lanes.engine.width, 1)
+        return max(self._shared.engine.width, 1)
 
     def __call__(self, calls: Sequence[Call], span: tuple[float, float] = (0.0, 1.0)) -> list[Any]:
         """The job's progress goes from one end of `span` to the other."""
         results: list[Any] = [None] * len(calls)
-        running: dict[Future[Any], int] = {}
+        running: dict[PendingCall, int] = {}
         advance = self._tracker(len(calls), span)
         begun = 0
         try:
             while begun < len(calls) or running:
                 self._check()
-                while begun < len(calls) and self._lanes.take(first=not running):
-                    running[self._begin(calls[begun], partial(advance, begun))] = begun
+                while begun < len(calls):
+                    report = partial(advance, begun)
+                    pending = self._shared.try_submit(calls[begun], report, only_call=not running)
+                    if pending is None:
+                        break
+                    running[pending] = begun
                     begun += 1
-                for future in self._wait(running, wants_room=begun < len(calls)):
-                    results[running[future]] = future.result()
-                    advance(running.pop(future), 1.0, None)
-                    self._lanes.release(1)
+                for pending in self._wait(running, wants_room=begun < len(calls)):
+                    results[running[pending]] = pending.result()
+                    advance(running.pop(pending), 1.0, None)
                 if time.monotonic() - self._recorded_at >= _RECORD_SECONDS:
                     self._flush()
         finally:
-            for future in running:
-                self._lanes.engine.stop(future)
-            self._lanes.release(len(running))
+            for pending in running:
+                self._shared.engine.stop(pending)
         return results
 
     def stop(self, reason: MarginlineError) -> None:
         """From any thread: the calls are ended, and `reason` is raised in the plan."""
-        self._stopped = self._stopped or reason
-        self._wake()
+        with self._shared.changed:
+            self._stopped = self._stopped or reason
+            self._shared.changed.notify_all()
 
-    def take_events(self) -> list[Event]:
+    def take_events(self) -> list[Document]:
         """Those not yet recorded."""
-        with self._lanes.changed:
+        with self._shared.changed:
             events, self._events = self._events, []
         return events
 
@@ -116,26 +124,13 @@ class Run:
             way_out = "Use fewer rows or easier settings, or allow more with `time_limit`."
             raise out_of_time(self._time_limit, way_out)
 
-    def _begin(self, call: Call, report: Report) -> Future[Any]:
-        try:
-            future = self._lanes.engine.submit(call, report=report)
-        except BaseException:
-            self._lanes.release(1)
-            raise
-        future.add_done_callback(self._wake)
-        return future
+    def _wait(self, running: dict[PendingCall, int], wants_room: bool) -> list[PendingCall]:
+        def finished() -> list[PendingCall]:
+            return [pending for pending in running if pending.done()]
 
-    def _wake(self, _: object = None) -> None:
-        with self._lanes.changed:
-            self._lanes.changed.notify_all()
-
-    def _wait(self, running: dict[Future[Any], int], wants_room: bool) -> list[Future[Any]]:
-        def finished() -> list[Future[Any]]:
-            return [future for future in running if future.done()]
-
-        with self._lanes.changed:
-            self._lanes.changed.wait_for(
-                lambda: finished() or self._stopped or (wants_room and self._lanes.has_room()),
+        with self._shared.changed:
+            self._shared.changed.wait_for(
+                lambda: finished() or self._stopped or (wants_room and self._shared.has_room()),
                 min(_RECORD_SECONDS, self._deadline - time.monotonic()),
             )
         return finished()
@@ -147,15 +142,15 @@ class Run:
 
     def _tracker(
         self, count: int, span: tuple[float, float]
-    ) -> Callable[[int, float, Event | None], None]:
+    ) -> Callable[[int, float, Document | None], None]:
         """Turns each call's own fraction into events for the whole job, which never go back."""
         fractions = [0.0] * count
         total = 0.0
         announced_at = time.monotonic()
 
-        def advance(index: int, fraction: float, fields: Event | None) -> None:
+        def advance(index: int, fraction: float, fields: Document | None) -> None:
             nonlocal total, announced_at
-            with self._lanes.changed:
+            with self._shared.changed:
                 gain = max(0.0, min(float(fraction), 1.0) - fractions[index])
                 fractions[index] += gain
                 total += gain

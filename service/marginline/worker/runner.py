@@ -14,7 +14,7 @@ from marginline.errors import MarginlineError, TooLarge
 from marginline.limits import MB
 from marginline.numerics.arrays import Buffer
 from marginline.solvers.solution import Report
-from marginline.worker.calls import REPORT, Call, Wanted
+from marginline.worker.calls import REPORT, Call, Placeholder
 
 REPORT_SECONDS = 0.05
 MOST_KEPT_BYTES = 512 * MB
@@ -27,7 +27,7 @@ Outcome: TypeAlias = tuple[str, Any]
 class Runner:
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._kept: OrderedDict[Wanted, tuple[Any, int]] = OrderedDict()
+        self._kept: OrderedDict[Placeholder, tuple[Any, int]] = OrderedDict()
         self._warming: Iterator[object] | None = None
 
     def run(self, call: Call, fetch: Callable[[int], Buffer], report: Report) -> Outcome:
@@ -35,13 +35,13 @@ class Runner:
         throttle = _Throttle(report)
 
         def resolve(position: int, arg: Any) -> Any:
-            if isinstance(arg, Wanted):
+            if isinstance(arg, Placeholder):
                 return self._obtain(arg, lambda: fetch(position))
             return throttle if arg is REPORT else arg
 
         def make_call() -> Any:
             args = [resolve(position, arg) for position, arg in enumerate(call.args)]
-            self._evict(spared=sum(isinstance(arg, Wanted) for arg in call.args))
+            self._evict(spared=sum(isinstance(arg, Placeholder) for arg in call.args))
             result = call.function(*args)
             throttle.flush()
             return result
@@ -68,14 +68,14 @@ class Runner:
         except BaseException:  # a panic in Rust is no Exception
             return "bug", traceback.format_exc()
 
-    def _obtain(self, wanted: Wanted, fetch: Callable[[], Buffer]) -> Any:
-        if wanted.decode is None:
+    def _obtain(self, placeholder: Placeholder, fetch: Callable[[], Buffer]) -> Any:
+        if placeholder.decode is None:
             return fetch()
-        if wanted not in self._kept:
+        if placeholder not in self._kept:
             blob = fetch()
-            self._kept[wanted] = wanted.decode(blob), len(blob)
-        self._kept.move_to_end(wanted)
-        return self._kept[wanted][0]
+            self._kept[placeholder] = placeholder.decode(blob), len(blob)
+        self._kept.move_to_end(placeholder)
+        return self._kept[placeholder][0]
 
     def _evict(self, spared: int) -> None:
         budget = min(self._max_bytes // 4, MOST_KEPT_BYTES)

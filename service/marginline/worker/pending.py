@@ -1,6 +1,8 @@
 """A call under way, as the server sees it, on the local pool or on Ray."""
 
 import logging
+import math
+import time
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
@@ -14,13 +16,15 @@ MOST_ATTEMPTS = 3
 logger = logging.getLogger("marginline.worker")
 
 
-class Task(Future[Any]):
+class PendingCall(Future[Any]):
     """The first outcome counts; any that races it is dropped."""
 
-    def __init__(self, call: Call, report: Report) -> None:
+    def __init__(self, call: Call, report: Report, time_limit: float = math.inf) -> None:
         super().__init__()
         self.call = call
         self.report = report
+        self.time_limit = time_limit
+        self.submitted_at = time.monotonic()
         self.kept_ids = {arg.id for arg in call.args if isinstance(arg, Kept)}
         self._deaths = 0
 
