@@ -6,6 +6,12 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 
 import marginline
+from marginline.worker.environment import use_numba_cache
+
+# Whatever uses public data, a server process, a browser, PostgreSQL or an installed wheel is slow.
+SLOW_FIXTURES = {"data", "server", "chromium", "postgres_server", "installed"}
+
+use_numba_cache()  # what a test compiles, its workers need not
 
 settings.register_profile(
     "seeded",
@@ -31,6 +37,11 @@ def client():
     """One in-memory service with real workers, shared by all the tests that only add to it."""
     with TestClient(marginline.create_app(marginline.Settings(in_memory=True))) as client:
         yield client
+
+
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,6 +8,8 @@ from tests.cluster.ray_cluster import isolated, obstacle
 from tests.worker.support import ROOT
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(960)  # each scenario has the usual limit
 def test_the_scenarios_on_a_cluster_of_two_nodes():
     if reason := obstacle():
         pytest.skip(reason)

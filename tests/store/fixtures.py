@@ -10,9 +10,11 @@ from tests.store.postgres import PostgresServer
 
 __all__ = ["open_store", "postgres", "postgres_server", "settings", "store"]
 
-lasting = pytest.mark.parametrize("settings", ["sqlite", "postgres"], indirect=True)
+POSTGRES = pytest.param("postgres", marks=pytest.mark.slow)
+
+lasting = pytest.mark.parametrize("settings", ["sqlite", POSTGRES], indirect=True)
 on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-on_postgres = pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+on_postgres = pytest.mark.parametrize("settings", [POSTGRES], indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +30,7 @@ def postgres(postgres_server):
     return postgres_server
 
 
-@pytest.fixture(params=["memory", "sqlite", "postgres"])
+@pytest.fixture(params=["memory", "sqlite", POSTGRES])
 def settings(request, tmp_path):
     if request.param == "postgres":
         return Settings(workers=2, database_url=request.getfixturevalue("postgres").new_database())
