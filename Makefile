@@ -4,13 +4,19 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # `make test EXTRAS=test,ray,postgres` also runs the cluster tests.
 EXTRAS ?= test
 
-.PHONY: run test lint openapi bench
+# A file's tests stay in one process, where they share its fixtures. ARGS="-n 0" runs them in turn.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: run quick test lint openapi bench
 
 run: .venv/installed
 	$(BIN)/marginline serve $(ARGS)
 
+quick: .venv/installed-$(EXTRAS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
 test: .venv/installed-$(EXTRAS)
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .

@@ -1,15 +1,18 @@
 import os
+import random
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 import marginline
 from marginline.worker.environment import use_numba_cache
 
-# Whatever uses public data, a server process, a browser, PostgreSQL or an installed wheel is slow.
-SLOW_FIXTURES = {"data", "server", "chromium", "postgres_server", "installed"}
+# They give public data, a browser, PostgreSQL and a built wheel.
+SLOW_FIXTURES = {"data", "chromium", "postgres_server", "installed"}
+MOST_QUICK_CASES = 6
 
 use_numba_cache()  # what a test compiles, its workers need not
 
@@ -39,8 +42,26 @@ def client():
         yield client
 
 
-def pytest_itemcollected(item):
-    if SLOW_FIXTURES.intersection(item.fixturenames):
+def is_slow(item):
+    return (
+        item.get_closest_marker("slow")
+        or SLOW_FIXTURES.intersection(item.fixturenames)
+        or hasattr(item.module, "Server")  # its module starts server processes
+        or is_hypothesis_test(item.function)
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark what `make quick` leaves out: slow tests, and all but a sample of a test's cases."""
+    cases = defaultdict(list)
+    for item in items:
+        if not is_slow(item):
+            cases[item.function].append(item)
+    quick = set()
+    for each in cases.values():
+        quick.update(random.Random(0).sample(each, min(len(each), MOST_QUICK_CASES)))
+    for item in set(items) - quick:
         item.add_marker("slow")
 
 

@@ -40,6 +40,7 @@ def test_a_bad_setting_is_named_and_no_secret_shown(variables, said):
     assert "hush" not in message
 
 
+@pytest.mark.slow
 def test_one_app_can_be_started_again(tmp_path):
     app = create_app(Settings(data_dir=tmp_path, workers=1))
     with TestClient(app) as client:

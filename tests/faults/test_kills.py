@@ -128,6 +128,6 @@ def test_nothing_acknowledged_is_lost_duplicated_or_half_written(tmp_path):
     with closing(Store(Settings(data_dir=tmp_path))) as store:
         assert all(store.datasets.load(id) for id in datasets)  # each against its checksum
         eventually(lambda: samples.blob_ids(store) == datasets | models)
-        with store._database.read() as connection:
+        with store.database.read() as connection:
             assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
     print(f"{ROUNDS} kills, {len(models)} models, {len(datasets) + len(writers.deleted)} datasets")

@@ -33,18 +33,18 @@ def bulky(chunks=2.5):
 
 
 def execute(store, statement):
-    with store._database.write() as connection:
+    with store.database.write() as connection:
         connection.execute(statement)
 
 
 def count(store, table):
-    with store._database.read() as connection:
+    with store.database.read() as connection:
         return connection.scalar(select(func.count()).select_from(table))
 
 
 def blob_ids(store):
-    files = store._database.files
-    with store._database.read() as connection:
+    files = store.database.files
+    with store.database.read() as connection:
         chunked = set(connection.scalars(select(schema.chunks.c.blob_id)))
     return chunked | {path.name for path in files.folder.glob("*")} if files else chunked
 

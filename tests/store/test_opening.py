@@ -23,7 +23,7 @@ def python(script, *arguments):
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(store):
-    with store._database.read() as connection:
+    with store.database.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION

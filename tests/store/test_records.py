@@ -143,7 +143,7 @@ def test_a_damaged_model_spoils_nothing_else(store, harm):
 @pytest.mark.parametrize("harm", ["flipped", "cut short", "missing"])
 def test_a_damaged_file_spoils_nothing_else(store, harm):
     sound, id = (store.datasets.add(samples.bulky(), None)["id"] for _ in range(2))
-    file = store._database.files.folder / id
+    file = store.database.files.folder / id
     content = file.read_bytes()
     if harm == "missing":
         file.unlink()
@@ -158,10 +158,10 @@ def test_a_damaged_file_spoils_nothing_else(store, harm):
 
 @on_sqlite
 def test_a_folder_that_cannot_take_files_refuses_clearly(store):
-    store._database.files.folder.write_text("in the way")
+    store.database.files.folder.write_text("in the way")
     with pytest.raises(Unavailable, match="data folder cannot be used"):
         store.datasets.add(samples.bulky(), None)
-    store._database.files.folder.unlink()
+    store.database.files.folder.unlink()
     kept = store.datasets.add(samples.bulky(), None)["id"]
     assert ids(store.datasets.list(10)) == [kept]
 
@@ -171,7 +171,7 @@ def test_a_blob_is_given_up_if_others_take_its_room_meanwhile(store, monkeypatch
         if blob_ids(store):
             raise storage_full()
 
-    monkeypatch.setattr(store._database, "require_room", refuse_once_begun)
+    monkeypatch.setattr(store.database, "require_room", refuse_once_begun)
     with pytest.raises(StorageFull):
         store.datasets.add(samples.bulky(), None)
     assert blob_ids(store) == set()
@@ -179,7 +179,7 @@ def test_a_blob_is_given_up_if_others_take_its_room_meanwhile(store, monkeypatch
 
 def abandon_a_blob(store):
     """Leave the bulk of one, as a server that dies before writing the row does."""
-    writing = blobs.staged(store._database, "ds_unfinished", samples.bulky().blob)
+    writing = blobs.staged(store.database, "ds_unfinished", samples.bulky().blob)
     return writing, writing.__enter__()
 
 
@@ -200,7 +200,7 @@ def test_a_blob_is_swept_only_once_its_writer_has_stalled(store):
     execute(store, schema.loose_blobs.update().values(expires_at=1))
     store.tidy()
     assert blob_ids(store) == set()
-    with pytest.raises(Unavailable), store._database.write() as connection:
+    with pytest.raises(Unavailable), store.database.write() as connection:
         complete(connection)
 
 

@@ -51,7 +51,7 @@ def test_names_and_deletions_reach_every_registry(open_store):
 
 
 def test_a_registry_that_missed_too_much_starts_afresh(open_store, monkeypatch):
-    monkeypatch.setattr(models_module, "_CHANGES_KEPT", 1)
+    monkeypatch.setattr(models_module, "CHANGES_KEPT", 1)
     here, there = open_store().models, open_store().models
     id = there.load(here.add(samples.model(), None)["id"]).id
     with monkeypatch.context() as deaf:

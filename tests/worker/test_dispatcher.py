@@ -119,6 +119,7 @@ def test_a_damaged_request_fails_its_job_alone(open_dispatcher, store):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_short_job_passes_one_that_fills_every_worker(dispatcher, store, tmp_path):
     long = submit(dispatcher, *[("hold", str(tmp_path))] * 5)
     busy_workers(tmp_path, 2)

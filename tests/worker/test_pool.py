@@ -165,6 +165,7 @@ def test_the_time_limit_covers_running_and_waiting(pool, tmp_path):
     assert run(pool, functions.echo, 1) == 1
 
 
+@pytest.mark.slow
 def test_a_call_is_tried_again_when_its_worker_dies(pool, tmp_path_factory):
     assert run(pool, functions.die, tmp_path_factory.mktemp("twice"), 2) == "survived"
     always = tmp_path_factory.mktemp("always")
@@ -185,6 +186,7 @@ def test_a_worker_that_cannot_start_fails_the_call(pool, monkeypatch):
         run(pool, functions.nothing)
 
 
+@pytest.mark.slow
 def test_memory_is_limited_and_given_back(open_pool):
     pool = open_pool(max_worker_bytes=400 * MB)
     for size in (450 * MB, 2**60):
@@ -196,8 +198,8 @@ def test_memory_is_limited_and_given_back(open_pool):
 
 
 def test_a_resting_worker_that_stays_large_is_replaced(pool, monkeypatch):
-    monkeypatch.setattr(pool_module, "_REST_SECONDS", 0.1)
-    monkeypatch.setattr(pool_module, "_BLOATED_BYTES", MB)
+    monkeypatch.setattr(pool_module, "REST_SECONDS", 0.1)
+    monkeypatch.setattr(pool_module, "BLOATED_BYTES", MB)
     worker = run(pool, functions.pid)
     eventually(lambda: gone(worker))
     assert run(pool, functions.pid) != worker

@@ -32,7 +32,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         try:
             with ExitStack() as on_failure:
-                self._database = database = _open(settings)
+                self.database = database = _open(settings)
                 on_failure.callback(database.close)
                 migrate(database)
                 self.models = Models(database, settings.max_registry_bytes)
@@ -41,7 +41,6 @@ class Store:
                 on_failure.pop_all()
         except (MarginlineError, DBAPIError) as error:
             raise _cannot_open(settings, error) from error
-        self.shared = database.shared
         self.datasets = Datasets(database)
         self.jobs = Jobs(database)
         self.queue = JobQueue(database, self.models, settings.max_queued_jobs)
@@ -53,29 +52,29 @@ class Store:
         atexit.register(self.close)
 
     def ping(self) -> bool:
-        with suppress(MarginlineError), self._database.read() as connection:
+        with suppress(MarginlineError), self.database.read() as connection:
             return bool(connection.scalar(select(1)))
         return False
 
     def tidy(self) -> None:
         """Delete orphaned blobs, old events and old jobs. Also runs by itself."""
-        for id in blobs.orphans(self._database, time.time()):
-            blobs.discard(self._database, id)
+        for id in blobs.orphans(self.database, time.time()):
+            blobs.discard(self.database, id)
         self.jobs.prune()
 
     def close(self) -> None:
         atexit.unregister(self.close)
         self._closed.set()
         self._keeper.join(timeout=1)
-        self._database.close()
+        self.database.close()
 
     def _keep_house(self, leftovers: list[str]) -> None:
         for id in leftovers:
-            blobs.discard(self._database, id)
+            blobs.discard(self.database, id)
         tidied = time.monotonic()
-        while not self._closed.wait(_CATCH_UP_SECONDS if self.shared else _TIDY_SECONDS):
+        while not self._closed.wait(_CATCH_UP_SECONDS if self.database.shared else _TIDY_SECONDS):
             try:
-                if self.shared:
+                if self.database.shared:
                     self.models.catch_up()
                 if time.monotonic() - tidied >= _TIDY_SECONDS:
                     tidied = time.monotonic()

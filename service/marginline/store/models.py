@@ -15,7 +15,7 @@ from marginline.store.records import AnyRow, AnySelect, Document, Draft
 from marginline.store.registry import Loaded, Registry
 from marginline.store.schema import model_changes, models
 
-_CHANGES_KEPT = 10_000
+CHANGES_KEPT = 10_000
 _LAST_CHANGE = select(func.coalesce(func.max(model_changes.c.serial), 0))
 
 # An id wins over a name, and a name means the newest model that has it.
@@ -100,7 +100,7 @@ class Models:
             changes = connection.execute(unseen.order_by(model_changes.c.serial)).all()
         if not changes:
             return
-        if changes[-1].serial - self._last_change >= _CHANGES_KEPT:
+        if changes[-1].serial - self._last_change >= CHANGES_KEPT:
             self._registry.clear()
         self._registry.forget_names(change.deleted_id for change in changes if change.deleted_id)
         self._last_change = changes[-1].serial
@@ -109,7 +109,7 @@ class Models:
         if self._database.shared:
             change = model_changes.insert().returning(model_changes.c.serial)
             serial = connection.execute(change, {"deleted_id": deleted_id}).scalar_one()
-            old = model_changes.c.serial <= serial - _CHANGES_KEPT
+            old = model_changes.c.serial <= serial - CHANGES_KEPT
             connection.execute(model_changes.delete().where(old))
 
     def _find(self, query: AnySelect, id_or_name: str) -> AnyRow:

@@ -1,6 +1,7 @@
 """A call to be made in another process, and the arguments that cross to it in special ways."""
 
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -53,3 +54,11 @@ def portable(call: Call) -> Call:
         return Placeholder() if hasattr(arg, "readinto") else arg
 
     return Call(call.function, tuple(map(stand_in, call.args)))
+
+
+def evict(
+    sizes: OrderedDict[Value, int], in_use: int, most_values: int, most_bytes: int
+) -> Iterator[Value]:
+    """Take out the kept values that were used longest ago, until the rest fit or are in use."""
+    while len(sizes) > in_use and (len(sizes) > most_values or sum(sizes.values()) > most_bytes):
+        yield sizes.popitem(last=False)[0]

@@ -18,7 +18,7 @@ from marginline.errors import Cancelled, CannotStart, MarginlineError, Unavailab
 from marginline.limits import MB
 from marginline.settings import Settings
 from marginline.solvers.solution import Report
-from marginline.worker.calls import Call, Kept, portable
+from marginline.worker.calls import Call, Kept, evict, portable
 from marginline.worker.channel import Channel, ChannelClosed, dumps
 from marginline.worker.child import ChildProcess
 from marginline.worker.environment import child_environment
@@ -173,11 +173,8 @@ class _Link:
                 self._channel.send("share", value.id, blob)
                 self._shared[value.id] = len(blob)
             self._shared.move_to_end(value.id)
-        while len(self._shared) > len(values) and (
-            len(self._shared) > _MOST_SHARED_VALUES
-            or sum(self._shared.values()) > _MOST_SHARED_BYTES
-        ):
-            self._channel.send("drop", self._shared.popitem(last=False)[0])
+        for id in evict(self._shared, len(values), _MOST_SHARED_VALUES, _MOST_SHARED_BYTES):
+            self._channel.send("drop", id)
 
 
 def _away() -> Unavailable:

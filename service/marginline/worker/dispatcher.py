@@ -115,14 +115,14 @@ class Dispatcher:
         while not self._closed.is_set():
             self._wake.clear()
             try:
-                if self._store.shared:
+                if self._store.database.shared:
                     self._mind_other_servers()
                 elif not self._recovered:
                     self._queue.recover()
                     self._recovered = True
                 self._claim_jobs()
                 self._answer_waiters()
-                settled = not self._store.shared and not self._backlog
+                settled = not self._store.database.shared and not self._backlog
             except Exception as error:
                 if not isinstance(error, MarginlineError):
                     logger.exception("Dispatching failed")

@@ -22,7 +22,7 @@ MOST_WAITING = 256
 
 _WATCH_SECONDS = 0.05
 # A worker that has rested this long and still holds this much is replaced by a fresh one.
-_REST_SECONDS, _BLOATED_BYTES = 10.0, 640 * MB
+REST_SECONDS, BLOATED_BYTES = 10.0, 640 * MB
 # With every worker busy for this long, a spare is warmed for whatever comes next.
 _SATURATED_SECONDS = 1.0
 # Spares end once the others have not all been busy for this long.
@@ -227,7 +227,7 @@ class Pool:
 
 def _is_spent(worker: LocalWorker, now: float) -> bool:
     assert worker.child
-    if worker.used_at is not None and now - worker.used_at > _REST_SECONDS:
+    if worker.used_at is not None and now - worker.used_at > REST_SECONDS:
         worker.used_at = None
-        return worker.child.memory() > _BLOATED_BYTES
+        return worker.child.memory() > BLOATED_BYTES
     return not worker.child.alive()

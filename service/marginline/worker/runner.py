@@ -14,10 +14,10 @@ from marginline.errors import MarginlineError, TooLarge
 from marginline.limits import MB
 from marginline.numerics.arrays import Buffer
 from marginline.solvers.solution import Report
-from marginline.worker.calls import REPORT, Call, Placeholder
+from marginline.worker.calls import REPORT, Call, Placeholder, evict
 
 REPORT_SECONDS = 0.05
-MOST_KEPT_BYTES = 512 * MB
+_MOST_KEPT_BYTES = 512 * MB
 _MOST_KEPT_VALUES = 64
 
 # ("result", value), ("error", a MarginlineError), or ("bug", the text of a traceback)
@@ -27,7 +27,8 @@ Outcome: TypeAlias = tuple[str, Any]
 class Runner:
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._kept: OrderedDict[Placeholder, tuple[Any, int]] = OrderedDict()
+        self._kept: dict[Placeholder, Any] = {}
+        self._sizes: OrderedDict[Placeholder, int] = OrderedDict()
         self._warming: Iterator[object] | None = None
 
     def run(self, call: Call, fetch: Callable[[int], Buffer], report: Report) -> Outcome:
@@ -41,7 +42,7 @@ class Runner:
 
         def make_call() -> Any:
             args = [resolve(position, arg) for position, arg in enumerate(call.args)]
-            self._evict(spared=sum(isinstance(arg, Placeholder) for arg in call.args))
+            self._evict(in_use=sum(isinstance(arg, Placeholder) for arg in call.args))
             result = call.function(*args)
             throttle.flush()
             return result
@@ -73,17 +74,14 @@ class Runner:
             return fetch()
         if placeholder not in self._kept:
             blob = fetch()
-            self._kept[placeholder] = placeholder.decode(blob), len(blob)
-        self._kept.move_to_end(placeholder)
-        return self._kept[placeholder][0]
+            self._kept[placeholder], self._sizes[placeholder] = placeholder.decode(blob), len(blob)
+        self._sizes.move_to_end(placeholder)
+        return self._kept[placeholder]
 
-    def _evict(self, spared: int) -> None:
-        budget = min(self._max_bytes // 4, MOST_KEPT_BYTES)
-        while len(self._kept) > spared and (
-            len(self._kept) > _MOST_KEPT_VALUES
-            or sum(size for _, size in self._kept.values()) > budget
-        ):
-            self._kept.popitem(last=False)
+    def _evict(self, in_use: int) -> None:
+        budget = min(self._max_bytes // 4, _MOST_KEPT_BYTES)
+        for placeholder in evict(self._sizes, in_use, _MOST_KEPT_VALUES, budget):
+            del self._kept[placeholder]
 
 
 class _Throttle:
