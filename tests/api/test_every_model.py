@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from marginline.schemas import responses
+from marginline.schemas.model import StoredModel
 from tests.api.calls import LEVELS, fit, ok, predict, read, rows, train, upload
 
 LEARNERS = {
@@ -64,7 +64,7 @@ def decided(scores):
 
 
 def test_the_document_is_as_described_and_is_what_is_stored(client, model):
-    responses.Model.model_validate(model)
+    StoredModel.model_validate(model)
     assert ok(client.get(f"/models/{model['id']}")) == model
 
 

@@ -175,9 +175,9 @@ def test_a_wide_model_needs_no_grid_over_its_terms(kernel):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6  # such a grid takes 4e9
-    assert grid["values"].shape == (100, 100)
-    boundary = answer["separators"][0]["boundary"][0][:20]
-    assert model.predict(lift(answer["view"], boundary)).scores == pytest.approx(0, abs=1e-6)
+    assert grid.values.shape == (100, 100)
+    boundary = answer.separators[0]["boundary"][0][:20]
+    assert model.predict(lift(vars(answer.view), boundary)).scores == pytest.approx(0, abs=1e-6)
 
 
 def test_at_most_2000_support_vectors_are_listed_those_on_the_margin_first():

@@ -1,5 +1,6 @@
 """The words on a picture."""
 
+from marginline.errors import listing
 from marginline.geometry.view import View
 from marginline.model import History, Model
 
@@ -42,7 +43,9 @@ def notes(view: View) -> list[str]:
             "each row is at its true distance from it."
         )
     if len(view.separators) == 1 and (count := len(model.head.sides)) > 1:
-        shown = model.head.name_of(view.separators[0])[:130]
+        classes, (negative, positive) = model.head.classes, model.head.sides[view.separators[0]]
+        rival = "the rest" if negative is None else listing([classes[negative]])
+        shown = f"{listing([classes[positive]])} against {rival}"
         found.append(f"Only {shown} is shown, of {count:,} separators.")
     return found
 
