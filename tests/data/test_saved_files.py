@@ -122,6 +122,27 @@ def test_pandas_json_by_rows_is_not_read_on_its_side():
         read(FRAME.to_json(orient="index"))
 
 
+@pytest.mark.parametrize("columns", [["a", "town", "y"], ["a", "y"], ["town", "y"]])
+def test_pandas_json_by_named_rows_is_known_by_its_types(columns):
+    frame = FRAME[columns].set_axis(["p", "q", "r"])
+    with pytest.raises(InvalidInput, match='name rows, as with orient="index"'):
+        read(frame.to_json(orient="index"))
+    with_stray = frame.assign(**{columns[0]: [0, "?", 1]})
+    assert list(read(with_stray.to_json()).names[:-1]) == columns
+
+
+def test_long_parquet_columns_read_as_short_ones_do():
+    columns = {
+        "town": ["Nice", None, "Lyon"],
+        "member": [True, None, False],
+        "share": [0.5, float("nan"), -1.5],
+        "ratio": [float("-inf"), float("nan"), 2.5],
+        "y": [2**53 + 1, None, 1],
+    }
+    long = {name: cells * 2000 for name, cells in columns.items()}
+    assert values(read(as_parquet(long))) == values(read(as_parquet(columns))) * 2000
+
+
 @pytest.mark.parametrize(
     ("index", "names"),
     [

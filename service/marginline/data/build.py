@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from marginline.data.cells import Cells, Sheet
+from marginline.data.cells import Sheet
 from marginline.data.column_types import typed_column
 from marginline.data.columns import Column
-from marginline.data.names import Names, default_label
+from marginline.data.names import Names
 from marginline.data.numerals import decimal_mark, spelling_matters
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
-from marginline.data.values import MISSING_MARKS, counted, folded, shown
+from marginline.data.values import MISSING_MARKS, folded, shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics import parallel
@@ -28,39 +28,36 @@ def check_size(rows: int, columns: int, limits: Limits) -> None:
 
 
 def build_table(sheet: Sheet, options: ReadOptions, limits: Limits) -> Table:
-    index, block = Names(sheet.names), sheet.block
-    index.check_distinct()
-    label = options.label or sheet.label or default_label(sheet.names)
-    if label is not None:
-        label = sheet.names[index.require(label, "to use as the label")]
-    first = 0 if block is None else block.shape[1]
-    rows = len(sheet.columns[0].codes) if block is None else block.shape[0]
+    names, block = sheet.names, sheet.block
+    Names(names).check_distinct()
+    label_at = options.label_position(names, sheet.label)
+    rows, first = (len(sheet.columns[0].codes), 0) if block is None else block.shape
     if not rows:
         raise InvalidInput("The table has no rows of data. Send at least one, below any header.")
-    cells = dict(enumerate(sheet.columns, first))
-    columns = _typed_columns(sheet, cells, label, options)
-    units = {at: column.unit for at, column in columns.items() if column.unit}
+    if block is not None and is_sparse(block):  # Its columns, perhaps a million, are all numbers.
+        options = ReadOptions()
+    coded = _typed_columns(sheet, first, label_at, options)
+    units = {at: column.unit for at, column in coded.items() if column.unit}
+    found = enumerate((cells.numbers for cells in sheet.columns), first)
+    measured = {at: numbers for at, numbers in found if numbers is not None}
+    as_written = options.as_written(names, sheet.origin)
+    for at, column in list(coded.items()):
+        if at in measured or (
+            block is None and at not in as_written and _is_varied(column, limits)
+        ):
+            written = column.numbers.take(column.codes)
+            measured[at] = np.where(column.codes < 0, measured.get(at, np.nan), written)
+            if coded.pop(at).strays.any():
+                coded[at] = column.only(column.strays[:-1])
 
-    as_written = options.as_written(sheet.names, sheet.origin)
-    coded: dict[int, Column] = {}
-    measured: dict[int, Floats] = {}
-    for position, each in cells.items():
-        column = columns.get(position)
-        may_move = block is None and position not in as_written
-        if column is None or each.numbers is not None or (may_move and _is_varied(column, limits)):
-            measured[position] = _all_numbers(each, column)
-            if column is not None and column.strays.any():
-                coded[position] = column.only(column.strays[:-1])
-        else:
-            coded[position] = column
-
-    slots = np.full(len(sheet.names), -1)
-    slots[[*range(first), *measured]] = np.arange(first + len(measured))
-    block = _side_by_side(list(measured.values()), rows) if block is None else block
+    slots = np.full(len(names), -1)
+    slots[[*range(first), *sorted(measured)]] = np.arange(first + len(measured))
+    if block is None:
+        block = _side_by_side([measured[at] for at in sorted(measured)], rows)
     block_gaps = np.zeros(first, np.int64) if is_sparse(block) else gaps(block)
-    table = Table(sheet.names, label, block, block_gaps, slots, coded, units, sheet.origin, ())
-    warnings = [*sheet.warnings, *_label_warnings(table, limits), *_stray_warnings(table)]
-    return replace(table, warnings=tuple(brief(warnings)))
+    label = None if label_at is None else names[label_at]
+    table = Table(names, label, block, block_gaps, slots, coded, units, sheet.origin, ())
+    return replace(table, warnings=tuple(brief(sheet.warnings + _label_warnings(table, limits))))
 
 
 def brief(warnings: list[str]) -> list[str]:
@@ -70,16 +67,17 @@ def brief(warnings: list[str]) -> list[str]:
 
 
 def _typed_columns(
-    sheet: Sheet, cells: dict[int, Cells], label: str | None, options: ReadOptions
+    sheet: Sheet, first: int, label: int | None, options: ReadOptions
 ) -> dict[int, Column]:
     """By position, all but those that the reader found to be plain numbers."""
     types = options.column_types(sheet.names, sheet.origin)
+    cells = dict(enumerate(sheet.columns, first))
     maybe_numbers = (each.levels for at, each in cells.items() if types.get(at) in (None, "number"))
     sheet.mark = options.mark or sheet.mark or decimal_mark(maybe_numbers)
     if sheet.mark == ",":
         sheet.warnings.append("Commas in numbers were read as decimal marks.")
     return {
-        at: typed_column(sheet.names[at], each, types.get(at), sheet, sheet.names[at] == label)
+        at: typed_column(sheet.names[at], each, types.get(at), sheet, at == label)
         for at, each in cells.items()
         if each.numbers is None or each.levels
     }
@@ -91,15 +89,13 @@ def _is_varied(column: Column, limits: Limits) -> bool:
     return many and not spelling_matters(column.levels, column.unit)
 
 
-def _all_numbers(cells: Cells, column: Column | None) -> Floats:
-    if column is None:
-        assert cells.numbers is not None
-        return cells.numbers
-    written = column.numbers.take(column.codes)
-    return written if cells.numbers is None else np.where(column.codes < 0, cells.numbers, written)
-
-
 def _side_by_side(columns: list[Floats], rows: int) -> Floats:
+    """With no copy, if they are the columns of one matrix already."""
+    whole = columns[0].base if columns else None
+    if isinstance(whole, np.ndarray) and whole.shape == (rows, len(columns)):
+        views = zip(columns, whole.T, strict=True)
+        if all(given.__array_interface__ == own.__array_interface__ for given, own in views):
+            return np.ascontiguousarray(whole)
     block = np.empty((rows, len(columns)))
 
     def fill(piece: slice) -> None:
@@ -123,17 +119,3 @@ def _label_warnings(table: Table, limits: Limits) -> list[str]:
         for each in classes
         if folded(each) in MISSING_MARKS
     ]
-
-
-def _stray_warnings(table: Table) -> list[str]:
-    warnings = []
-    for position, column in table.coded.items():
-        name = table.names[position]
-        if column.type == "number" and name != table.label and column.strays.any():
-            rows = np.flatnonzero(column.strays[column.codes])
-            warnings.append(
-                f"Column {shown(name)} is numbers but for {counted(len(rows), 'cell')}, such as "
-                f"{shown(column.levels[column.codes[rows[0]]])} in row {rows[0]} (counted from 0). "
-                "A fit that uses the column will refuse them."
-            )
-    return warnings

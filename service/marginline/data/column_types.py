@@ -13,6 +13,7 @@ from marginline.data.values import (
     MISSING_NUMBER_MARKS,
     ColumnType,
     Label,
+    counted,
     folded,
     shown,
 )
@@ -43,16 +44,24 @@ def typed_column(
         marks = frozenset()  # the format has null for a gap, so "NA" is meant
     missing = np.zeros(len(levels) + 1, np.bool_)
     missing[[-1, *(code for code, word in words.items() if word in marks)]] = True
+    column = Column(kind, levels, codes, np.append(numbers, np.nan), missing, unit, sheet.typed)
     if kind == "number":
         _check_marks(name, levels, sheet)
         if unit:
             how = "as fractions: 12% is 0.12" if unit == "%" else f"in its unit, {unit!r}"
             sheet.warnings.append(f"Column {shown(name)} was read {how}.")
+        if not is_label and column.strays.any():
+            rows = np.flatnonzero(column.strays[codes])
+            sheet.warnings.append(
+                f"Column {shown(name)} is numbers but for {counted(len(rows), 'cell')}, such as "
+                f"{shown(levels[codes[rows[0]]])} in row {rows[0]} (counted from 0). "
+                "A fit that uses the column will refuse them."
+            )
     elif declared is None:
         sheet.warnings += _near_numbers(name, kind, levels, counts, words)
     if kind == "category":
         sheet.warnings += _twins(name, levels, words, keeps_case=is_label and sheet.typed)
-    return Column(kind, levels, codes, np.append(numbers, np.nan), missing, unit, sheet.typed)
+    return column
 
 
 def _infer(counts: Ints, words: dict[int, str]) -> ColumnType:
@@ -102,12 +111,13 @@ def _twins(
         twin = first.setdefault(word.rstrip(".,;!") or word, code)
         if levels[twin] == levels[code]:
             continue
-        both, merged = f"{shown(levels[twin])} and {shown(levels[code])}", words[twin] == word
+        both = f"{shown(levels[twin])} and {shown(levels[code])}"
+        merged = words[twin] == word and not keeps_case
         warnings.setdefault(
-            merged and not keeps_case,
+            merged,
             f"In column {shown(name)}, values that differ only in letter case were read as one, "
             f"such as {both}."
-            if merged and not keeps_case
+            if merged
             else f"Column {shown(name)} has both {both}. "
             "They were kept apart; if they are one value, correct the file.",
         )

@@ -1,7 +1,6 @@
 """Made-up datasets in two dimensions."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.random import RandomState
@@ -10,7 +9,6 @@ from marginline.data.build import build_table, check_size
 from marginline.data.cells import Cells, Sheet
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
-from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics.arrays import Floats, Ints
 
@@ -20,7 +18,6 @@ GeneratorKind: TypeAlias = Literal[
 
 DEFAULT_ROWS = 600
 DEFAULT_SEED = 42
-MOST_NOISE = 1e6
 
 
 def _fixed_covariance(y: Ints, noise: Floats, random: RandomState) -> Floats:
@@ -56,18 +53,14 @@ def _on_circle(angles: Floats) -> Floats:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-class _Generator(NamedTuple):
-    points: Callable[[Ints, Floats, RandomState], Floats]
-    noise: float  # the default standard deviation
-
-
+# Each has a standard deviation of its own for the noise.
 _GENERATORS = {
-    "fixed_covariance": _Generator(_fixed_covariance, 1.0),
-    "blobs": _Generator(_blobs, 0.6),
-    "moons": _Generator(_moons, 0.15),
-    "circles": _Generator(_circles, 0.08),
-    "xor": _Generator(_xor, 0.35),
-    "spirals": _Generator(_spirals, 0.04),
+    "fixed_covariance": (_fixed_covariance, 1.0),
+    "blobs": (_blobs, 0.6),
+    "moons": (_moons, 0.15),
+    "circles": (_circles, 0.08),
+    "xor": (_xor, 0.35),
+    "spirals": (_spirals, 0.04),
 }
 
 
@@ -75,20 +68,13 @@ def generate(
     kind: GeneratorKind, rows: int | None, seed: int | None, noise: float | None, limits: Limits
 ) -> Table:
     """Features x0 and x1, and a label y: the first half of the rows 0, the rest 1."""
-    generator = _GENERATORS[kind]
+    points, usual_noise = _GENERATORS[kind]
     rows = DEFAULT_ROWS if rows is None else rows
-    seed = DEFAULT_SEED if seed is None else seed
-    noise = generator.noise if noise is None else noise
-    if rows < 2:
-        raise InvalidInput.at("/rows", "Two classes need at least 2 rows.")
-    if not 0 <= seed < 2**32:
-        raise InvalidInput.at("/seed", f"A seed is an integer from 0 to {2**32 - 1}.")
-    if not 0 <= noise <= MOST_NOISE:
-        raise InvalidInput.at("/noise", f"Noise is a number from 0 to {MOST_NOISE:,.0f}.")
+    noise = usual_noise if noise is None else noise
     check_size(rows, 3, limits)
     # NumPy promises that the legacy generator's stream will never change.
-    random = RandomState(seed)
+    random = RandomState(DEFAULT_SEED if seed is None else seed)
     y = (np.arange(rows) >= (rows + 1) // 2).astype(np.int64)
-    X = generator.points(y, noise * random.standard_normal((rows, 2)), random)
+    X = points(y, noise * random.standard_normal((rows, 2)), random)
     sheet = Sheet(["x0", "x1", "y"], [Cells([0, 1], y.astype(np.int8))], typed=True, block=X)
     return build_table(sheet, ReadOptions(), limits)

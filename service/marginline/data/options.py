@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias
 
 from marginline.data.cells import Origin
-from marginline.data.names import Names
+from marginline.data.names import Names, default_label
 from marginline.data.numerals import Mark
 from marginline.data.values import ColumnType
 
@@ -45,6 +45,11 @@ class ReadOptions:
     @property
     def mark(self) -> Mark | None:
         return None if self.decimal is None else "." if self.decimal == "point" else ","
+
+    def label_position(self, names: Sequence[str], usual: str | None = None) -> int | None:
+        """`usual` is the label by the rules of the format, if it has any."""
+        label = self.label or usual or default_label(names)
+        return None if label is None else Names(names).require(label, "to use as the label")
 
     def column_types(self, names: Sequence[str], origin: Origin) -> dict[int, ColumnType]:
         needed = self.expected.column_types(names, origin) if self.expected else {}

@@ -50,9 +50,8 @@ def _mean(total: Floats, count: Ints, units: Floats, low: Floats, high: Floats) 
 
 
 def _numbers(missing: int, low: float, high: float, mean: float) -> dict[str, Any]:
-    if low != low:
-        return {"type": "number", "missing": missing, "min": None, "max": None, "mean": None}
-    return {"type": "number", "missing": missing, "min": low, "max": high, "mean": mean}
+    facts = {"min": low, "max": high, "mean": mean}
+    return {"type": "number", "missing": missing} | (dict.fromkeys(facts) if low != low else facts)
 
 
 def _values(column: Column, counts: Ints, filled: Ints) -> dict[str, Any]:

@@ -10,19 +10,11 @@ from scipy.sparse import csr_array
 
 from marginline.data import version1
 from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
-from marginline.data.columns import Column
+from marginline.data.columns import Column, of_one_type
 from marginline.data.csv_output import Coded, write_csv
 from marginline.data.names import Names
 from marginline.data.summary import describe_block, describe_column
-from marginline.data.values import (
-    EXACT_INTEGERS,
-    ColumnType,
-    Label,
-    plain_integer,
-    shown,
-    simplest,
-    text_of,
-)
+from marginline.data.values import EXACT_INTEGERS, ColumnType, Label, plain_integer, shown, text_of
 from marginline.errors import Damaged, InvalidInput, listing
 from marginline.limits import Limits
 from marginline.numerics import parallel
@@ -92,11 +84,12 @@ class Table:
         return self.coded[position].type if position in self.coded else "number"
 
     def missing_at(self, position: int) -> Flags:
-        column = self.coded.get(position)
-        missing = np.ones(self.rows, np.bool_) if column is None else column.missing[column.codes]
-        return (
-            missing & np.isnan(self._measured(position)) if self.slots[position] >= 0 else missing
-        )
+        missing = np.ones(self.rows, np.bool_)
+        if self.slots[position] >= 0:
+            missing = np.isnan(self._measured(position))
+        if column := self.coded.get(position):
+            missing &= column.missing[column.codes]
+        return missing
 
     def column_at(self, position: int) -> Column:
         """Any column in coded form, with one spelling for each value."""
@@ -107,25 +100,9 @@ class Table:
         return self._merged[position]
 
     def column_as_typed(self, position: int) -> Column:
-        strays = self.coded.get(position)
-        if strays is not None and self.slots[position] < 0:
-            return strays
-        values = self._measured(position)
-        numbers = np.unique(values[~np.isnan(values)])
-        levels: list[Label] = [simplest(number) for number in numbers.tolist()]
-        codes = np.where(np.isnan(values), -1, numbers.searchsorted(values))
-        missing = np.zeros(len(levels), np.bool_)
-        if strays is None:
-            return Column(
-                "number", levels, codes, np.append(numbers, np.nan), np.append(missing, True)
-            )
-        return Column(
-            "number",
-            [*levels, *strays.levels],
-            np.where(strays.codes < 0, codes, strays.codes.astype(np.int64) + len(levels)),
-            np.append(numbers, strays.numbers),
-            np.append(missing, strays.missing),
-        )
+        if self.slots[position] < 0:
+            return self.coded[position]
+        return Column.of_numbers(self._measured(position), strays=self.coded.get(position))
 
     def as_typed(self, name: str) -> Coded:
         """A column to hand back. Text that is all plain integers becomes them, as labels do."""
@@ -138,12 +115,11 @@ class Table:
         """These columns as numbers, NaN where there is none. It may be the block itself."""
         slots = self.slots[positions]
         whole = np.array_equal(slots, np.arange(self.block.shape[1]))
-        if whole or (is_sparse(self.block) and (slots >= 0).all()):
-            if rows is None or not is_sparse(self.block):
-                X = self.block if rows is None else self.block.take(rows, axis=0)
-            else:
-                X = self.block[rows]
+        if is_sparse(self.block) and (slots >= 0).all():
+            X = self.block if rows is None else self.block[rows]
             return X if whole else X[:, slots].sorted_indices()
+        if whole:
+            return self.block if rows is None else self.block.take(rows, axis=0)
         X = np.empty((self.rows if rows is None else len(rows), len(positions)))
         coded = [(at, self.coded[positions[at]]) for at in np.flatnonzero(slots < 0)]
 
@@ -166,7 +142,7 @@ class Table:
             )
         position = self.index.require(name, "to use as the label")
         name, column = self.names[position], self.column_at(position)
-        levels = _of_one_type(name, column.levels)
+        levels = of_one_type(name, column.levels)
         classes = sorted(set(levels))
         limits.check("max_classes", len(classes), f"classes in column {shown(name)}")
         codes = {value: code for code, value in enumerate(classes)}
@@ -178,7 +154,7 @@ class Table:
         position = self.index.exact.get(self.label) if self.label is not None else None
         if position is None or self.slots[position] >= 0:
             return []
-        return sorted(set(_of_one_type(self.names[position], self.column_at(position).levels)))
+        return sorted(set(of_one_type(self.names[position], self.column_at(position).levels)))
 
     def summary(self, limits: Limits | None = None) -> dict[str, Any]:
         measured = describe_block(self.block, self.block_gaps)
@@ -208,10 +184,10 @@ class Table:
         values[whole] = block[whole].astype(np.int64)
         cells[:, self.slots >= 0] = values
         for position in self.coded:
-            column = self._shown_column(position)
+            column, is_label = self._shown_column(position), self.names[position] == self.label
             for row, code in enumerate(column.codes[start:stop].tolist()):
                 if code >= 0:
-                    cells[row, position] = self._value(position, code)
+                    cells[row, position] = column.levels[code] if is_label else column.value(code)
         return [dict(zip(self.names, row, strict=True)) for row in cells.tolist()]
 
     def to_csv(self, limits: Limits | None = None) -> bytes:
@@ -268,25 +244,11 @@ class Table:
         slot = self.slots[position]
         return dense(self.block[:, slot : slot + 1])[:, 0]
 
-    def _value(self, position: int, code: int) -> Label | None:
-        column = self._shown_column(position)
-        level = column.levels[code]
-        if self.names[position] == self.label:
-            return level
-        if column.missing[code]:
-            return None
-        is_number = column.type == "number" and not np.isnan(column.numbers[code])
-        return (
-            simplest(float(column.numbers[code])) if is_number and isinstance(level, str) else level
-        )
-
     def _label_candidates(self, limits: Limits) -> list[str]:
         """Columns with few enough values, the fewest first."""
         sample = np.sort(dense(self.block[:SAMPLE_ROWS, :SAMPLE_ROWS]), axis=0)
         distinct = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
-        counts = dict(
-            zip(np.flatnonzero(self.slots >= 0).tolist(), distinct.tolist(), strict=False)
-        )
+        counts = dict(zip(np.flatnonzero(self.slots >= 0), distinct, strict=False))
         counts |= {at: len(each.levels) for at, each in self.coded.items() if self.slots[at] < 0}
         fitting = sorted((n, at) for at, n in counts.items() if 1 < n <= limits.max_classes)
         return [self.names[at] for _, at in fitting] or list(self.names)
@@ -300,24 +262,3 @@ def _is_plain_integer(level: Label) -> bool:
 def _are_whole(numbers: Floats) -> Flags:
     whole: Flags = (numbers == np.rint(numbers)) & (np.abs(numbers) <= EXACT_INTEGERS)
     return whole
-
-
-def _of_one_type(name: str, levels: Sequence[Label]) -> Sequence[Any]:
-    examples = {type(level): level for level in levels}
-    # JavaScript writes 1.0 as 1, so integers beside floats are floats.
-    exact = (isinstance(level, float) or abs(int(level)) <= EXACT_INTEGERS for level in levels)
-    if examples.keys() == {int, float} and all(exact):
-        return _of_one_type(name, [float(level) for level in levels])
-    if len(examples) > 1:
-        first, second, *_ = map(shown, examples.values())
-        raise InvalidInput(
-            f"The labels in {shown(name)} are of mixed types, such as {first} and {second}. "
-            "Make them all strings, all numbers or all booleans."
-        )
-    # A JSON integer past 64 bits arrives rounded, so two such classes might have become one.
-    if float in examples and abs(largest := max(map(float, levels), key=abs)) >= 2**63:
-        raise InvalidInput(
-            f"The label {text_of(largest)} in {shown(name)} is too large to keep exactly. "
-            "Send such labels as strings."
-        )
-    return levels

@@ -84,14 +84,8 @@ def match_class(classes: Sequence[Label], value: Label) -> int | None:
     if isinstance(value, float) or isinstance(classes[0], float):  # a float has no spelling
         spellings.append(_as_float)
     for spelling in spellings:
-        if (
-            len(
-                found := [
-                    at for at, each in enumerate(classes) if spelling(each) == spelling(value)
-                ]
-            )
-            == 1
-        ):
+        found = [at for at, each in enumerate(classes) if spelling(each) == spelling(value)]
+        if len(found) == 1:
             return found[0]
     return None
 

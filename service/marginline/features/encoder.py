@@ -53,10 +53,8 @@ class Encoder:
         count, positions = len(self.columns), self.source.positions
         if not count or len(set(self.columns)) != count:
             raise ValueError("features must be distinct, and at least one")
-        if (
-            positions.shape != (count,)
-            or not 0 <= positions.min() <= positions.max() < self.source.width
-        ):
+        within = (positions >= 0) & (positions < self.source.width)
+        if positions.shape != (count,) or not within.all():
             raise ValueError("each feature must have a position within the source's width")
 
     @classmethod
@@ -109,9 +107,8 @@ class Encoder:
     @cached_property
     def spans(self) -> list[tuple[Feature, slice]]:
         """Each feature, and where its terms are."""
-        return list(
-            zip(self.features, _slices([each.terms for each in self.features]), strict=True)
-        )
+        slices = _slices([each.terms for each in self.features])
+        return list(zip(self.features, slices, strict=True))
 
     @cached_property
     def numeric(self) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The one rule by which a table's columns are matched to a model's features and label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple, Self
@@ -30,16 +30,10 @@ class Source:
     def of(cls, table: Table, positions: Ints, label: str) -> Self:
         names, origin = table.names, table.origin
         nameless = () if origin.positional else np.intersect1d(positions, origin.nameless)
-        return cls(
-            len(names),
-            positions,
-            table.index.exact[label],
-            is_sparse(table.block),
-            tuple(names[int(at)] for at in nameless),
-            _units_row(
-                origin, [names[at] for at in positions] if origin.units_row else [], positions
-            ),
-        )
+        made_up = tuple(names[int(at)] for at in nameless)
+        units_row = _units_row(origin, (names[at] for at in positions), positions)
+        label_at, sparse = table.index.exact[label], is_sparse(table.block)
+        return cls(len(names), positions, label_at, sparse, made_up, units_row)
 
 
 class Reading(NamedTuple):
@@ -145,17 +139,17 @@ def _refuse_label_as_feature(table: Table, own: int | None, reading: Reading) ->
         )
 
 
-def _units_row(origin: Origin, features: Sequence[str], positions: Ints) -> dict[str, str]:
+def _units_row(origin: Origin, features: Iterable[str], positions: Ints) -> dict[str, str]:
     cells = dict(enumerate(origin.units_row))
-    return {name: cells[at] for name, at in zip(features, positions, strict=False) if cells.get(at)}
+    places = zip(features, positions, strict=True) if cells else ()
+    return {name: cells[at] for name, at in places if cells.get(at)}
 
 
 def _refuse_new_units_row(
     origin: Origin, features: Sequence[str], positions: Ints, source: Source
 ) -> None:
     """Such a row was passed over, but it may be a row that is owed a result, or other units."""
-    given = _units_row(origin, features, positions) if origin.units_row else {}
-    for name, cell in given.items():
+    for name, cell in _units_row(origin, features, positions).items():
         if folded(cell) != folded(known := source.units_row.get(name, "")):
             had = f"had {shown(known)} there" if known else "had no row of units"
             raise InvalidInput(

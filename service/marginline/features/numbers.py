@@ -68,7 +68,7 @@ class Numbers:
             _refuse_other_units(cells, cells.positions[self.columns.index(name)], unit)
         X = self.encode(cells)
         low, high = extremes(X)
-        if len(far := np.flatnonzero(self.are_far(low) | self.are_far(high)).tolist()):
+        if len(far := np.flatnonzero(self._are_far(low) | self._are_far(high)).tolist()):
             for at in far:
                 if self.units.get(self.columns[at]) == "%":
                     self._refuse_lost_percent_signs(cells, at, dense(X[:, [at]])[:, 0])
@@ -77,12 +77,12 @@ class Numbers:
                 f"Some values lie far outside the training range, so their results may be wrong. "
                 f"Check the units of {listing([self.columns[at] for at in far], most=5)}: the "
                 f"first ran from {self.lows[at]:.6g} to {self.highs[at]:.6g} in training, and "
-                f"has {low[at] if self.are_far(low)[at] else high[at]:.6g} here."
+                f"has {low[at] if self._are_far(low)[at] else high[at]:.6g} here."
             )
         return X
 
     def plain_terms(self, values: list[Any]) -> list[float] | None:
-        plain = set(map(type, values)) <= {int, float} and not self.are_far(np.array(values)).any()
+        plain = set(map(type, values)) <= {int, float} and not self._are_far(np.array(values)).any()
         return values if plain else None
 
     def plain_rows(self, X: Any) -> Floats | None:
@@ -93,7 +93,7 @@ class Numbers:
             X = np.array(X, np.float64)
         elif not np.isfinite(X).all():
             return None
-        return X if X.size and not self.are_far(X).any() else None
+        return X if X.size and not self._are_far(X).any() else None
 
     def scaling(self, X: Matrix, span: slice) -> Scaling:
         own = X if X.shape[1] == len(self.columns) else X[:, span]
@@ -101,7 +101,7 @@ class Numbers:
             return Scaling.by_one_factor(own)
         return Scaling.fit(own if self.sparse else np.ascontiguousarray(dense(own)), "standard")
 
-    def are_far(self, values: Floats) -> Flags:
+    def _are_far(self, values: Floats) -> Flags:
         """Which values are further outside the training range than that range is wide."""
         least, most = self._bounds
         far: Flags = (values < least) | (values > most)
@@ -129,9 +129,8 @@ class Numbers:
             if position not in table.coded or table.slots[position] >= 0:
                 return  # every cell has its sign, or they would have been kept as written
             column = table.coded[position]
-            lost &= np.array([*(not unit_of(each) for each in column.levels), False])[
-                cells.take(column.codes)
-            ]
+            is_bare = np.array([*(not unit_of(each) for each in column.levels), False])
+            lost &= is_bare[cells.take(column.codes)]
         if len(found := np.flatnonzero(lost)):
             value = values[found[0]]
             raise InvalidInput(

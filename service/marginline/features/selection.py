@@ -81,14 +81,11 @@ def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[
     positions: dict[int, None] = {}
     for name in names:
         at = table.index.require(name, "to use as a feature")
+        column = shown(table.names[at])
         if at == target:
-            raise InvalidInput(
-                f"{shown(table.names[at])} is the label, so it cannot be a feature too."
-            )
+            raise InvalidInput(f"{column} is the label, so it cannot be a feature too.")
         if at in positions:
-            raise InvalidInput(
-                f"`{field}` names {shown(table.names[at])} twice. Name each column once."
-            )
+            raise InvalidInput(f"`{field}` names {column} twice. Name each column once.")
         positions[at] = None
     return list(positions)
 

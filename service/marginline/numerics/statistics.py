@@ -100,7 +100,5 @@ def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
         total = _down(np.add, values)
         return _down(np.add, np.nan_to_num(values)) if np.isnan(total).any() else total
 
-    total: Floats = np.sum(
-        parallel.each(piece, row_slices(len(X), X.shape[1], CELLS_IN_CACHE)), axis=0
-    )
-    return total
+    pieces = row_slices(len(X), X.shape[1], CELLS_IN_CACHE)
+    return np.asarray(np.sum(parallel.each(piece, pieces), axis=0))

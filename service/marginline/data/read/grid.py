@@ -1,21 +1,17 @@
-"""What CSV files and workbooks share: from cells under a header to a table."""
+"""What CSV files and workbooks share: from cells under a header to a sheet of named columns."""
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
-from marginline.data.build import build_table
 from marginline.data.cells import Cells, Origin, Sheet
 from marginline.data.names import default_label, default_names, name_key
 from marginline.data.numerals import marks_that_fit, read_numbers
 from marginline.data.options import ReadOptions
 from marginline.data.read.layout import REPEATED_HEADER, Header
-from marginline.data.table import Table
 from marginline.data.values import counted, shown, text_of
 from marginline.errors import InvalidInput
-from marginline.limits import Limits
 from marginline.numerics.arrays import Flags, Ints
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -43,8 +39,8 @@ def columns_to_spell(header: Header | None, width: int, options: ReadOptions) ->
     return set(range(width))
 
 
-def grid_table(sheet: Sheet, header: Header | None, options: ReadOptions, limits: Limits) -> Table:
-    """`sheet` has its columns, and gets its names here."""
+def settled(sheet: Sheet, header: Header | None, options: ReadOptions) -> Sheet:
+    """`sheet` with its names, and without the rows and columns that are no part of its table."""
     sheet.names = column_names(header, len(sheet.columns))
     if header:
         _drop_repeated_header(sheet, header)
@@ -53,7 +49,7 @@ def grid_table(sheet: Sheet, header: Header | None, options: ReadOptions, limits
         _settle_named_columns(sheet, header)
     else:
         _settle_positional_columns(sheet, options)
-    return build_table(sheet, options, limits)
+    return sheet
 
 
 def _settle_named_columns(sheet: Sheet, header: Header) -> None:
@@ -63,8 +59,7 @@ def _settle_named_columns(sheet: Sheet, header: Header) -> None:
     sheet.columns = [sheet.columns[at] for at in kept]
     sheet.names = [sheet.names[at] for at in kept]
     has_index = len(kept) > 1 and not written[kept[0]] and _names_rows(sheet.columns[0])
-    sheet.origin = replace(
-        sheet.origin,
+    sheet.origin = Origin(
         nameless=tuple(new for new, at in enumerate(kept) if not written[at]),
         stored_index=(0,) if has_index else (),
         units_row=tuple(units[at] for at in kept) if header.units else (),
@@ -82,7 +77,7 @@ def _settle_positional_columns(sheet: Sheet, options: ReadOptions) -> None:
         end -= 1
     sheet.names = sheet.names[: len(columns)]
     sheet.label = sheet.names[end - 1]
-    sheet.origin = replace(sheet.origin, positional=True, nameless=tuple(range(end, len(columns))))
+    sheet.origin = Origin(positional=True, nameless=tuple(range(end, len(columns))))
 
 
 def _is_almost_empty(column: Cells) -> bool:

@@ -1,9 +1,9 @@
 """Tables from the values in a JSON body: arrays of rows, or records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from marginline.numerics.arrays import Floats
 _NO_OPTIONS = ReadOptions()
 _SCALARS = NUMBER_TYPES | {str, bool}
 
+Place: TypeAlias = Callable[[int, int], str]  # from a row and a column to a JSON pointer
+
 
 def escaped(key: str) -> str:
     """A key as a step of a JSON pointer."""
@@ -35,53 +37,60 @@ def numeric_rows(X: list[Any]) -> Floats | None:
     return None
 
 
-def table_from_arrays(
-    X: Any,
-    y: Any,
-    features: Any,
-    limits: Limits,
-    pointer: str = "",
-    options: ReadOptions = _NO_OPTIONS,
-) -> Table:
-    width = row_width(X, f"{pointer}/X")
-    check_size(len(X), width, limits)
+def table_from_arrays(X: Any, y: Any, features: Any, limits: Limits, pointer: str = "") -> Table:
+    sheet = arrays_sheet(X, y, features, pointer, _NO_OPTIONS, limits)
+    return build_table(sheet, _NO_OPTIONS, limits)
+
+
+def table_from_records(records: Any, limits: Limits, pointer: str = "") -> Table:
+    return build_table(records_sheet(records, pointer, _NO_OPTIONS, limits), _NO_OPTIONS, limits)
+
+
+def arrays_sheet(
+    X: Any, y: Any, features: Any, pointer: str, options: ReadOptions, limits: Limits
+) -> Sheet:
+    width = row_width(X, f"{pointer}/X", limits)
     names = default_names(width) if features is None else _names(features, width, pointer)
+    origin = Origin(features is None, is_matrix=True, nameless=() if y is None else (width,))
+    sheet = Sheet(names, [], typed=True, origin=origin)
     if y is not None:
         # The label is called y, unless a feature is.
         choices = chain(["y", "label"], map("label_{}".format, count(1)))
-        names.append(next(name for name in choices if name not in names))
-    origin = Origin(features is None, is_matrix=True, nameless=() if y is None else (width,))
-    as_written = options.as_written(names, origin) - {width}
-    steps = map(str, range(width))
-    block, columns = _block_or_columns(X, f"{pointer}/X", steps, as_written, limits)
+        sheet.label = next(name for name in choices if name not in names)
+        names.append(sheet.label)
+    _add_rows(sheet, X, lambda row, at: f"{pointer}/X/{row}/{at}", options, limits)
     if y is not None:
-        columns.append(_labels(y, len(X), f"{pointer}/y", limits))
-    sheet = Sheet(names, columns, True, None if y is None else names[-1], origin, block)
-    return build_table(sheet, options, limits)
+        sheet.columns.append(_labels(y, len(X), f"{pointer}/y"))
+    return sheet
 
 
-def table_from_records(
-    records: Any, limits: Limits, pointer: str = "", options: ReadOptions = _NO_OPTIONS
-) -> Table:
+def records_sheet(records: Any, pointer: str, options: ReadOptions, limits: Limits) -> Sheet:
     pointer = f"{pointer}/records"
     _check_records(records, pointer, limits)
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     if not keys:
         raise InvalidInput.at(pointer, "The records are empty. Give each a key for every column.")
     check_size(len(records), len(keys), limits)
-    names = [trimmed(key) for key in keys]
-    as_written = options.as_written(names, Origin())
-    columns = [
-        _cells(
-            [each.get(key) for each in records],
-            pointer,
-            f"/{escaped(key)}",
-            at in as_written,
-            limits,
-        )
-        for at, key in enumerate(keys)
-    ]
-    return build_table(Sheet(names, columns, typed=True), options, limits)
+    sheet = Sheet(list(map(trimmed, keys)), [], typed=True)
+    columns = ([each.get(key) for each in records] for key in keys)
+    add_columns(
+        sheet, columns, lambda row, at: f"{pointer}/{row}/{escaped(keys[at])}", options, limits
+    )
+    return sheet
+
+
+def add_columns(
+    sheet: Sheet,
+    columns: Iterable[Sequence[Any]],
+    place: Place,
+    options: ReadOptions,
+    limits: Limits,
+) -> None:
+    """Give a sheet that has its names these columns of JSON values."""
+    as_written = options.as_written(sheet.names, sheet.origin)
+    for at, values in enumerate(columns):
+        _check_cells(values, place, at)
+        sheet.columns.append(Cells.of(values, None if at in as_written else limits.max_classes))
 
 
 def table_of_rows(
@@ -92,18 +101,16 @@ def table_of_rows(
     limits: Limits,
 ) -> Table:
     """Rows of exactly these columns. `field` is where they were in the request."""
-    if (width := row_width(X, f"/{field}")) != len(names):
+    if (width := row_width(X, f"/{field}", limits)) != len(names):
         raise InvalidInput.at(
             f"/{field}/0",
             f"This row has {counted(width, 'value')}, but the model has "
             f"{counted(len(names), 'feature')}: {listing(names)}.",
         )
-    check_size(len(X), width, limits)
-    steps = map(str, range(width)) if field == "X" else map(escaped, names)
-    block, columns = _block_or_columns(
-        X, f"/{field}", steps, options.as_written(names, Origin()), limits
-    )
-    return build_table(Sheet(list(names), columns, typed=True, block=block), options, limits)
+    steps = range(width) if field == "X" else list(map(escaped, names))
+    sheet = Sheet(list(names), [], typed=True)
+    _add_rows(sheet, X, lambda row, at: f"/{field}/{row}/{steps[at]}", options, limits)
+    return build_table(sheet, options, limits)
 
 
 def rows_of_records(records: Any, names: Sequence[str], limits: Limits) -> list[list[Any]]:
@@ -133,22 +140,22 @@ def _check_records(records: Any, pointer: str, limits: Limits) -> None:
         raise InvalidInput.at(f"{pointer}/{row}", detail)
 
 
-def row_width(X: Any, pointer: str) -> int:
+def row_width(X: Any, pointer: str, limits: Limits) -> int:
     """The length that all rows share."""
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.size:
         if np.isinf(X).any():
             row, at = np.argwhere(np.isinf(X))[0]
             raise InvalidInput.at(f"{pointer}/{row}/{at}", "Numbers must be finite.")
-        return int(X.shape[1])
-    if not isinstance(X, list) or not X:
+    elif not isinstance(X, list) or not X:
         raise InvalidInput.at(pointer, "Expected a list of at least one row, as in [[1, 2]].")
-    for at, row in enumerate(X):
+    for at, row in enumerate(X if isinstance(X, list) else []):
         if not isinstance(row, list) or not row:
             detail = f"A row is a list of values, as in [[1, 2]], but this is {shown(row)}."
             raise InvalidInput.at(f"{pointer}/{at}", detail)
         if len(row) != len(X[0]):
             detail = f"This row has {counted(len(row), 'value')}, but the first has {len(X[0])}."
             raise InvalidInput.at(f"{pointer}/{at}", f"{detail} Write null for a missing one.")
+    check_size(len(X), len(X[0]), limits)
     return len(X[0])
 
 
@@ -166,42 +173,33 @@ def _names(features: Any, width: int, pointer: str) -> list[str]:
     return names
 
 
-def _labels(y: Any, rows: int, pointer: str, limits: Limits) -> Cells:
+def _labels(y: Any, rows: int, pointer: str) -> Cells:
     labels = y.tolist() if isinstance(y, np.ndarray) else y
     if not isinstance(labels, list):
         raise InvalidInput.at(pointer, "Expected a list with a label for each row.")
     if len(labels) != rows:
         detail = f"X has {counted(rows, 'row')}, but y has {counted(len(labels), 'label')}."
         raise InvalidInput.at(pointer, f"{detail} Give one for each row.")
-    return _cells(labels, pointer, "", True, limits)
+    _check_cells(labels, lambda row, _: f"{pointer}/{row}", 0)
+    return Cells.of(labels)
 
 
-def _block_or_columns(
-    X: Any, pointer: str, steps: Iterable[str], as_written: set[int], limits: Limits
-) -> tuple[Floats | None, list[Cells]]:
-    if (
-        not as_written
-        and (block := X if isinstance(X, np.ndarray) else numeric_rows(X)) is not None
-    ):
-        return block, []
-
-    def values(at: int) -> Any:
-        if isinstance(X, np.ndarray):
-            return np.where(np.isnan(X[:, at]), np.array(None), X[:, at]).tolist()
-        return [row[at] for row in X]
-
-    return None, [
-        _cells(values(at), pointer, f"/{step}", at in as_written, limits)
-        for at, step in enumerate(steps)
-    ]
+def _add_rows(sheet: Sheet, X: Any, place: Place, options: ReadOptions, limits: Limits) -> None:
+    """As one block, if they are all numbers and none has to keep its spelling."""
+    width = len(X[0])
+    if all(at >= width for at in options.as_written(sheet.names, sheet.origin)):
+        sheet.block = X if isinstance(X, np.ndarray) else numeric_rows(X)
+    if sheet.block is not None:
+        return
+    if isinstance(X, np.ndarray):
+        columns = (np.where(np.isnan(each), np.array(None), each).tolist() for each in X.T)
+    else:
+        columns = ([row[at] for row in X] for at in range(width))
+    add_columns(sheet, columns, place, options, limits)
 
 
-def _cells(values: list[Any], before: str, after: str, as_written: bool, limits: Limits) -> Cells:
-    """The pointer of a value is `before`, its row, then `after`."""
+def _check_cells(values: Sequence[Any], place: Place, at: int) -> None:
     if not set(map(type, values)) <= _SCALARS:
-        row = next(row for row, value in enumerate(values) if type(value) not in _SCALARS)
-        detail = (
-            f"A cell is a number, a string, a boolean or null, but this is {shown(values[row])}."
-        )
-        raise InvalidInput.at(f"{before}/{row}{after}", detail)
-    return Cells.of(values, None if as_written else limits.max_classes)
+        row, odd = next(each for each in enumerate(values) if type(each[1]) not in _SCALARS)
+        detail = f"A cell is a number, a string, a boolean or null, but this is {shown(odd)}."
+        raise InvalidInput.at(place(row, at), detail)

@@ -30,6 +30,7 @@ _START = re.compile(r'\s*(?:\{|\[\s*[\[\]{]|(?:```|//)[^\n]*\n\s*\[?\s*\{\s*")')
 _BETWEEN_LINES = re.compile(rb"\}[ \t]*+[\r\n]\s*+(?=\{)")
 _DATA = re.compile(rb'"(?:X"%b:%b(?=\[%b\[)|records"%b:%b(?=\[%b\{))' % ((rb"[ \t\r\n]*",) * 6))
 _BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
+_BETWEEN_ROWS = re.compile(rb"\]\s*+,(?=\s*+\[)")
 _NOT_FINITE = re.compile(r"[-+]?(?:NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,}|[0-9]{309,})")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -152,21 +153,14 @@ def _records(body: memoryview, start: int, limits: Limits) -> tuple[list[Any], i
 
 def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:
     """The rows of numbers whose opening bracket is at `start`, and where they end."""
-    numbers = bytearray()
-    width, size, last = 0, _SLICE_BYTES, False
+    numbers, width, last = bytearray(), 0, False
     while not last:
         # A slice starts at the opening bracket, or at the comma after the slice before.
-        text = bytearray(body[start : start + size])
+        cut = _BETWEEN_ROWS.search(body, start + _SLICE_BYTES)
+        text = bytearray(body[start : cut.end() if cut else None])
         stops = [at for at in (text.find(b'"'), text.find(b"}")) if at >= 0]
-        last = bool(stops) or start + size >= len(body)
-        end = text.rfind(b"]", 0, min(stops, default=size)) + 1
-        if not last:
-            end = text.rfind(b",", 0, max(text.rfind(b"["), 0))
-        if end <= 0:
-            if last or size > 64 * limits.max_features:
-                return None
-            size *= 4
-            continue
+        last = bool(stops) or not cut
+        end = text.rfind(b"]", 0, min(stops, default=None)) + 1 if last else len(text) - 1
         text[0], text[end:] = ord("["), b"" if last else b"]"
         rows = _rows(text)
         if rows is None or rows.shape[1] != (width := width or rows.shape[1]):
@@ -225,7 +219,5 @@ def _pointer(text: str, end: int) -> str:
             path[-1] = token[0]
     if path and isinstance(path[-1], int):
         path[-1] += text.count(",", done, end)
-    steps = (
-        step if isinstance(step, int) else escaped(orjson.loads(step or '""')) for step in path
-    )
-    return "".join(f"/{step}" for step in steps)
+    steps = (step if isinstance(step, int) else orjson.loads(step or '""') for step in path)
+    return "".join(f"/{escaped(str(step))}" for step in steps)

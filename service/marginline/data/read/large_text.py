@@ -1,85 +1,121 @@
 """Large delimited text, read by Polars."""
 
+import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from marginline.data.cells import SAMPLE_ROWS, Cells, code_type
+from marginline.data.build import check_size
+from marginline.data.cells import SAMPLE_ROWS, Cells
 from marginline.data.numerals import Mark, marks_that_fit
+from marginline.data.options import ReadOptions
+from marginline.data.read.grid import column_names, columns_to_spell
+from marginline.data.read.rows import Form, lines_of
+from marginline.data.read.series import series_cells
 from marginline.data.values import EXACT_INTEGERS
+from marginline.limits import Limits
+from marginline.numerics import parallel
 from marginline.numerics.arrays import Flags, Floats
-from marginline.numerics.parallel import slices
 
 _GAPS = ["NA", "N/A", "null", "NULL", "?"]
 _CODE = r"^ *(0\d+|[-+]?\d{16,}) *$"
+_FRACTION = re.compile(r" *[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _CELLS_AT_ONCE = 1 << 19
-_SHORT_COLUMN = 4000
+_BYTES_IN_CACHE = 1 << 18
 
 
-def read_regular(
-    text: bytes, above: bytes, separator: str, floats: Sequence[bool]
-) -> list[pl.Series] | None:
-    """The lines that follow those `above`.
-
-    None unless each is a whole row: Polars pads short ones, and forgives odd quotes.
-    """
-    body = memoryview(text)[len(above) :]
-    has_quotes = text.find(b'"', len(above)) >= 0
-    if has_quotes and not _quotes_are_regular(body, separator):
-        return None
-    if b"\r" in text and re.search(rb"\r(?!\n)", text):
-        return None
-    columns = parse(text, separator, floats, above.count(b"\n"))
-    if columns is None:
-        return None
-    texts = [column for column in columns if has_quotes and column.dtype == pl.String]
-    quoted = sum(column.str.count_matches(separator, literal=True).sum() for column in texts)
-    between_cells = count_of(separator, body) - quoted
-    return columns if between_cells == len(columns[0]) * (len(columns) - 1) else None
-
-
-def parse(
-    text: bytes, separator: str, floats: Sequence[bool], skip: int = 0
-) -> list[pl.Series] | None:
-    """Columns of floats where that is asked for and holds, and otherwise of text."""
-    as_asked = _parse(text, separator, floats, skip) if any(floats) else None
-    return as_asked or _parse(text, separator, [False] * len(floats), skip)
-
-
-def count_of(character: str, body: memoryview) -> int:
-    pieces = np.array_split(np.frombuffer(body, np.uint8), 1 + len(body) // 2**18)
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
-
-
-def to_cells(
-    columns: list[pl.Series],
-    may_measure: list[bool],
-    label: int | None,
+def read_large(
+    text: memoryview,
+    form: Form,
+    rows: Iterator[list[str]],
     mark: Mark | None,
-    classes: int,
+    options: ReadOptions,
+    limits: Limits,
 ) -> list[Cells]:
-    """Plain numbers where that is allowed and their spelling says nothing more; else as written.
+    """`rows` are Python's reading, which is used only if the text is not in regular form."""
+    samples = list(map(set, form.sample))
+    varied = {at for at, values in enumerate(samples) if len(values) > limits.max_classes + 1}
+    names = column_names(form.header, form.width)
+    label = options.label_position(names, None if form.header else names[form.needed - 1])
+    spelt = columns_to_spell(form.header, form.width, options) | ({label} - varied)
+    if form.header is None and form.needed < form.width:  # The last columns may prove empty.
+        spelt |= columns_to_spell(None, form.needed, options)
+    floats = {at for at in varied - spelt if mark == "." and _are_fractions(samples[at])}
 
-    `classes` is the most that a label can have.
-    """
-    cells = {
-        at: Cells.measured(column.to_numpy())
-        for at, column in enumerate(columns)
-        if column.dtype == pl.Float64
-    }
-    texts = [at for at in np.flatnonzero(may_measure).tolist() if at not in cells]
+    columns = _read_regular(text, form, floats, limits)
+    columns = columns or _parse(_rewritten(rows), ",", form.width, floats)
+    # As one matrix, which becomes the table's block if no other column joins it.
+    measured = [at for at, column in enumerate(columns) if column.dtype == pl.Float64]
+    matrix = pl.DataFrame([columns[at] for at in measured]).to_numpy(order="c")
+    cells = dict(zip(measured, map(Cells.measured, matrix.T), strict=True))
+    texts = [at for at in range(form.width) if at not in spelt and at not in cells]
     # Polars takes longer to start on a short column than to finish it, so they go end to end.
-    for piece in slices(len(texts), 1 + _CELLS_AT_ONCE // len(columns[0])):
+    for piece in parallel.slices(len(texts), 1 + _CELLS_AT_ONCE // len(columns[0])):
         batch = [columns[at] for at in texts[piece]]
         for at, numbers, are_integers in zip(texts[piece], *_numbers(batch, mark), strict=True):
-            is_varied = len(np.unique(numbers[:SAMPLE_ROWS])) > classes + 1
-            if are_integers and (is_varied or at != label):
+            if are_integers:
                 cells[at] = Cells.measured(numbers)
-            elif is_varied and (found := _with_words(columns[at], numbers)):
+            elif found := _with_words(columns[at], numbers, limits.max_classes):
                 cells[at] = found
-    return [cells.get(at) or _as_written(column) for at, column in enumerate(columns)]
+    return [cells.get(at) or series_cells(column) for at, column in enumerate(columns)]
+
+
+def _are_fractions(values: set[str]) -> bool:
+    return sum(map(bool, map(_FRACTION.fullmatch, values))) > len(values) / 2
+
+
+def _read_regular(
+    view: memoryview, form: Form, floats: set[int], limits: Limits
+) -> list[pl.Series]:
+    """No columns unless each line is a whole row: Polars pads short ones, and forgives quotes."""
+    if form.separator == " " or form.width == 1:
+        return []
+    above = b"".join(islice(lines_of(view), form.lines_above))
+    body = view[len(above) :]
+    line_ends, separators = _count(body, "\n" + form.separator)
+    if line_ends >= min(limits.max_rows, limits.max_cells // form.width):
+        check_size(min(line_ends + 1, separators // (form.width - 1)), form.needed, limits)
+        return []
+    text = _as_bytes(view)
+    has_quotes = text.find(b'"', len(above)) >= 0
+    if has_quotes and not _quotes_are_regular(body, form.separator):
+        return []
+    if b"\r" in text and re.search(rb"\r(?!\n)", text):
+        return []
+    with suppress(pl.exceptions.PolarsError):
+        columns = _parse(text, form.separator, form.width, floats, above.count(b"\n"))
+        texts = [column for column in columns if has_quotes and column.dtype == pl.String]
+        quoted = sum(each.str.count_matches(form.separator, literal=True).sum() for each in texts)
+        if separators - quoted == len(columns[0]) * (form.width - 1):
+            return columns
+    return []
+
+
+def _count(body: memoryview, characters: str) -> list[int]:
+    """How often each occurs, in one pass."""
+    pieces = np.array_split(np.frombuffer(body, np.uint8), 1 + len(body) // _BYTES_IN_CACHE)
+    counts = [[np.count_nonzero(piece == ord(each)) for each in characters] for piece in pieces]
+    return list(map(int, np.sum(counts, axis=0)))
+
+
+def _as_bytes(text: memoryview) -> bytes:
+    """Without a copy, if it is all of them but for the last line's end."""
+    if type(whole := text.obj) is bytes and whole[len(text) :] in (b"", b"\n", b"\r\n"):
+        return whole
+    return bytes(text)
+
+
+def _rewritten(rows: Iterator[list[str]]) -> bytes:
+    file = io.TextIOWrapper(body := io.BytesIO(), "utf-8", newline="")
+    csv.writer(file).writerows(rows)
+    file.flush()
+    return body.getvalue()
 
 
 def _numbers(columns: list[pl.Series], mark: Mark | None) -> tuple[Floats, Flags]:
@@ -96,23 +132,16 @@ def _numbers(columns: list[pl.Series], mark: Mark | None) -> tuple[Floats, Flags
     return numbers, np.asarray(is_integer.to_numpy().reshape(numbers.shape).all(axis=1))
 
 
-def _with_words(column: pl.Series, numbers: Floats) -> Cells | None:
-    """Numbers, with levels for marks of gaps and for stray words."""
-    plain = np.isfinite(numbers)
-    if column.str.contains(_CODE).any():
+def _with_words(column: pl.Series, numbers: Floats, most_classes: int) -> Cells | None:
+    """Numbers too varied to be classes, with levels for marks of gaps and for stray words."""
+    if (
+        len(np.unique(numbers[:SAMPLE_ROWS])) <= most_classes + 1
+        or column.str.contains(_CODE).any()
+    ):
         return None
-    others = _as_written(column.set(pl.Series(plain), None))
-    if len(others.levels) > plain.sum() or any(marks_that_fit(str(x)) for x in others.levels):
-        return None
-    return Cells(others.levels, others.codes, np.where(plain, numbers, np.nan))
-
-
-def _as_written(column: pl.Series) -> Cells:
-    if len(column) <= _SHORT_COLUMN:
-        return Cells.of(column.to_list())
-    levels = column.drop_nulls().unique(maintain_order=True)
-    codes = column.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
-    return Cells.coded(levels.to_list(), codes.to_numpy().astype(code_type(len(levels))))
+    cells = series_cells(column, numbers)
+    mostly_words = len(cells.levels) > np.isfinite(numbers).sum()
+    return None if mostly_words or any(marks_that_fit(str(x)) for x in cells.levels) else cells
 
 
 def _quotes_are_regular(body: memoryview, separator: str) -> bool:
@@ -122,22 +151,19 @@ def _quotes_are_regular(body: memoryview, separator: str) -> bool:
 
 
 def _parse(
-    body: bytes, separator: str, floats: Sequence[bool], skip: int
-) -> list[pl.Series] | None:
-    schema = {str(at): pl.Float64 if each else pl.String for at, each in enumerate(floats)}
-    usual_gap = max(_GAPS, key=lambda gap: body.count(gap.encode(), 0, 2**18))
-    try:
-        frame = pl.read_csv(
-            body,
-            has_header=False,
-            skip_lines=skip,
-            separator=separator,
-            schema=schema,
-            null_values={str(at): usual_gap for at, each in enumerate(floats) if each} or None,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    columns = frame.get_columns()
-    # Polars takes "inf" and "1e999" for numbers. They are stray cells, to be shown as typed.
-    infinite = (column.is_infinite().any() for column in columns if column.dtype == pl.Float64)
-    return None if any(infinite) else columns
+    text: bytes, separator: str, width: int, floats: set[int], skip: int = 0
+) -> list[pl.Series]:
+    """Columns of text; but of floats where that is asked for, if it holds for all of those."""
+    read = partial(pl.read_csv, text, has_header=False, skip_lines=skip, separator=separator)
+    schema = {str(at): pl.String for at in range(width)}
+    if names := list(map(str, floats)):
+        usual_gap = max(_GAPS, key=lambda gap: text.count(gap.encode(), 0, _BYTES_IN_CACHE))
+        with suppress(pl.exceptions.PolarsError):
+            frame = read(
+                schema=schema | dict.fromkeys(names, pl.Float64),
+                null_values=dict.fromkeys(names, usual_gap),
+            )
+            # Polars takes "inf" and "1e999" for numbers. They are strays, to be shown as typed.
+            if not any(frame[name].is_infinite().any() for name in names):
+                return frame.get_columns()
+    return read(schema=schema).get_columns()

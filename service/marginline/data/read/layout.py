@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from marginline.data.csv_output import unguarded
 from marginline.data.names import LABEL_NAMES, name_key
@@ -26,25 +25,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 _COMMENT = re.compile(r"#($|[^A-Z]|[A-Z][a-z])|```|sep=.?$")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     names: list[str]
     units: list[str]  # the row below the names, if it gives units
     titles: list[list[str]]  # the rows above them
 
 
-@dataclass(frozen=True)
-class Layout:
-    start: int  # the index of the first row of data
-    header: Header | None
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     """A row that is not blank. Of a very wide one, only the ends are looked at."""
 
-    index: int
+    number: int  # among all rows, from 0
     row: Row
     texts: list[str]
     kinds: str  # for each cell: n a number, w a word, - a mark such as NA, a space if empty
@@ -53,16 +43,22 @@ class _Line:
     def filled(self) -> int:
         return len(self.kinds) - self.kinds.count(" ")
 
+    def cells(self) -> list[str]:
+        return [unguarded(_text(cell)) for cell in self.row]
 
-def cell_text(cell: Any) -> str:
+
+def _text(cell: Any) -> str:
     return "" if cell is None else trimmed(text_of(cell))
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and _COMMENT.match(cell_text(row[0])) is not None
+    return bool(row) and _COMMENT.match(_text(row[0])) is not None
 
 
-def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
+def find_header(
+    rows: Sequence[Row], options: ReadOptions, warnings: list[str]
+) -> tuple[Header | None, int]:
+    """The header, if there is one, and the index of the first row of data."""
     lines = _lines(rows)
     if not lines:
         raise InvalidInput("The file has no cells with anything in them.")
@@ -71,30 +67,27 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     first, below = lines[top], lines[top + 1 :]
     if len(others := [line for line in below if line.texts != first.texts]) < len(below):
         below = others if _over_numbers(first, others)[0] else below  # A repeated header.
-    warnings = []
     if top:
         title = shown(next(filter(None, lines[0].texts)))
         warnings.append(f"Skipped {counted(top, 'row')} above the table, starting with {title}.")
-    header, sure = (
-        (options.header, True) if options.header is not None else _judge(first, below, options)
-    )
+    header, sure = _judge(first, below, options)
     if not sure:
         taken, other = ("column names", "false") if header else ("data", "true")
         warnings.append(f"The first row was taken as {taken}. If it is not, add ?header={other}.")
     if not header:
-        return Layout(first.index, None, warnings)
-    names = [unguarded(cell_text(cell)) for cell in first.row]
+        return None, first.number
+    names = first.cells()
     names[0] = re.sub(r"^# +(?!of\b)", "", names[0])  # as numpy.savetxt writes a header
-    titles = [list(map(cell_text, line.row)) for line in lines[:top]]
-    second = [unguarded(cell_text(cell)) for cell in below[0].row] if below else []
+    titles = [line.cells() for line in lines[:top]]
+    second = below[0].cells() if below else []
     if options.expected:
         has_units = _repeats_units(names, second, options.expected)
     else:
         has_units = len(below) > 2 and _gives_units(below[0], below[1:])
     if not has_units:
-        return Layout(first.index + 1, Header(names, [], titles), warnings)
+        return Header(names, [], titles), first.number + 1
     warnings.append("The row below the header was skipped, because it gives units, not numbers.")
-    return Layout(below[0].index + 1, Header(names, second, titles), warnings)
+    return Header(names, second, titles), below[0].number + 1
 
 
 def _lines(rows: Sequence[Row]) -> list[_Line]:
@@ -103,7 +96,7 @@ def _lines(rows: Sequence[Row]) -> list[_Line]:
     seen = [*range(min(width, ends)), *range(max(ends, width - ends), width)]
     lines = []
     for index, row in enumerate(rows):
-        texts = [cell_text(row[at]) if at < len(row) else "" for at in seen]
+        texts = [_text(row[at]) if at < len(row) else "" for at in seen]
         if any(texts):
             lines.append(_Line(index, row, texts, "".join(map(_kind, texts))))
         if len(lines) == _ROWS_SEEN:
@@ -119,12 +112,12 @@ def _kind(text: str) -> str:
     return "-" if text.lower() in MISSING_NUMBER_MARKS else "w"
 
 
-def _number_columns(lines: Sequence[_Line]) -> list[int]:
+def _number_columns(lines: list[_Line]) -> list[int]:
     columns = zip(*(line.kinds for line in lines), strict=True)
     return [at for at, kinds in enumerate(columns) if kinds.count("n") > kinds.count("w")]
 
 
-def _over_numbers(line: _Line, below: Sequence[_Line]) -> tuple[int, int]:
+def _over_numbers(line: _Line, below: list[_Line]) -> tuple[int, int]:
     """How many words, and how many numbers, the line has above columns of numbers."""
     kinds = [line.kinds[at] for at in _number_columns(below)]
     return kinds.count("w"), kinds.count("n")
@@ -154,7 +147,7 @@ def _rows_above(lines: list[_Line]) -> int:
         if "n" in line.kinds or "w" not in line.kinds:
             continue
         words, _ = _over_numbers(line, lines[at + 1 :])
-        after_gap = line.index > lines[at - 1].index + 1 and line.filled >= usual_filled
+        after_gap = line.number > lines[at - 1].number + 1 and line.filled >= usual_filled
         thinner = all(each.filled < line.filled or is_comment(each.row) for each in above)
         named_already = _over_numbers(above[0], lines[at + 1 :])[0] >= words
         if words and (thinner or (after_gap and not named_already)):
@@ -176,9 +169,11 @@ def _is_note_above_header(lines: list[_Line], options: ReadOptions) -> bool:
     return distinct and (dated or bool(keys & set(map(name_key, second.texts))))
 
 
-def _judge(first: _Line, below: Sequence[_Line], options: ReadOptions) -> tuple[bool, bool]:
+def _judge(first: _Line, below: list[_Line], options: ReadOptions) -> tuple[bool, bool]:
     """Whether the first line is a header, and whether that is beyond doubt."""
-    keys = {name_key(unguarded(cell_text(cell))) for cell in first.row}
+    if options.header is not None:
+        return options.header, True
+    keys = set(map(name_key, first.cells()))
     if any(name_key(name) in keys for name in [*options.types, options.label] if name):
         return True, True
     words, numbers = _over_numbers(first, below)
@@ -200,7 +195,7 @@ def _judge(first: _Line, below: Sequence[_Line], options: ReadOptions) -> tuple[
     return _numbers_as_names(first, below, words, new)
 
 
-def _among_categories(first: _Line, below: Sequence[_Line]) -> tuple[int, int]:
+def _among_categories(first: _Line, below: list[_Line]) -> tuple[int, int]:
     """Of the line's words over columns of categories: how many recur there, and how many do not."""
     repeating = new = 0
     for at in (at for at, kind in enumerate(first.kinds) if kind == "w"):
@@ -212,9 +207,7 @@ def _among_categories(first: _Line, below: Sequence[_Line]) -> tuple[int, int]:
     return repeating, new
 
 
-def _numbers_as_names(
-    first: _Line, below: Sequence[_Line], words: int, new: int
-) -> tuple[bool, bool]:
+def _numbers_as_names(first: _Line, below: list[_Line], words: int, new: int) -> tuple[bool, bool]:
     """Columns may be called 0, 1, 2, or by years or wavelengths. Then they are in order."""
     cells = [text for text, kind in zip(first.texts, first.kinds, strict=True) if kind == "n"]
     values = [float(text) for text in cells if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)]
@@ -222,17 +215,13 @@ def _numbers_as_names(
     names_label = any(text.lower() in LABEL_NAMES for text in first.texts)
     if ordered and names_label and (words or new):
         return True, True
-    if ordered and (words >= len(values) or (len(values) > 1 and (words or _many(new, below)))):
+    is_long = len(below) >= _ENOUGH_TO_REPEAT  # A word that never recurs says little in few rows.
+    if ordered and (words >= len(values) or (len(values) > 1 and (words or (new and is_long)))):
         return True, False
     counts_up = len(values) > 2 and cells[:3] == ["0", "1", "2"] and ordered
     if counts_up and any("." in text for line in below for text in line.texts[:3]):
         return True, False
-    return False, not words and not (counts_up and len(below) >= _ENOUGH_TO_REPEAT)
-
-
-def _many(new: int, below: Sequence[_Line]) -> bool:
-    """A word that never recurs says little in a short table."""
-    return new > 0 and len(below) >= _ENOUGH_TO_REPEAT
+    return False, not words and not (counts_up and is_long)
 
 
 def _repeats_units(names: list[str], row: list[str], model: Expected) -> bool:
@@ -245,9 +234,10 @@ def _repeats_units(names: list[str], row: list[str], model: Expected) -> bool:
     )
 
 
-def _gives_units(line: _Line, below: Sequence[_Line]) -> bool:
+def _gives_units(line: _Line, below: list[_Line]) -> bool:
     words, numbers = _over_numbers(line, below)
     odd = any(re.match(r"#|.*\d\d|[-+]?inf", text, re.IGNORECASE) for text in line.texts)
-    others = [kind for at, kind in enumerate(line.kinds) if at not in _number_columns(below[:9])]
+    number_columns = _number_columns(below[:9])
+    others = [kind for at, kind in enumerate(line.kinds) if at not in number_columns]
     dashes = set(line.texts) - {""} == {"-"} and line.filled > 2
     return dashes or (not numbers and not odd and words > others.count("w"))

@@ -9,10 +9,8 @@ from typing import NoReturn
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.data.build import build_table
 from marginline.data.cells import Cells, Origin, Sheet
 from marginline.data.options import ReadOptions
-from marginline.data.table import Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
@@ -32,7 +30,7 @@ def looks_like_libsvm(text: memoryview) -> bool:
     return _START.match(text, 0, 1 << 20) is not None
 
 
-def read_libsvm(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
+def read_libsvm(data: memoryview, options: ReadOptions, limits: Limits) -> Sheet:
     """Index 7 is the column x7 in every file, so that files of different widths line up."""
     if any(kind != "number" for name, kind in options.types.items() if name != "y"):
         raise InvalidInput("The features of a LIBSVM file are all numbers. Leave out ?type=.")
@@ -56,16 +54,8 @@ def read_libsvm(data: memoryview, options: ReadOptions, limits: Limits) -> Table
         _refuse(numbers, pairs, limits)
     X.eliminate_zeros()
     names = [*(f"x{index}" for index in range(first, last + 1)), "y"]
-    sheet = Sheet(
-        names,
-        [_labels(labels)],
-        typed=False,
-        label="y",
-        origin=Origin(nameless=(X.shape[1],)),
-        block=X,
-        mark=".",
-    )
-    return build_table(sheet, ReadOptions(options.label), limits)
+    origin = Origin(nameless=(X.shape[1],))
+    return Sheet(names, [_labels(labels)], typed=False, label="y", origin=origin, block=X, mark=".")
 
 
 def _split(text: bytes) -> tuple[list[int], list[bytes], list[bytes]]:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from marginline.data.build import build_table, check_size
-from marginline.data.cells import SAMPLE_ROWS, Cells, Origin, Sheet, code_type
-from marginline.data.names import Names, default_label
+from marginline.data.build import check_size
+from marginline.data.cells import SAMPLE_ROWS, Cells, Origin, Sheet
 from marginline.data.options import ReadOptions
-from marginline.data.table import Table
+from marginline.data.read.series import series_cells
 from marginline.data.values import EXACT_INTEGERS, trimmed
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
@@ -28,16 +27,15 @@ _UNREADABLE = (
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
 
-def read_parquet(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
+def read_parquet(data: memoryview, options: ReadOptions, limits: Limits) -> Sheet:
     try:
-        sheet = _read_sheet(bytes(data), options, limits)
+        return _read_sheet(bytes(data), options, limits)
     except _UNREADABLE as error:
         whole = bytes(data[:4]) == bytes(data[-4:]) == b"PAR1"
         fault = "cannot be read" if whole else "is damaged, or is not Parquet"
         panicked = isinstance(error, pl.exceptions.PanicException)
         reason = "its layout is unknown" if panicked else str(error).partition("\n")[0][:200]
         raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
-    return build_table(sheet, options, limits)
 
 
 def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
@@ -51,12 +49,12 @@ def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
         stored_index=[at for at, name in enumerate(frame.columns) if name in index],
     )
     spelt = options.as_written(names, origin)
-    label = Names(names).find(options.label or default_label(names) or "")
+    label = options.label_position(names)
     columns = [
         _cells(series, limits, spelt=at in spelt, is_label=at == label)
         for at, series in enumerate(frame.get_columns())
     ]
-    return Sheet(names, columns, typed=True, origin=origin, mark=options.mark, warnings=warnings)
+    return Sheet(names, columns, typed=True, origin=origin, warnings=warnings)
 
 
 def _read_frame(data: bytes, limits: Limits) -> tuple[pl.DataFrame, list[str]]:
@@ -96,13 +94,14 @@ def _cells(series: pl.Series, limits: Limits, *, spelt: bool, is_label: bool) ->
         if exact and not (spelt or is_label):
             return Cells.measured(numbers)
         is_wide = series.dtype in (pl.Int128, pl.UInt128)
-        return _coded(series.cast(pl.String) if is_wide and not exact else series)
+        return series_cells(series.cast(pl.String) if is_wide and not exact else series)
     if series.dtype.is_float():
-        varied = series.head(SAMPLE_ROWS).n_unique() > limits.max_classes + 2
-        if (varied and not spelt) or series.is_infinite().any():
-            return _measured(series)
-        return _coded(series.cast(pl.Float64).fill_nan(None))
-    return _coded(series if series.dtype == pl.Boolean else series.cast(pl.String))
+        series = series.cast(pl.Float64)
+        if series.is_infinite().any():
+            return series_cells(series.fill_nan(None).cast(pl.String), series.to_numpy())
+        varied = not spelt and series.head(SAMPLE_ROWS).n_unique() > limits.max_classes + 2
+        return Cells.measured(series.to_numpy()) if varied else series_cells(series.fill_nan(None))
+    return series_cells(series if series.dtype == pl.Boolean else series.cast(pl.String))
 
 
 def _plain(series: pl.Series) -> pl.Series:
@@ -130,23 +129,3 @@ def _periods(counts: pl.Series, frequency: str) -> pl.Series:
         return counts
     dates = counts.fill_null(0).to_numpy().astype(f"datetime64[{_PERIOD_UNITS[unit]}]")
     return pl.Series(dates.astype(str)).set(counts.is_null(), None)
-
-
-def _coded(series: pl.Series) -> Cells:
-    if series.dtype == pl.String:
-        series = series.cast(pl.Categorical(pl.Categories.random()))
-    if isinstance(series.dtype, pl.Categorical):
-        levels = series.dtype.categories.to_series()
-        codes = series.to_physical().cast(pl.Int32).fill_null(-1)
-    else:
-        levels = series.drop_nulls().unique().sort()
-        codes = (series.rank("dense").cast(pl.Int32) - 1).fill_null(-1)
-    return Cells.coded(levels.to_list(), codes.to_numpy().astype(code_type(len(levels))))
-
-
-def _measured(series: pl.Series) -> Cells:
-    numbers = series.cast(pl.Float64).to_numpy()
-    if not (endless := np.isinf(numbers)).any():
-        return Cells.measured(numbers)
-    codes = np.where(endless, numbers < 0, -1).astype(np.int8)
-    return Cells(["inf", "-inf"], codes, np.where(endless, np.nan, numbers))

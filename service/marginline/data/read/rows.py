@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, filterfalse, islice
+from typing import NamedTuple
 
 from marginline.data.cells import SAMPLE_ROWS
 from marginline.data.names import name_key
 from marginline.data.numerals import marks_that_fit
 from marginline.data.options import ReadOptions
-from marginline.data.read.layout import REPEATED_HEADER, is_comment
+from marginline.data.read.layout import REPEATED_HEADER, Header, is_comment
 from marginline.data.values import counted, shown
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
@@ -25,6 +26,16 @@ _ORDINARY_LINE = 100_000
 # Programs that write tabs seldom quote cells, so a cell may just begin with a quoted word.
 _OPENS_WITH_QUOTATION = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\r\n][^\t\r\n]*')
 _LINE_END = re.compile(rb"\r\n?|\n")
+
+
+class Form(NamedTuple):
+    separator: str
+    lines_above: int  # the header too
+    above: list[list[str]]  # the rows on those lines
+    header: Header | None
+    width: int  # cells in a row
+    needed: int  # the same, less empty ones at the end of every row
+    sample: list[tuple[str, ...]]  # the first cells of each column
 
 
 def lines_of(text: memoryview) -> Iterator[bytes]:
@@ -70,16 +81,14 @@ def _quoted(cell: re.Match[str]) -> str:
     return '"' + cell[0].replace('"', '""') + '"'
 
 
-def head_rows(
-    text: memoryview, separator: str, limits: Limits, most: int = SAMPLE_ROWS
-) -> list[tuple[int, list[str]]]:
+def head_rows(text: memoryview, separator: str, limits: Limits) -> list[tuple[int, list[str]]]:
     head: list[tuple[int, list[str]]] = []
     cells = filled = 0
     for line, row in numbered_rows(text, separator, limits):
         if any(row) or (head and any(head[-1][1])):  # One blank row stands for a run of them.
             head.append((line, row))
         cells, filled = cells + len(row), filled + any(row)
-        if filled >= most or (cells > _HEAD_CELLS and filled >= _LEAST_HEAD_ROWS):
+        if filled >= SAMPLE_ROWS or (cells > _HEAD_CELLS and filled >= _LEAST_HEAD_ROWS):
             break
     return head
 
@@ -88,61 +97,56 @@ def find_separator(text: memoryview, options: ReadOptions, limits: Limits) -> st
     """The one that cuts most of the first lines into the same number of cells."""
     if stated := re.match(rb'"?sep=([\t;|,])', text):
         return stated[1].decode()
-    first_line = re.match(rb"[^\r\n]{0,1000}", text)
-    only_feature = options.expected and len(options.expected.columns) == 1
-    if only_feature and options.expected and first_line:
-        header = name_key(first_line[0].decode(errors="ignore").strip('"'))
-        if header == name_key(options.expected.columns[0]):
-            return "\t"
     start = bytes(text[: 1 << 18])
+    if options.expected and len(options.expected.columns) == 1:  # Its name may hold a separator.
+        header = _LINE_END.split(start, 1)[0].decode(errors="ignore").strip('"')
+        if name_key(header) == name_key(options.expected.columns[0]):
+            return "\t"
     present = [each for each in SEPARATORS if each.encode() in start]
-    fits = {separator: _fit(text, separator, limits) for separator in present}
+    fits = {each: _fit(_first_rows(text, each, limits)) for each in present}
     best = max(fits, key=fits.__getitem__, default=",")
-    if fits.get(best):
-        return best
+    return " " if not fits.get(best) and _splits_at_spaces(_first_rows(text, " ", limits)) else best
+
+
+def _first_rows(text: memoryview, separator: str, limits: Limits) -> list[list[str]]:
+    """As many as can be read with this separator, but for blank ones and comments."""
+    rows = []
     with suppress(InvalidInput):
-        rows = [row for _, row in head_rows(text, " ", limits, _ROWS_TO_SNIFF) if any(row)]
-        if _fit(text, " ", limits) and _splits_at_spaces(rows):
-            return " "
-    return best
+        filled = (row for _, row in numbered_rows(text, separator, limits) if any(row))
+        for row in filterfalse(is_comment, islice(filled, _ROWS_TO_SNIFF)):
+            rows.append(row[:-1] if separator == " " and not row[-1] else row)
+            if len(row) * len(rows) > _HEAD_CELLS:
+                break
+    return rows
+
+
+def _fit(rows: list[list[str]]) -> float:
+    """The share of the rows that have the usual number of cells, if most have several."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values()) / len(rows) if 2 * widths.total() >= len(rows) > 0 else 0.0
 
 
 def _splits_at_spaces(rows: list[list[str]]) -> bool:
     """Whether spaces set numbers apart. Below a lone name, `5 years` is one cell."""
-    is_one_quantity = len(rows[0]) == 1 and marks_that_fit(" ".join(rows[-1]))
-    return not is_one_quantity and any(map(marks_that_fit, rows[-1][:100]))
-
-
-def _fit(text: memoryview, separator: str, limits: Limits) -> float:
-    """The share of the first rows that have the usual number of cells, if that is several."""
-    widths: Counter[int] = Counter()
-    with suppress(InvalidInput):
-        rows = (row for _, row in numbered_rows(text, separator, limits) if any(row))
-        for row in islice(rows, _ROWS_TO_SNIFF):
-            widths[len(row) - (separator == " " and not row[-1])] += not is_comment(row)
-            if len(row) * widths.total() > _HEAD_CELLS:
-                break
-    usual = max((count for width, count in widths.items() if width > 1), default=0)
-    several = widths.total() - widths[1]
-    return usual / widths.total() if usual and 2 * several >= widths.total() else 0.0
+    if not _fit(rows) or (len(rows[0]) == 1 and marks_that_fit(" ".join(rows[-1]))):
+        return False
+    return any(map(marks_that_fit, rows[-1][:100]))
 
 
 def regular_rows(
-    rows: Iterator[tuple[int, list[str]]],
-    width: int,
-    needed: int,
-    above: list[list[str]],
-    warnings: list[str],
+    text: memoryview, form: Form, limits: Limits, warnings: list[str]
 ) -> Iterator[list[str]]:
     """Rows of `width` cells. One with fewer than `needed` has lost a cell, and nobody can tell
     which, so it is refused; but lines of text below the table are notes. The rows `above` the
     table come again where two exports were joined."""
     notes: list[tuple[int, list[str]]] = []
-    for line, row in rows:
+    width, needed = form.width, form.needed
+    rows = numbered_rows(text, form.separator, limits)
+    for line, row in dropwhile(lambda row: row[0] <= form.lines_above, rows):
         if len(row) == width and not notes and not row[0].startswith("#"):
             yield row
             continue
-        if row in above:
+        if row in form.above:
             if REPEATED_HEADER not in warnings:
                 warnings.append(REPEATED_HEADER)
             notes.clear()

@@ -12,10 +12,9 @@ from marginline.data.build import check_size
 from marginline.data.cells import Cells, Sheet
 from marginline.data.numerals import decimal_mark
 from marginline.data.options import ReadOptions
-from marginline.data.read.grid import columns_to_spell, grid_table
-from marginline.data.read.layout import find_layout
+from marginline.data.read.grid import columns_to_spell, settled
+from marginline.data.read.layout import find_header
 from marginline.data.read.spreadsheet import UNCALCULATED, Book, Percentage, SparseRow
-from marginline.data.table import Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, MarginlineError, UnsupportedFormat, listing
 from marginline.limits import Limits
@@ -24,7 +23,7 @@ _HEAD_ROWS = 200
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError)
 
 
-def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> Table:
+def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> Sheet:
     try:
         # openpyxl warns of each part that it passes over, such as a chart or a style.
         with catch_warnings(action="ignore"):
@@ -38,24 +37,22 @@ def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> Tab
         raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
     columns = [by_position[at] for at in sorted(by_position)]
     _match_decimal_mark(columns, options)
-    layout = find_layout(
-        list(zip(*(column[:_HEAD_ROWS] for column in columns), strict=True)), options
-    )
-    if options.expected and layout.header is None and max(by_position) >= len(columns) > 1:
+    head = list(islice(zip(*columns, strict=True), _HEAD_ROWS))
+    header, start = find_header(head, options, warnings)
+    if options.expected and header is None and max(by_position) >= len(columns) > 1:
         raise InvalidInput(
             "The sheet has no header and an empty column, which may be a missing feature or only a "
             "margin. Put the features' names in a first row."
         )
-    spelt = columns_to_spell(layout.header, len(columns), options)
-    check_size(len(columns[0]) - layout.start, len(columns), limits)
+    spelt = columns_to_spell(header, len(columns), options)
+    check_size(len(columns[0]) - start, len(columns), limits)
     cells = [
-        Cells.of(column[layout.start :], None if at in spelt else limits.max_classes)
+        Cells.of(column[start:], None if at in spelt else limits.max_classes)
         for at, column in enumerate(columns)
     ]
-    sheet = Sheet([], cells, typed=False, mark=options.mark, warnings=warnings + layout.warnings)
-    table = grid_table(sheet, layout.header, options, limits)
-    _check_calculated(table)
-    return table
+    sheet = Sheet([], cells, typed=False, warnings=warnings)
+    _check_calculated(settled(sheet, header, options))
+    return sheet
 
 
 def _open(data: bytes, limits: Limits) -> Book:
@@ -83,10 +80,11 @@ def _match_decimal_mark(columns: list[list[object]], options: ReadOptions) -> No
             ]
 
 
-def _check_calculated(table: Table) -> None:
+def _check_calculated(sheet: Sheet) -> None:
     """Checked last, because such formulas do no harm in a row of totals that was skipped."""
-    for at, name in enumerate(table.names):
-        if name == UNCALCULATED or (at in table.coded and UNCALCULATED in table.coded[at].levels):
+    for name, cells in zip(sheet.names, sheet.columns, strict=True):
+        in_cells = UNCALCULATED in cells.levels and cells.levels.index(UNCALCULATED) in cells.codes
+        if name == UNCALCULATED or in_cells:
             raise InvalidInput(
                 f"Column {shown(name)} has formulas that were never calculated. "
                 "Open the workbook in a spreadsheet program, save it, and send it again."
