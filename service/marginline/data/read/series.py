@@ -19,10 +19,11 @@ def series_cells(series: pl.Series, numbers: Floats | None = None) -> Cells:
         return replace(others, numbers=np.where(plain, numbers, np.nan))
     if len(series) <= _SHORT_COLUMN:
         return Cells.of(series.to_list())
-    levels = series.unique().drop_nulls().sort()
     if series.dtype == pl.String:
+        levels = series.unique(maintain_order=True).drop_nulls()
         codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32)
     else:
+        levels = series.unique().drop_nulls().sort()
         codes = series.rank("dense").cast(pl.Int32) - 1
     narrow = codes.fill_null(-1).to_numpy().astype(code_type(len(levels)))
     return Cells.coded(levels.to_list(), narrow)
