@@ -45,7 +45,7 @@ def lower_bound(X, signs, costs, alpha):
     return alpha.sum() - implied @ implied / 2
 
 
-def clarabel_plane(X, signs, costs):
+def clarabel_plane(X, signs, costs, targets=1.0):
     """Clarabel's (w, b), from the problem as the textbooks state it."""
     rows, terms = X.shape
     slacks = 0 if costs is None else rows
@@ -59,7 +59,7 @@ def clarabel_plane(X, signs, costs):
         sparse.diags_array(np.r_[np.ones(terms), np.zeros(1 + slacks)]).tocsc(),
         np.r_[np.zeros(terms + 1), [] if costs is None else costs],
         -sparse.vstack([constraints, positive]).tocsc(),
-        np.r_[-np.ones(rows), np.zeros(slacks)],
+        np.r_[-targets * np.ones(rows), np.zeros(slacks)],
         [clarabel.NonnegativeConeT(rows + slacks)],
         settings,
     ).solve()

@@ -3,15 +3,20 @@ import math
 import numpy as np
 import pytest
 
-from marginline.solvers.certificate import certify, feasible, kkt_violation
+from marginline.solvers.certificate import bias_limits, certify, feasible
+from marginline.solvers.hinge import Hinge
 
 # Rows at 0 and 2: the optimum is w = 1, b = -1, with multipliers of 1/2 and an objective of 1/2.
 SIGNS, COSTS, ALPHA = np.array([-1.0, 1.0]), np.array([10.0, 10.0]), np.array([0.5, 0.5])
 
 
+def classes(signs, costs):
+    return Hinge.classification(np.zeros((len(signs), 1)), signs, costs)
+
+
 def certify_plane(w, b, alpha=ALPHA, costs=COSTS):
     margins = SIGNS * np.array([b, 2 * w + b])
-    return certify(alpha, SIGNS, costs, margins, w * w, (2 * alpha[1]) ** 2)
+    return certify(classes(SIGNS, costs), alpha, margins, b, w * w, (2 * alpha[1]) ** 2)
 
 
 def test_the_optimum_has_no_gap():
@@ -52,17 +57,17 @@ def test_overflow_gives_finite_numbers(w):
 
 def test_a_kernel_answer_must_also_meet_the_kkt_conditions():
     signs, alpha = np.array([-1.0, 1.0, 1.0]), np.array([0.5, 0.5, 0.0])
-    costs = np.array([10.0, 10.0, 1e-6])
-    assert certify(alpha, signs, costs, np.array([1.0, 1.0, 1.5]), 1.0).converged
+    problem = classes(signs, np.array([10.0, 10.0, 1e-6]))
+    assert certify(problem, alpha, np.array([1.0, 1.0, 1.5]), 0.0, 1.0).converged
 
     margins = np.array([1.0, 1.0, 0.5])
-    certificate = certify(alpha, signs, costs, margins, 1.0)
+    certificate = certify(problem, alpha, margins, 0.0, 1.0)
     assert certificate.duality_gap < 1e-5
-    assert kkt_violation(alpha, signs, costs, margins) == 0.5
+    assert bias_limits(problem, alpha, margins) == (0.5, 0)
     assert not certificate.converged
 
 
 def test_feasible_clips_and_shrinks_the_heavier_class():
     signs = np.array([1.0, 1.0, -1.0, -1.0])
-    alpha = feasible(np.array([3.0, 2.0, 1.0, -1.0]), signs, np.full(4, 2.0))
+    alpha = feasible(classes(signs, np.full(4, 2.0)), np.array([3.0, 2.0, 1.0, -1.0]))
     assert alpha == pytest.approx([0.5, 0.5, 1.0, 0.0])

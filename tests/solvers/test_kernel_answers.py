@@ -5,8 +5,8 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 from marginline.numerics.kernels import Kernel
-from marginline.solvers.kernel import solve_kernel
 from tests.kernel_oracle import scores_at
+from tests.solvers.classify import solve_kernel
 
 
 def rbf_scorer(X, signs, gamma, C):

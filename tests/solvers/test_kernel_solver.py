@@ -7,9 +7,9 @@ from scipy.sparse import csr_array, random_array
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.kernels import Kernel
-from marginline.solvers.kernel import solve_kernel
 from marginline.solvers.kernel.descent import Descent
 from tests.kernel_oracle import assert_optimal, scores_at, tight_svc_scores, wavy_classes
+from tests.solvers.classify import solve_kernel
 
 RBF = Kernel("rbf", 0.5)
 

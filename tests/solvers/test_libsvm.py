@@ -6,9 +6,8 @@ from sklearn.svm import SVC
 
 from marginline.errors import InvalidInput
 from marginline.numerics.kernels import Kernel
-from marginline.solvers.libsvm import solve_libsvm
-from marginline.solvers.linear import solve_linear
 from tests.kernel_oracle import scores_at, wavy_classes
+from tests.solvers.classify import solve_libsvm, solve_linear
 
 
 def wide_indexes(X):

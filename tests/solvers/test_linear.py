@@ -11,7 +11,9 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.svm import SVC
 
 from marginline.errors import InvalidInput
-from marginline.solvers.linear import certify_linear, solve_linear
+from marginline.solvers.hinge import Hinge
+from marginline.solvers.linear import certify_linear
+from tests.solvers.classify import solve_linear
 
 
 @pytest.fixture(params=[np.asarray, csr_array], ids=["dense", "sparse"])
@@ -173,12 +175,13 @@ def test_progress_rises_to_one_and_ends_with_the_certified_gap():
 def test_another_solvers_gap_covers_its_true_error(form):
     X, signs, costs = reference_rows(), np.repeat([-1.0, 1.0], 300), np.ones(600)
     ours = solve_linear(X, signs, costs)
-    assert certify_linear(form(X), signs, costs, ours.alpha, ours.weights, ours.bias).converged
+    problem = Hinge.classification(form(X), signs, costs)
+    assert certify_linear(problem, ours.alpha, ours.weights, ours.bias).converged
 
     svc = SVC(kernel="linear", tol=0.1).fit(X, signs)
     alpha = np.zeros(600)
     alpha[svc.support_] = abs(svc.dual_coef_[0])
-    theirs = certify_linear(form(X), signs, costs, alpha, svc.coef_[0], svc.intercept_[0])
+    theirs = certify_linear(problem, alpha, svc.coef_[0], svc.intercept_[0])
     assert not theirs.converged
     assert 0 < 1 - ours.certificate.objective / theirs.objective <= theirs.duality_gap < 0.05
 
@@ -186,8 +189,9 @@ def test_another_solvers_gap_covers_its_true_error(form):
 def test_a_fit_loads_no_slow_library():
     script = """
 import sys, numpy
-from marginline.solvers.linear import solve_linear
-solve_linear(numpy.eye(2), numpy.array([-1.0, 1.0]), None)
+from marginline.solvers.choice import solve
+from marginline.solvers.hinge import Hinge
+solve(Hinge.classification(numpy.eye(2), numpy.array([-1.0, 1.0]), None), None)
 print(sorted({"scipy.optimize", "scipy.stats", "sklearn"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

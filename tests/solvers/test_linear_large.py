@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 
 from marginline.numerics import parallel
-from marginline.solvers.linear import solve_linear
 from tests.solvers import oracle
+from tests.solvers.classify import solve_linear
 
 # File: its label, the columns that are not features, and how to read it.
 TABLES = {

@@ -6,8 +6,8 @@ from scipy.optimize import linprog
 from scipy.sparse import csr_array
 
 from marginline.errors import InvalidInput
-from marginline.solvers.linear import solve_linear
 from tests.solvers import oracle
+from tests.solvers.classify import solve_linear
 
 # The ranges of rows and of columns that lead to each of the solver's methods.
 SHAPES = {

@@ -16,12 +16,12 @@ _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT = ir.IntType(32)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _EightDoubles(types.Type):  # type: ignore[misc]
     """Numba's name for `_VECTOR`."""
 
 
-_LANES = _Lanes("Lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_EIGHT = _EightDoubles("EightDoubles")
+register_model(_EightDoubles)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _operation(returns: Any, *types_: Any, emit: Any) -> Any:
@@ -57,8 +57,8 @@ def _repeat(builder: Any, value: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def spread(_: Any, value: Any) -> Any:
-    """`value` in every lane."""
-    return _operation(_LANES, types.float64, emit=_repeat)
+    """`value` in all eight places."""
+    return _operation(_EIGHT, types.float64, emit=_repeat)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -66,12 +66,12 @@ def load(_: Any, array: Any, start: Any) -> Any:
     def emit(builder: Any, data: Any, start: Any) -> Any:
         return builder.load(_address(builder, data, start), align=8, typ=_VECTOR)
 
-    return _operation(_LANES, array, types.int64, emit=emit)
+    return _operation(_EIGHT, array, types.int64, emit=emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load_first(_: Any, array: Any, start: Any, count: Any) -> Any:
-    """Only `count` values are read, and any other lanes are 0."""
+    """Only `count` values are read, and the rest are 0."""
 
     def emit(builder: Any, data: Any, start: Any, count: Any) -> Any:
         places = ir.VectorType(count.type, WIDTH)(list(range(WIDTH)))
@@ -79,15 +79,15 @@ def load_first(_: Any, array: Any, start: Any, count: Any) -> Any:
         operands = _address(builder, data, start), _INT(8), mask, _VECTOR(None)
         return _call(builder, f"llvm.masked.load.v{WIDTH}f64.p0", _VECTOR, *operands)
 
-    return _operation(_LANES, array, types.int64, types.int64, emit=emit)
+    return _operation(_EIGHT, array, types.int64, types.int64, emit=emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def emit(builder: Any, data: Any, start: Any, lanes: Any) -> None:
-        builder.store(lanes, _address(builder, data, start), align=8)
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    def emit(builder: Any, data: Any, start: Any, vector: Any) -> None:
+        builder.store(vector, _address(builder, data, start), align=8)
 
-    return _operation(types.void, array, types.int64, _LANES, emit=emit)
+    return _operation(types.void, array, types.int64, _EIGHT, emit=emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -97,16 +97,16 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     def emit(builder: Any, *operands: Any) -> Any:
         return _call(builder, f"llvm.fmuladd.v{WIDTH}f64", _VECTOR, *operands)
 
-    return _operation(_LANES, _LANES, _LANES, _LANES, emit=emit)
+    return _operation(_EIGHT, _EIGHT, _EIGHT, _EIGHT, emit=emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def total(_: Any, lanes: Any) -> Any:
-    def emit(builder: Any, lanes: Any) -> Any:
+def total(_: Any, vector: Any) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
         name, double = f"llvm.vector.reduce.fadd.v{WIDTH}f64", ir.DoubleType()
-        return _call(builder, name, double, double(-0.0), lanes, fastmath=("reassoc",))
+        return _call(builder, name, double, double(-0.0), vector, fastmath=("reassoc",))
 
-    return _operation(types.float64, _LANES, emit=emit)
+    return _operation(types.float64, _EIGHT, emit=emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

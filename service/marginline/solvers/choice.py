@@ -1,7 +1,9 @@
-"""Which solver takes a problem."""
+"""The way in: which solver takes a problem, and in what units."""
 
+from dataclasses import replace
 from typing import Literal
 
+from marginline.errors import InvalidInput
 from marginline.numerics.kernels import Kernel
 from marginline.solvers.hinge import Hinge
 from marginline.solvers.kernel import solve_kernel
@@ -17,9 +19,36 @@ def solve(
     report: Report = silent,
 ) -> Solution:
     """No `kernel` means the linear one."""
-    X, signs, costs = problem.X, problem.signs, problem.costs
-    if costs is not None and solver == "libsvm":
-        return solve_libsvm(X, signs, costs, kernel, report)
-    if costs is not None and kernel is not None:
-        return solve_kernel(X, signs, costs, kernel, report)
-    return solve_linear(X, signs, costs, report)
+    if problem.balance and kernel is None:
+        raise InvalidInput(
+            "A linear frontier only parts the rows from the origin, so it would depend on where "
+            'each column has its zero and not on what is unusual. Use kernel "rbf".'
+        )
+    if problem.is_hard and kernel is not None:
+        raise InvalidInput("A hard margin needs the linear kernel. Give C a number.")
+    if (problem.origin, problem.unit) != (0, 1):
+        return _in_units_of(problem, solve(problem.standardised(), kernel, solver, report))
+
+    if solver == "libsvm" and not problem.is_hard:
+        solution = solve_libsvm(problem, kernel)
+    elif kernel is None:
+        solution = solve_linear(problem, report)
+    else:
+        solution = solve_kernel(problem, kernel, report)
+    report(1.0, {"duality_gap": solution.certificate.duality_gap})
+    return solution
+
+
+def _in_units_of(problem: Hinge, standard: Solution) -> Solution:
+    origin, unit = problem.origin, problem.unit
+    objective = standard.certificate.objective * unit * unit + problem.balance * origin
+    return replace(
+        standard,
+        alpha=standard.alpha * unit,
+        coefficients=standard.coefficients * unit,
+        weights=None if standard.weights is None else standard.weights * unit,
+        bias=standard.bias * unit + origin,
+        scores=standard.scores * unit + origin,
+        margin_tolerance=standard.margin_tolerance * unit,
+        certificate=replace(standard.certificate, objective=objective),
+    )

@@ -22,7 +22,7 @@ from marginline.numerics.simd import (
 
 Starts = NDArray[np.uint64] | None
 Columns = NDArray[np.uint32]
-Order = NDArray[np.uint32]
+RowOrder = NDArray[np.uint32]
 
 _CHUNK = 256  # rows whose outputs are formed together
 _AHEAD = 16  # rows between a prefetch and its use
@@ -35,7 +35,7 @@ class Examples(NamedTuple):
 
     starts: Starts  # None for dense rows
     columns: Columns  # empty for dense rows
-    values: Floats  # flat
+    values: Floats  # row after row
     codes: NDArray[np.uint16]
     row_weights: Floats  # empty if all are 1
 
@@ -52,7 +52,7 @@ def examples(X: Matrix, codes: Ints, row_weights: Floats | None = None) -> Examp
 
 
 @compiled
-def shuffled(rows: int, key: np.uint64, epoch: int) -> Order:
+def shuffled(rows: int, key: np.uint64, epoch: int) -> RowOrder:
     """Fisher and Yates's shuffle, drawing from SplitMix64."""
     order = np.empty(rows, np.uint32)
     state = _mix(key + _u(epoch))
@@ -78,7 +78,7 @@ def train(
     values: Floats,
     codes: NDArray[np.uint16],
     row_weights: Floats,
-    order: Order,
+    order: RowOrder,
     batch: int,
     rate: float,
     decay: float,
@@ -158,7 +158,7 @@ def _sigmoid(score: float) -> float:
 
 @compiled
 def _padded(weights: Floats) -> Floats:
-    """All but the bias, with zeros to fill the last lanes."""
+    """All but the bias, with zeros to fill the last vector of `WIDTH` values."""
     w = np.zeros(len(weights) + WIDTH)
     for term in range(len(weights) - 1):
         w[term] = weights[term]
@@ -189,7 +189,7 @@ def _add(
     starts: Starts,
     columns: Columns,
     values: Floats,
-    order: Order,
+    order: RowOrder,
     first: int,
     size: int,
     steps: Floats,

@@ -19,7 +19,7 @@ import numpy as np
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Ints, Matrix
-from marginline.solvers.epoch import Examples, Order, examples, measure, shuffled, train
+from marginline.solvers.epoch import Examples, RowOrder, examples, measure, shuffled, train
 
 # Takes the epochs done so far, the training error, the validation error and the weights.
 OnEpoch: TypeAlias = Callable[[int, float, float | None, Floats], None]
@@ -38,7 +38,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Trajectory:
     """Index 0 of `weights` and `least_scores` is before training."""
 
     weights: Floats  # (epochs + 1, units, terms + 1), bias last
@@ -51,7 +51,7 @@ def starting_weights(seed: int, units: int, terms: int) -> Floats:
     return np.random.default_rng(seed).uniform(0, 0.5, (units, terms + 1))
 
 
-def row_orders(schedule: Schedule, rows: int) -> Callable[[int], Order]:
+def row_orders(schedule: Schedule, rows: int) -> Callable[[int], RowOrder]:
     """The order of the rows in any epoch. It rests on no earlier one, so a run can be resumed."""
     if not schedule.shuffle:
         order = np.arange(rows, dtype=np.uint32)
@@ -69,12 +69,12 @@ def run_perceptron(
     schedule: Schedule,
     first_epoch: int = 0,
     on_epoch: OnEpoch | None = None,
-) -> Run:
+) -> Trajectory:
     """Go on from `weights` (units, terms + 1), which `first_epoch` epochs have led to."""
     units, epochs = 1 if classes == 2 else classes, schedule.epochs
     training = examples(X, codes, row_weights)
     held_out = examples(*validation) if validation and len(validation[1]) else None
-    run = Run(
+    run = Trajectory(
         np.empty((epochs + 1, units, X.shape[1] + 1)),
         np.empty((epochs + 1, units)),
         np.empty(epochs),
@@ -86,10 +86,10 @@ def run_perceptron(
     batch = min(schedule.minibatch_size, len(codes))
     rate, decay = float(schedule.learning_rate), float(schedule.weight_decay)
 
-    def advance(done: int, order: Order) -> None:
+    def advance(done: int, order: RowOrder) -> None:
         train(*training, order, batch, rate, decay, run.weights[done], run.weights[done + 1])
 
-    def prepare(done: int) -> Order:
+    def prepare(done: int) -> RowOrder:
         record(done)
         return order_of(first_epoch + done + 1)
 
@@ -108,7 +108,7 @@ def run_perceptron(
 
 
 def _record(
-    run: Run,
+    run: Trajectory,
     training: Examples,
     held_out: Examples | None,
     first_epoch: int,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from marginline.numerics.arrays import Floats
 
@@ -23,11 +23,14 @@ class Certificate:
 
 @dataclass(frozen=True)
 class Solution:
-    """One binary SVM, in the coordinates of the matrix that the solver was given."""
+    """The answer to a `Hinge` problem, in the coordinates of its matrix `X`."""
 
-    alpha: Floats  # (rows,); exactly 0 off the support, and exactly the row's cost at its bound
+    name: Literal["interior_point", "block_smo", "libsvm"]  # of the solver that found it
+    alpha: Floats  # for each use of a row; exactly 0 off the support, and its cost at its bound
+    coefficients: Floats  # (rows,): α s summed over a row's uses, so that w = Σ coefficient · x
     weights: Floats | None  # (terms,); exactly 0 with no boundary; None for a non-linear kernel
     bias: float
     scores: Floats  # (rows,), bias included, as used for the certificate
+    margin_tolerance: float  # a row whose margin is this near its target is on the margin
     certificate: Certificate
     iterations: int

@@ -8,7 +8,7 @@ import numpy as np
 
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Matrix, dense, is_sparse
-from marginline.numerics.kernels.gram import FEW_VALUES, Gram, Lift, Points
+from marginline.numerics.kernels.gram import FEW_VALUES, Gram, Lift, LiftedRows
 from marginline.numerics.kernels.kernel import Kernel
 
 _TILE_ROWS = 248
@@ -21,11 +21,11 @@ _FUSED_SPARSE_TERMS = 2048
 class Sums:
     """Σ coefficient · K(x, vector), for each column of `coefficients` (vectors, sums)."""
 
-    def __init__(self, vectors: Points, coefficients: Matrix) -> None:
+    def __init__(self, vectors: LiftedRows, coefficients: Matrix) -> None:
         self._vectors = vectors
         self._coefficients = coefficients
 
-    def at(self, points: Points) -> Floats:
+    def at(self, points: LiftedRows) -> Floats:
         """(points, sums). Overflow is silent, and shows in the result."""
         if len(points) * len(self._vectors) < FEW_VALUES or len(points) == 1:
             gram, weights = self._whole
@@ -38,7 +38,7 @@ class Sums:
         return sums
 
     @np.errstate(all="ignore")
-    def _add_tiled(self, sums: Floats, points: Points) -> None:
+    def _add_tiled(self, sums: Floats, points: LiftedRows) -> None:
         for rows in parallel.slices(len(points), _TILE_ROWS):
             band = points[rows]
             for gram, weights in self._tiles:
@@ -49,7 +49,7 @@ class Sums:
         return Gram(self._vectors), self._coefficients.T
 
     @cached_property
-    def _fused(self) -> Callable[[Floats, Points], None] | None:
+    def _fused(self) -> Callable[[Floats, LiftedRows], None] | None:
         """One RBF sum over a modest number of terms has a loop of its own."""
         gram, weights = self._whole
         plain = self._vectors.kernel.name == "rbf" and weights.shape[0] == 1 and not len(gram.far)
@@ -85,7 +85,7 @@ class Expansion:
         self._sums = Sums(
             self._lift(vectors), dense(coefficients) if few_columns else coefficients.tocsr()
         )
-        self._batch = max((1 << 22) * vectors.shape[0] // max(vectors.size, 1), 1)
+        self._batch = max((1 << 22) * max(vectors.shape[0], 1) // max(vectors.size, 1), 1)
 
     @np.errstate(all="ignore")
     def scores(self, X: Matrix) -> Floats:

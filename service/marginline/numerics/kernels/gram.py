@@ -30,7 +30,7 @@ _NEGLIGIBLE = -64.0  # an exponent
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class LiftedRows:
     """Some rows of `X`, lifted."""
 
     kernel: Kernel
@@ -41,8 +41,8 @@ class Points:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, which: slice | Ints) -> "Points":
-        return Points(self.kernel, self.X, self.numbers[which], self.lifted[which])
+    def __getitem__(self, which: slice | Ints) -> "LiftedRows":
+        return LiftedRows(self.kernel, self.X, self.numbers[which], self.lifted[which])
 
     def sizes(self) -> Floats:
         """A number for each point, such that two points' product bounds the kernel between them."""
@@ -73,7 +73,7 @@ class Lift:
         filled = np.count_nonzero(few != self._centre)
         self._sparse = min(rows, terms) >= _SPARSE_FROM and filled < _SPARSE_BELOW * few.size
 
-    def __call__(self, X: Matrix) -> Points:
+    def __call__(self, X: Matrix) -> LiftedRows:
         if self._centre is None:
             X = csr_array(X)
             lifted = self._lift_sparse(X.copy())
@@ -81,7 +81,7 @@ class Lift:
             lifted = self._lift_sparse(_sparse_difference(dense(X), self._centre))
         else:
             lifted = self._lift_dense(dense(X), self._centre)
-        return Points(self._kernel, X, np.arange(X.shape[0]), lifted)
+        return LiftedRows(self._kernel, X, np.arange(X.shape[0]), lifted)
 
     def _lift_dense(self, X: Floats, centre: Floats) -> Floats:
         lifted = np.ones((X.shape[0], X.shape[1] + 2))
@@ -108,7 +108,7 @@ class Lift:
 class Gram:
     """The kernel between fixed `vectors` and any points from the same lift."""
 
-    def __init__(self, vectors: Points) -> None:
+    def __init__(self, vectors: LiftedRows) -> None:
         self._vectors = vectors
         terms = vectors.lifted.shape[1] - 2
         columns = vectors.lifted.T.tocsr() if is_sparse(vectors.lifted) else vectors.lifted.T
@@ -116,7 +116,7 @@ class Gram:
         self._offsets = dense(self.columns[-1:])[0]
         self.far = np.flatnonzero((self._offsets < -_FAR) & (vectors.kernel.name == "rbf"))
 
-    def values(self, points: Points) -> Floats:
+    def values(self, points: LiftedRows) -> Floats:
         """(points, vectors), in C order."""
         few = len(points) * len(self._vectors) < FEW_VALUES
         if few or not (is_sparse(points.lifted) and is_sparse(self.columns)):
@@ -134,7 +134,7 @@ class Gram:
         exp2_in_place(products.reshape(-1))
         return products
 
-    def _mend(self, exponents: Floats, points: Points) -> None:
+    def _mend(self, exponents: Floats, points: LiftedRows) -> None:
         """Form again, from the rows themselves, the far vectors' exponents that may matter."""
         doubt = 1e-12 * self._offsets[self.far]
         rows, far = np.nonzero(exponents[:, self.far] > _NEGLIGIBLE + doubt)

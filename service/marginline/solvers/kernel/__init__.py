@@ -1,13 +1,13 @@
-"""The kernel SVM, solved in its dual. With β = y α, so that the scores are K β + b:
+"""The problem of `hinge.py` with a kernel, solved in its dual. With β = s α, scores are K β + b:
 
-    maximise  y·β − β·Kβ / 2,  where Σ β = 0 and lower ≤ β ≤ upper
+    maximise  (s t)·β − β·Kβ / 2,  where Σ β = B and lower ≤ β ≤ upper
 
-A row's bounds are [0, C] in the positive class and [−C, 0] in the negative. Its residual y − Kβ
-is the gradient, and also the bias that would put the row on its margin. At the optimum, no row
-whose β can rise has a greater residual than a row whose β can fall; the largest such difference
-is the violation.
+The bounds are [0, c] where s is +1, and [−c, 0] where it is −1. A row's residual s t − Kβ is the
+gradient, and also the bias that would put the row on its margin. At the optimum, no row whose β
+can rise has a greater residual than a row whose β can fall; the largest such difference is the
+violation.
 
-Time grows with rows times support vectors, so for a linear kernel use `learn.linear`.
+Time grows with rows times support vectors, so the linear kernel has a solver of its own.
 """
 
 from marginline.solvers.kernel.solver import certified, solve_kernel

@@ -8,9 +8,7 @@ import math
 
 import numpy as np
 
-from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Ints
-from marginline.numerics.kernels.gram import Gram, Points
 from marginline.solvers.certificate import KERNEL_TOLERANCE
 from marginline.solvers.kernel.dual import Dual
 from marginline.solvers.kernel.interior import leap
@@ -26,12 +24,13 @@ _MOST_FAILURES = 8
 class Descent:
     """One fit's way to the optimum, and its account of the work done."""
 
-    def __init__(self, rows: int, report: Report) -> None:
+    def __init__(self, rows: int, objective: float, report: Report) -> None:
+        """`objective` is the dual's value at the start."""
         self.steps = 0
         self._report = report
         self._blocks_left = 500 + rows // 5
         self._failures = 0
-        self._objective = 0.0
+        self._objective = objective
         self._fraction = 0.0
 
     @property
@@ -62,7 +61,7 @@ class Descent:
             self._tell(dual)
 
     def _solve_block(self, block: Dual, tolerance: float) -> None:
-        K = _matrix(block.points)
+        K = block.uses.matrix()
         beta, residuals = block.beta.copy(), block.residuals.copy()
         if not self._smo(K, block, tolerance):
             leap(K, block)
@@ -70,7 +69,7 @@ class Descent:
                 block.check_rounding()
                 self._failures += 1
         if not np.isfinite(block.residuals + K.diagonal()).all():
-            raise block.points.kernel.beyond_precision()
+            raise block.uses.points.kernel.beyond_precision()
         self._blocks_left -= 1
         self._objective += float((block.beta - beta) @ (block.residuals + residuals)) / 2
 
@@ -83,26 +82,12 @@ class Descent:
     def _tell(self, dual: Dual) -> None:
         """Report the gap, taking the rows set aside to be right."""
         excess = dual.gap()
-        gap = float(excess / (self._objective + excess))
+        gap = float(np.divide(excess, abs(self._objective) + excess))
         if not 0 <= gap <= 1:
             gap = 1.0
         closed = math.log(max(gap, KERNEL_TOLERANCE), KERNEL_TOLERANCE)
         self._fraction = max(self._fraction, 0.95 * math.sqrt(closed))
         self._report(self._fraction, {"duality_gap": gap})
-
-
-def _matrix(points: Points) -> Floats:
-    gram = Gram(points)
-    if len(points) <= 2 * _BLOCK:
-        return gram.values(points)
-    K = np.empty((len(points), len(points)))
-
-    @np.errstate(all="ignore")
-    def fill(rows: slice) -> None:
-        K[rows] = gram.values(points[rows])
-
-    parallel.each(fill, parallel.slices(len(points), 48))
-    return K
 
 
 def _choose(dual: Dual, rising: Floats, falling: Floats, last: Ints, idle: float) -> Ints:

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginline.numerics.arrays import Flags, Floats, Ints
-from marginline.numerics.kernels.expansion import Sums
-from marginline.numerics.kernels.gram import Points
-from marginline.solvers.certificate import KERNEL_TOLERANCE
+from marginline.solvers.certificate import KERNEL_TOLERANCE, middle
+from marginline.solvers.kernel.uses import RowUses
 
 
 @dataclass(frozen=True, eq=False)
 class Dual:
     """`beta` and `residuals` change in place."""
 
-    points: Points
+    uses: RowUses
     lower: Floats
     upper: Floats
     beta: Floats
@@ -25,12 +24,12 @@ class Dual:
 
     def part(self, rows: Ints) -> "Dual":
         arrays = (self.lower, self.upper, self.beta, self.residuals)
-        return Dual(self.points[rows], *(array[rows] for array in arrays))
+        return Dual(self.uses[rows], *(array[rows] for array in arrays))
 
     def absorb(self, rows: Ints, part: "Dual") -> None:
         """Take over the progress made on `self.part(rows)`, and tell the other rows of it."""
         change = part.beta - self.beta[rows]
-        self.residuals[:] -= scores(part.points, change, self.points)
+        self.residuals[:] -= part.uses.sums(change, self.uses)
         self.beta[rows] = part.beta
 
     def free(self) -> Flags:
@@ -49,7 +48,7 @@ class Dual:
         if len(free):
             return float(free.mean())
         rising, falling = self.pulls()
-        return float(rising.max() + falling.min()) / 2
+        return middle(float(rising.max()), float(falling.min()))
 
     def gap(self) -> float:
         """These rows' share of the absolute duality gap."""
@@ -58,17 +57,8 @@ class Dual:
 
     def check_rounding(self) -> None:
         """Refuse multipliers so large that their sums cancel down to rounding error."""
-        support = np.flatnonzero(self.beta)
-        sizes = self.points[support].sizes()
-        terms = self.beta[support] * sizes * sizes.max(initial=0)
+        vectors, coefficients = self.uses.support(self.beta)
+        sizes = vectors.sizes()
+        terms = coefficients * sizes * sizes.max(initial=0)
         if not np.finfo(float).eps * np.linalg.norm(terms) < KERNEL_TOLERANCE / 4:
-            raise self.points.kernel.beyond_precision()
-
-
-def scores(vectors: Points, beta: Floats, points: Points) -> Floats:
-    """K β at `points`."""
-    support = np.flatnonzero(beta)
-    sums = Sums(vectors[support], beta[support, None]).at(points)[:, 0]
-    if not np.isfinite(sums).all():
-        raise points.kernel.beyond_precision()
-    return sums
+            raise vectors.kernel.beyond_precision()

@@ -41,6 +41,9 @@ class DenseRows:
         taken = self.columns.take(chosen, axis=1)
         return DenseRows(taken if extra is None else np.hstack([taken, extra.T]))
 
+    def times(self, signs: Floats) -> "DenseRows":
+        return DenseRows(self.columns * signs)
+
     def margins(self, plane: Floats) -> Floats:
         """A v."""
         if len(self._pieces) == 1:

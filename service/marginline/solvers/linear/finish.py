@@ -1,7 +1,7 @@
 """From a good answer to the exact one.
 
 A gap of g leaves w wrong by up to √g. But once each row's state is known, the optimum solves
-linear equations: Aᵀα = (w, 0), and a margin of 1 for each free row.
+linear equations: Aᵀα = (w, 0), and each free row's margin equal to its target.
 """
 
 from collections.abc import Iterator
@@ -12,15 +12,14 @@ import numpy as np
 from marginline.numerics.arrays import Flags, Floats
 from marginline.solvers.certificate import LINEAR_TOLERANCE, feasible
 from marginline.solvers.linear.interior import Iterate, Start, iterates
+from marginline.solvers.linear.mirrored import MirroredRows
 from marginline.solvers.linear.newton import system_for
 from marginline.solvers.linear.problem import (
     MARGIN_TOLERANCE,
-    Answer,
-    Progress,
-    Rows,
+    Attempt,
+    LinearProblem,
+    StepCounter,
     imbalance,
-    judge,
-    with_middle_bias,
 )
 
 _FIRST_TRY = 1e-7
@@ -37,12 +36,12 @@ _EXACT = LINEAR_TOLERANCE / 100
 _NEARLY_EXACT = LINEAR_TOLERANCE / 4
 
 
-def solve_exactly(rows: Rows, costs: Floats, start: Start | None, progress: Progress) -> Answer:
-    """Take interior steps until the finish succeeds, or else give the best answer met."""
-    best: list[tuple[float, Answer]] = []
+def solve_exactly(problem: LinearProblem, start: Start | None, progress: StepCounter) -> Attempt:
+    """Take interior steps until the finish succeeds, or else give the best attempt met."""
+    best: list[tuple[float, Attempt]] = []
     for ceiling in _CEILINGS:
-        for iterate in _milestones(iterates(rows, costs, start, progress, ceiling)):
-            for ranked in _candidates(rows, costs, iterate, ceiling):
+        for iterate in _milestones(iterates(problem, start, progress, ceiling)):
+            for ranked in _candidates(problem, iterate, ceiling):
                 if ranked[0] < _EXACT:
                     return ranked[1]
                 best = [min([ranked, *best], key=itemgetter(0))]
@@ -52,17 +51,36 @@ def solve_exactly(rows: Rows, costs: Floats, start: Start | None, progress: Prog
     return best[0][1]
 
 
+def netted(problem: LinearProblem, attempt: Attempt) -> Attempt:
+    """Leave at most one use of each row with a multiplier.
+
+    In a tube of no width, both uses are on the margin together and only the difference of their
+    multipliers counts. That difference has lost digits, so it is fitted to the plane again.
+    """
+    if not isinstance(problem.rows, MirroredRows):
+        return attempt
+    rows, (upper, lower) = problem.rows.half, attempt.alpha.reshape(2, -1)
+    doubled = np.flatnonzero(np.minimum(upper, lower))
+    if not len(doubled):
+        return attempt
+    net, costs = upper - lower, problem.costs[doubled]
+    solve = system_for(rows.take(doubled))(costs)
+    _, change = solve(np.zeros(len(doubled)), imbalance(rows, attempt.plane, net))
+    net[doubled] = np.clip(net[doubled] + change, -costs, costs)
+    return attempt._replace(alpha=np.maximum(np.concatenate([net, -net]), 0.0))
+
+
 def _candidates(
-    rows: Rows, costs: Floats, iterate: Iterate, ceiling: float
-) -> Iterator[tuple[float, Answer]]:
-    """Answers and their gaps, with a floor under the gap of each that is less than exact."""
-    weights = np.minimum(_STIFFNESS * iterate.answer.alpha, ceiling * costs)
-    if exact := _finish(rows, costs, iterate, weights):
-        yield _gap(rows, costs, exact), exact
-    rounded = _rounded(rows, costs, iterate, weights)
-    yield max(_gap(rows, costs, rounded), _EXACT), rounded
-    raw = iterate.answer._replace(alpha=feasible(iterate.answer.alpha, rows.signs, costs))
-    yield max(_gap(rows, costs, raw), 2 * _NEARLY_EXACT), raw
+    problem: LinearProblem, iterate: Iterate, ceiling: float
+) -> Iterator[tuple[float, Attempt]]:
+    """Attempts and their gaps, with a floor under the gap of each that is less than exact."""
+    weights = np.minimum(_STIFFNESS * iterate.attempt.alpha, ceiling * problem.costs)
+    if exact := _finish(problem, iterate, weights):
+        yield _gap(problem, exact), exact
+    rounded = _rounded(problem, iterate, weights)
+    yield max(_gap(problem, rounded), _EXACT), rounded
+    raw = iterate.attempt._replace(alpha=feasible(problem, iterate.attempt.alpha))
+    yield max(_gap(problem, raw), 2 * _NEARLY_EXACT), raw
 
 
 def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
@@ -77,53 +95,52 @@ def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
         yield passed_over
 
 
-def _finish(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer | None:
+def _finish(problem: LinearProblem, iterate: Iterate, weights: Floats) -> Attempt | None:
     """Solve the equations of the likely states, and mend the states, until all agree."""
-    answer = iterate.answer
+    attempt, targets, costs = iterate.attempt, problem.targets, problem.costs
     outside, inside = iterate.states()
     for _ in range(_ROUNDS):
-        answer = _solve_free(rows, costs, answer, outside, inside, weights, np.ones(rows.count))
-        _, alpha, margins = answer = with_middle_bias(rows.signs, costs, answer)
+        attempt = _solve_free(problem, attempt, outside, inside, weights, targets)
+        _, alpha, margins = attempt = problem.with_middle_bias(attempt)
         free = ~(inside | outside)
-        low, high = margins < 1 - MARGIN_TOLERANCE, margins > 1 + MARGIN_TOLERANCE
-        emptied = free & (alpha <= _VANISHED * iterate.answer.alpha)
+        low, high = margins < targets - MARGIN_TOLERANCE, margins > targets + MARGIN_TOLERANCE
+        emptied = free & (alpha <= _VANISHED * iterate.attempt.alpha)
         filled = free & (costs - alpha <= _VANISHED * iterate.room)
         freed = (outside & low) | (inside & high)
         if not (emptied | filled | freed).any():
-            return None if (free & (low | high)).any() else answer
+            return None if (free & (low | high)).any() else attempt
         outside, inside = (outside & ~freed) | emptied, (inside & ~freed) | filled
     return None
 
 
-def _rounded(rows: Rows, costs: Floats, iterate: Iterate, weights: Floats) -> Answer:
+def _rounded(problem: LinearProblem, iterate: Iterate, weights: Floats) -> Attempt:
     """Keep the margins as they are, and fit the multipliers to them.
 
     This serves where the states are decided by differences too fine for the equations to show.
     """
-    plane, _, margins = iterate.answer
-    outside, inside = margins > 1 + 1e-8, margins < 1 - 1e-8
-    alpha = _solve_free(rows, costs, iterate.answer, outside, inside, weights, margins).alpha
-    return Answer(plane, np.clip(alpha, 0.0, costs), margins)
+    plane, _, margins = iterate.attempt
+    outside, inside = margins > problem.targets + 1e-8, margins < problem.targets - 1e-8
+    alpha = _solve_free(problem, iterate.attempt, outside, inside, weights, margins).alpha
+    return Attempt(plane, np.clip(alpha, 0.0, problem.costs), margins)
 
 
 def _solve_free(
-    rows: Rows,
-    costs: Floats,
-    answer: Answer,
+    problem: LinearProblem,
+    attempt: Attempt,
     outside: Flags,
     inside: Flags,
     weights: Floats,
     targets: Floats,
-) -> Answer:
+) -> Attempt:
     """Give the free rows their target margins, with the nearest multipliers that will do."""
-    plane, alpha = answer.plane, np.where(inside, costs, 0.0)
+    rows, plane, alpha = problem.rows, attempt.plane, np.where(inside, problem.costs, 0.0)
     fixed = rows.combine(alpha)
     chosen = np.flatnonzero(~(inside | outside))
     if not len(chosen):
         plane = np.append(fixed[:-1], plane[-1])
-        return Answer(plane, alpha, rows.margins(plane))
+        return problem.attempt(plane, alpha)
 
-    part, shares = rows.take(chosen), answer.alpha[chosen]
+    part, shares = rows.take(chosen), attempt.alpha[chosen]
     solve = system_for(part)(weights[chosen])
     previous = np.inf
     for _ in range(_REFINEMENTS):
@@ -135,11 +152,13 @@ def _solve_free(
             break
         previous = size
     alpha[chosen] = shares
-    return Answer(plane, alpha, rows.margins(plane))
+    return problem.attempt(plane, alpha)
 
 
-def _gap(rows: Rows, costs: Floats, answer: Answer) -> float:
+def _gap(problem: LinearProblem, attempt: Attempt) -> float:
     """The duality gap, forgiving the shortfall in margins that a slight stretch will mend."""
-    short = (answer.margins < 1) & (answer.margins >= 1 - 5 * MARGIN_TOLERANCE)
-    stretched = answer._replace(margins=np.where(short, 1.0, answer.margins))
-    return judge(rows, costs, stretched).duality_gap
+    if problem.is_stretchable:
+        margins, targets = attempt.margins, problem.targets
+        short = (margins < targets) & (margins >= targets - 5 * MARGIN_TOLERANCE)
+        attempt = attempt._replace(margins=np.where(short, targets, margins))
+    return problem.judge(attempt).duality_gap

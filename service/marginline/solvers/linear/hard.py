@@ -4,9 +4,9 @@ import numpy as np
 
 from marginline.errors import InvalidInput
 from marginline.numerics.arrays import Floats
-from marginline.solvers.linear.frame import Frame
+from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.interior import iterates
-from marginline.solvers.linear.problem import Progress, Rows
+from marginline.solvers.linear.problem import LinearProblem, SignedRows, StepCounter
 
 # On standardised columns this cost leaves, in effect, the linear programme of the least hinge
 # loss. It parts any classes that are 1e-9 or more apart.
@@ -15,17 +15,17 @@ _PARTING_GAP = 1e-12
 _LARGEST_COST = 1e125
 
 
-def sufficient_cost(frame: Frame, progress: Progress) -> float:
-    """A cost at which the soft margin is exactly the hard one. This uses up `frame`.
+def sufficient_cost(centred: CentredRows, progress: StepCounter) -> float:
+    """A cost at which the soft margin is exactly the hard one. This uses up `centred`.
 
     The hard optimum has Σ α = |w|², so |w|² of any separating plane is above every multiplier.
     """
-    scales = frame.standardise()
-    weights = _separating_plane(frame.rows, progress)[:-1] / scales
+    scales = centred.standardise()
+    weights = _separating_plane(centred.rows, progress)[:-1] / scales
     return min(2 * float(weights @ weights), _LARGEST_COST)
 
 
-def _separating_plane(rows: Rows, progress: Progress) -> Floats:
+def _separating_plane(rows: SignedRows, progress: StepCounter) -> Floats:
     """A plane whose least margin is 1. Separate a few rows, add the worst others, and repeat."""
     batch = 50 + 3 * rows.width
     used = np.zeros(rows.count, dtype=bool)
@@ -42,10 +42,12 @@ def _separating_plane(rows: Rows, progress: Progress) -> Floats:
         used[np.argpartition(margins, count)[:count]] = True
 
 
-def _separate(rows: Rows, progress: Progress) -> Floats:
-    for iterate in iterates(rows, np.full(rows.count, _PARTING_COST), None, progress):
-        if iterate.answer.margins.min() > 0.5:
-            return iterate.answer.plane
+def _separate(rows: SignedRows, progress: StepCounter) -> Floats:
+    targets, costs = np.ones(rows.count), np.full(rows.count, _PARTING_COST)
+    problem = LinearProblem(rows=rows, signs=rows.signs, targets=targets, costs=costs)
+    for iterate in iterates(problem, None, progress):
+        if iterate.attempt.margins.min() > 0.5:
+            return iterate.attempt.plane
         if iterate.gap <= _PARTING_GAP:
             break
     raise InvalidInput(

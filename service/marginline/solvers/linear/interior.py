@@ -1,9 +1,9 @@
 """Mehrotra's predictor-corrector method.
 
 Each row has four positive variables: its multiplier α, the room β = C − α, and the distances by
-which its margin is over 1 (s) and under 1 (ξ). Newton steps on
+which its margin is over its target (η) and under it (ξ). Newton steps on
 
-    Aᵀα = (w, 0)      A v + ξ − s = 1      α s = β ξ = μ
+    Aᵀα = (w, 0)      A v + ξ − η = t      α η = β ξ = μ
 
 drive μ to 0, in a number of steps that hardly depends on C or on the units.
 """
@@ -16,7 +16,7 @@ import numpy as np
 from marginline.numerics.arrays import Flags, Floats
 from marginline.numerics.compiled import vectorised
 from marginline.solvers.linear.newton import system_for
-from marginline.solvers.linear.problem import Answer, Progress, Rows, imbalance
+from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter, imbalance
 
 _MOST_STEPS = 500
 _LEAST_GAP = 1e-17
@@ -30,7 +30,7 @@ class Start(NamedTuple):
 
 
 class Iterate(NamedTuple):
-    answer: Answer
+    attempt: Attempt
     room: Floats  # β, which is more precise than C − α
     change: Floats  # the dα that aims straight at μ = 0
     gap: float  # an estimate
@@ -38,76 +38,75 @@ class Iterate(NamedTuple):
     def states(self) -> tuple[Flags, Flags]:
         """The rows headed outside, and those headed inside.
 
-        Along `change`, the relative changes of α and s add up to −1. So the one that loses more
+        Along `change`, the relative changes of α and η add up to −1. So the one that loses more
         than half is the one that is going to 0, whatever their units. Likewise for β and ξ.
         """
-        alpha = self.answer.alpha
+        alpha = self.attempt.alpha
         return self.change < -alpha / 2, self.change > self.room / 2
 
 
 def iterates(
-    rows: Rows, costs: Floats, start: Start | None, progress: Progress, ceiling: float = np.inf
+    problem: LinearProblem, start: Start | None, progress: StepCounter, ceiling: float = np.inf
 ) -> Iterator[Iterate]:
     """Ever better answers, until rounding stops them. `ceiling` is a limit on D / C."""
+    rows, targets, costs = problem.rows, problem.targets, problem.costs
     system = system_for(rows, careful=ceiling < np.inf)
     plane = start.plane if start else np.zeros(rows.width)
     margins = rows.margins(plane)
-    point = _warm_point(margins, costs, start.doubt) if start else _cold_point(costs)
+    point = _warm_point(targets - margins, costs, start.doubt) if start else _cold_point(costs)
     unmet = 1.0  # the share of the linear equations' error that is left
     for _ in range(_MOST_STEPS):
-        weights, shortfall, products, loss = _linearise(point, margins, costs, 1 / ceiling)
+        shortfall = targets - margins
+        weights, products, loss = _linearise(point, costs, 1 / ceiling)
         gap = max(float(products / (plane[:-1] @ plane[:-1] / 2 + loss)), unmet)
         if not gap > _LEAST_GAP:
             return
         progress.step(gap)
         solve, excess = system(weights), imbalance(rows, plane, point[0])
         _, change = solve(shortfall, excess)
-        yield Iterate(Answer(plane, point[0], margins), point[1], change, gap)
+        yield Iterate(Attempt(plane, point[0], margins), point[1], change, gap)
 
-        targets, shortfall = _correct(point, change, shortfall, products)
+        aims, shortfall = _correct(point, change, shortfall, products)
         move, change = solve(shortfall, excess)
-        point, length = _advance(point, change, targets)
+        point, length = _advance(point, change, aims)
         plane = plane + length * move
         margins = rows.margins(plane)
         unmet *= 1 - length
 
 
 def _cold_point(costs: Floats) -> Floats:
-    """(α, β, s, ξ) with equal products, where no costly row outweighs the rest."""
+    """(α, β, η, ξ) with equal products, where no costly row outweighs the rest."""
     alpha = np.minimum(costs, np.median(costs)) / 2
     product = 2 * alpha.max()
     return np.array([alpha, costs - alpha, product / alpha, product / (costs - alpha)])
 
 
-def _warm_point(margins: Floats, costs: Floats, doubt: float) -> Floats:
-    """(α, β, s, ξ) that fit these margins, with all the products of about one size."""
+def _warm_point(shortfall: Floats, costs: Floats, doubt: float) -> Floats:
+    """(α, β, η, ξ) that fit these margins, with all the products of about one size."""
     spare = doubt * np.minimum(np.median(costs) / costs, 1.0)
-    over, under = np.maximum(margins - 1, 0) + spare, np.maximum(1 - margins, 0) + spare
+    over, under = np.maximum(-shortfall, 0) + spare, np.maximum(shortfall, 0) + spare
     share = costs / (over + under)
     return np.array([share * under, share * over, over, under])
 
 
 @vectorised
-def _linearise(
-    point: Floats, margins: Floats, costs: Floats, give: float
-) -> tuple[Floats, Floats, float, float]:
-    """D, held under C / `give`; the predictor's shortfall; Σ α s + β ξ; and Σ C ξ."""
-    weights, shortfall = np.empty(len(costs)), np.empty(len(costs))
+def _linearise(point: Floats, costs: Floats, give: float) -> tuple[Floats, float, float]:
+    """D, held under C / `give`; Σ α η + β ξ; and Σ C ξ."""
+    weights = np.empty(len(costs))
     products = loss = 0.0
     for i in range(len(costs)):
         alpha, room, over, under = point[0, i], point[1, i], point[2, i], point[3, i]
         weights[i] = 1 / (over / alpha + under / room + give / costs[i])
-        shortfall[i] = 1 - margins[i]
         products += alpha * over + room * under
         loss += costs[i] * under
-    return weights, shortfall, products, loss
+    return weights, products, loss
 
 
 @vectorised
 def _correct(
     point: Floats, change: Floats, shortfall: Floats, products: float
 ) -> tuple[Floats, Floats]:
-    """From the predictor's dα: the corrector's targets for s and ξ, and its shortfall."""
+    """From the predictor's dα: the corrector's aims for η and ξ, and its shortfall."""
     count = len(change)
     fastest, curvature = 1.0, 0.0
     for i in range(count):
@@ -118,24 +117,24 @@ def _correct(
     left = max(1 - length + length**2 * curvature / products, 0.0)
     aim = min(left, 1.0) ** 3 * products / (2 * count)
 
-    targets, corrected = np.empty((2, count)), np.empty(count)
+    aims, corrected = np.empty((2, count)), np.empty(count)
     for i in range(count):
         rise, fall = change[i] / point[0, i], change[i] / point[1, i]
-        targets[0, i] = aim / point[0, i] + point[2, i] * rise * (1 + rise)
-        targets[1, i] = aim / point[1, i] - point[3, i] * fall * (1 - fall)
-        corrected[i] = shortfall[i] + targets[0, i] - targets[1, i]
-    return targets, corrected
+        aims[0, i] = aim / point[0, i] + point[2, i] * rise * (1 + rise)
+        aims[1, i] = aim / point[1, i] - point[3, i] * fall * (1 - fall)
+        corrected[i] = shortfall[i] + aims[0, i] - aims[1, i]
+    return aims, corrected
 
 
 @vectorised
-def _advance(point: Floats, change: Floats, targets: Floats) -> tuple[Floats, float]:
+def _advance(point: Floats, change: Floats, aims: Floats) -> tuple[Floats, float]:
     """The point after nearly the longest step that keeps it positive, and that step's length."""
     moved = np.empty_like(point)
     fastest = 0.0
     for i in range(len(change)):
         rise, fall = change[i] / point[0, i], change[i] / point[1, i]
-        moved[2, i] = targets[0, i] - point[2, i] * (1 + rise)
-        moved[3, i] = targets[1, i] - point[3, i] * (1 - fall)
+        moved[2, i] = aims[0, i] - point[2, i] * (1 + rise)
+        moved[3, i] = aims[1, i] - point[3, i] * (1 - fall)
         slacks = max(-moved[2, i] / point[2, i], -moved[3, i] / point[3, i])
         fastest = max(fastest, max(max(-rise, fall), slacks))
     length = min(0.995 / fastest, 1.0)

@@ -14,9 +14,12 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from marginline.numerics.arrays import Flags, Floats
-from marginline.solvers.linear.problem import Rows
+from marginline.solvers.linear.dense import DenseRows
+from marginline.solvers.linear.mirrored import MirroredRows
+from marginline.solvers.linear.problem import SignedRows
 from marginline.solvers.linear.sparse import SparseRows
 
+StoredRows: TypeAlias = DenseRows | SparseRows
 # (shortfall, excess) -> (dv, dα)
 Solve: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 # D -> the solver for those weights
@@ -30,8 +33,10 @@ _MOST_GRADIENT_STEPS = 500
 _GRADIENT_TOLERANCE = 1e-7  # on the squared residual
 
 
-def system_for(rows: Rows, careful: bool = False) -> System:
+def system_for(rows: SignedRows, careful: bool = False) -> System:
     """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
+    if isinstance(rows, MirroredRows):
+        return partial(_folded, system_for(rows.half, careful))
     narrow, few = (_NARROW_IF_CAREFUL, _LARGEST_SQUARE) if careful else (_NARROW, _QUICK_SQUARE)
     if isinstance(rows, SparseRows) and rows.width > _LARGEST_SQUARE and rows.count > few:
         heavy = _heavy_columns(rows, most=64, ratio=1.0)
@@ -43,7 +48,22 @@ def system_for(rows: Rows, careful: bool = False) -> System:
     return partial(_by_rows, rows, heavy, rows.dense_columns(heavy), rows.row_products(~heavy))
 
 
-def _by_columns(rows: Rows, weights: Floats) -> Solve:
+def _folded(system: System, weights: Floats) -> Solve:
+    """A row and its mirror image act as one row, with the sum of their weights."""
+    upper, lower = weights.reshape(2, -1)
+    total = upper + lower
+    solve_half, upper_share, lower_share = system(total), upper / total, lower / total
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        first, second = shortfall.reshape(2, -1)
+        move, net = solve_half(upper_share * first - lower_share * second, excess)
+        common = upper * lower_share * (first + second)
+        return move, np.concatenate([common + upper_share * net, common - lower_share * net])
+
+    return solve
+
+
+def _by_columns(rows: StoredRows, weights: Floats) -> Solve:
     inverse = _inverse(rows.column_products(weights), _penalty(rows.width))
 
     def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
@@ -53,12 +73,14 @@ def _by_columns(rows: Rows, weights: Floats) -> Solve:
     return solve
 
 
-def _by_rows(rows: Rows, heavy: Flags, border: Floats, products: Floats, weights: Floats) -> Solve:
+def _by_rows(
+    rows: StoredRows, heavy: Flags, border: Floats, products: Floats, weights: Floats
+) -> Solve:
     return _light_eliminated(rows, heavy, _bordered(_inverse(products, 1 / weights), border))
 
 
 def _by_gradients(
-    rows: Rows, heavy: Flags, border: Floats, squares: Floats, weights: Floats
+    rows: StoredRows, heavy: Flags, border: Floats, squares: Floats, weights: Floats
 ) -> Solve:
     """The form by rows, never stored: conjugate gradients, guided by its diagonal and border."""
     diagonal = squares + 1 / weights
@@ -93,7 +115,7 @@ def _by_gradients(
     return _light_eliminated(rows, heavy, solve)
 
 
-def _heavy_columns(rows: Rows, most: int, ratio: float) -> Flags:
+def _heavy_columns(rows: StoredRows, most: int, ratio: float) -> Flags:
     """The bias, and the columns so large that in A Aᵀ they would drown the others."""
     squares = rows.column_squares()
     rest = np.sort(squares[:-1])[: max(rows.width - 1 - most, 1)]
@@ -102,7 +124,7 @@ def _heavy_columns(rows: Rows, most: int, ratio: float) -> Flags:
     return heavy
 
 
-def _light_eliminated(rows: Rows, heavy: Flags, solve_heavy: Solve) -> Solve:
+def _light_eliminated(rows: StoredRows, heavy: Flags, solve_heavy: Solve) -> Solve:
     """Solve for all columns, given that a light column's dv is its excess plus its Aᵀ dα."""
 
     def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """A quick estimate of the plane, which tells the rows near the margin from the rest.
 
-Round the hinge's corner into a parabola over the band |m − 1| < δ. The objective is then smooth,
+Round the hinge's corner into a parabola over the band |t − m| < δ. The objective is then smooth,
 and only rows in the band add to its curvature, so a Newton step costs little more than two passes
 over the rows. Narrow the band until few rows are left in it.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.compiled import compiled, vectorised
 from marginline.solvers.linear.newton import system_for
-from marginline.solvers.linear.problem import Progress, Rows, imbalance
+from marginline.solvers.linear.problem import LinearProblem, StepCounter, imbalance
 
 _MOST_STEPS = 60
 _SAMPLE_STEP = 8
@@ -25,23 +25,24 @@ _SETTLED, _FINAL = 0.3, 0.15
 
 class Estimate(NamedTuple):
     plane: Floats
-    margins: Floats
+    shortfalls: Floats  # t − m
     band: float  # δ
 
 
-def estimate(rows: Rows, costs: Floats, few: int, progress: Progress) -> Estimate:
+def estimate(problem: LinearProblem, few: int, progress: StepCounter) -> Estimate:
     """The smoothed optimum for a band that holds no more than `few` rows, if there is one."""
-    plane, band = _start(rows, costs, few, progress)
-    margins = rows.margins(plane)
+    rows, costs = problem.rows, problem.costs
+    plane, band = _start(problem, few, progress)
+    shortfalls = problem.targets - rows.margins(plane)
     alpha, places = np.empty(rows.count), np.empty(rows.count, np.int64)
     for _ in range(_MOST_STEPS):
-        within = places[: _smooth(margins, costs, band, alpha, places)]
+        within = places[: _smooth(shortfalls, costs, band, alpha, places)]
         if not len(within):
             break
         solve = system_for(rows.take(within))(costs[within] / (2 * band))
         move, change = solve(np.zeros(len(within)), imbalance(rows, plane, alpha))
         slope, curvature = float(plane[:-1] @ move[:-1]), float(move[:-1] @ move[:-1])
-        length = _descend(margins, rows.margins(move), costs, band, slope, curvature)
+        length = _descend(shortfalls, rows.margins(move), costs, band, slope, curvature)
         plane = plane + length * move
         progress.step(1.0)
 
@@ -52,39 +53,40 @@ def estimate(rows: Rows, costs: Floats, few: int, progress: Progress) -> Estimat
                 band *= max(_NARROWING, 0.7 * few / len(within))
         elif not moved > _FINAL:
             break
-    return Estimate(plane, margins, band)
+    return Estimate(plane, shortfalls, band)
 
 
-def _start(rows: Rows, costs: Floats, few: int, progress: Progress) -> tuple[Floats, float]:
+def _start(problem: LinearProblem, few: int, progress: StepCounter) -> tuple[Floats, float]:
     """The estimate from a sample, or else a band so wide that the first step is least squares."""
+    rows = problem.rows
     if rows.count >= 4 * few * _SAMPLE_STEP:
         starts = np.arange(0, rows.count - _SAMPLE_STEP, _SAMPLE_STEP)
         chosen = starts + np.random.default_rng(0).integers(_SAMPLE_STEP, size=len(starts))
-        sample = rows.take(chosen)
-        rarer = (sample.count - abs(sample.signs.sum())) / 2
-        if rarer >= 2 * sample.width:
-            plane, _, band = estimate(sample, costs[chosen] * _SAMPLE_STEP, 2 * few, progress)
+        sample = problem.take(chosen).with_costs_times(_SAMPLE_STEP)
+        rarer = (len(chosen) - abs(sample.signs.sum())) / 2
+        if rarer >= 2 * rows.width:
+            plane, _, band = estimate(sample, 2 * few, progress)
             return plane, band
     return np.zeros(rows.width), 2.0
 
 
 @compiled
-def _smooth(margins: Floats, costs: Floats, band: float, alpha: Floats, places: Ints) -> int:
+def _smooth(shortfalls: Floats, costs: Floats, band: float, alpha: Floats, places: Ints) -> int:
     """Fill `alpha` with each smoothed hinge's slope, and list and count the rows in the band."""
     steepness, count = 0.5 / band, 0
     for i in range(len(costs)):
-        alpha[i] = costs[i] * min(max(0.5 + steepness * (1 - margins[i]), 0.0), 1.0)
+        alpha[i] = costs[i] * min(max(0.5 + steepness * shortfalls[i], 0.0), 1.0)
     for i in range(len(costs)):
         places[count] = i
-        count += abs(1 - margins[i]) < band
+        count += abs(shortfalls[i]) < band
     return count
 
 
 @vectorised
 def _descend(
-    margins: Floats, shifts: Floats, costs: Floats, band: float, slope: float, curvature: float
+    shortfalls: Floats, shifts: Floats, costs: Floats, band: float, slope: float, curvature: float
 ) -> float:
-    """Move `margins` along `shifts` to about the lowest objective, and give the step's length.
+    """Move the margins along `shifts` to about the lowest objective, and give the step's length.
 
     `slope` and `curvature` are those of |w|²/2 along the step.
     """
@@ -92,7 +94,7 @@ def _descend(
     for _ in range(60):
         first, second = slope + length * curvature, curvature
         for i in range(len(costs)):
-            share = 0.5 + steepness * (1 - margins[i] - length * shifts[i])
+            share = 0.5 + steepness * (shortfalls[i] - length * shifts[i])
             clipped = share if share > 0 else 0.0
             clipped = clipped if clipped < 1 else 1.0
             pull = costs[i] * shifts[i]
@@ -105,5 +107,5 @@ def _descend(
             break
         length = guess if low < guess < min(high, 4 * length) else (low + min(high, 4 * length)) / 2
     for i in range(len(costs)):
-        margins[i] += length * shifts[i]
+        shortfalls[i] -= length * shifts[i]
     return length

@@ -1,60 +1,67 @@
 """The solver's two entry points, and the checks on their input."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from marginline.errors import InvalidInput
-from marginline.numerics.arrays import Floats, Matrix
-from marginline.solvers.certificate import certify, feasible
-from marginline.solvers.linear.flat import solve_soft
-from marginline.solvers.linear.frame import Frame
+from marginline.numerics.arrays import Floats
+from marginline.solvers.certificate import feasible
+from marginline.solvers.hinge import Hinge
+from marginline.solvers.linear.centring import CentredRows
+from marginline.solvers.linear.constant import solve_soft
+from marginline.solvers.linear.finish import netted
 from marginline.solvers.linear.hard import sufficient_cost
-from marginline.solvers.linear.problem import Answer, Progress, judge
-from marginline.solvers.solution import Certificate, Report, Solution, silent
+from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
+from marginline.solvers.solution import Certificate, Report, Solution
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # Within this range of costs and units, no product in the solver overflows.
 _SMALLEST, _LARGEST = 1e-50, 1e50
 _MOST_STRETCH = 1e-9
+_ON_MARGIN = 1e-6
 
 
 @np.errstate(all="ignore")
-def solve_linear(
-    X: Matrix, signs: Floats, costs: Floats | None, report: Report = silent
-) -> Solution:
-    """Minimise |w|²/2 + Σ C_i max(0, 1 − y_i (w·x_i + b)); with no `costs`, the hard margin.
-
-    `X` is (rows, terms), dense or sparse. `signs` are ±1, with both present, and `costs` above 0.
-    """
-    progress = Progress(report)
-    if costs is None:
-        bounds = np.full(len(signs), sufficient_cost(_checked_frame(X, signs), progress))
+def solve_linear(hinge: Hinge, report: Report) -> Solution:
+    """The balance must be 0: the rows are centred, which would change any other problem."""
+    progress, soft = StepCounter(report), hinge
+    if hinge.is_hard:
+        cost = sufficient_cost(_checked_rows(hinge), progress)
+        soft = replace(hinge, costs=np.full(len(hinge.costs), cost))
     else:
-        bounds = _checked_costs(costs)
-    frame = _checked_frame(X, signs)
-    answer = _stretched(frame, bounds, solve_soft(X, frame, bounds, progress))
+        _check_costs(hinge.costs)
+    centred = _checked_rows(hinge)
+    problem, extents = LinearProblem.of(centred.rows, soft), centred.extents
+    attempt = netted(problem, solve_soft(soft, problem, extents, progress))
+    attempt = _stretched(problem, extents, attempt)
 
     # The finish can fit α to the very rounding of Aᵀα, which would otherwise pass for a proof.
-    noise = (_EPSILON / 4 * np.linalg.norm(answer.alpha) * np.linalg.norm(frame.extents)) ** 2
-    certificate = judge(frame.rows, costs, answer, float(noise))
-    report(1.0, {"duality_gap": certificate.duality_gap})
-    weights, bias = frame.uncentred(answer.plane, X.shape[1])
-    scores = signs * answer.margins
-    return Solution(answer.alpha, weights, bias, scores, certificate, progress.steps)
+    coefficients = hinge.coefficients(attempt.alpha)
+    noise = (_EPSILON / 4 * np.linalg.norm(coefficients) * np.linalg.norm(extents)) ** 2
+    weights, bias = centred.uncentred(attempt.plane, hinge.X.shape[1])
+    return Solution(
+        name="interior_point",
+        alpha=attempt.alpha,
+        coefficients=coefficients,
+        weights=weights,
+        bias=bias,
+        scores=(hinge.signs * attempt.margins)[: len(coefficients)],
+        margin_tolerance=_ON_MARGIN,
+        certificate=LinearProblem.of(centred.rows, hinge).judge(attempt, float(noise)),
+        iterations=progress.steps,
+    )
 
 
 @np.errstate(all="ignore")
-def certify_linear(
-    X: Matrix, signs: Floats, costs: Floats | None, alpha: Floats, weights: Floats, bias: float
-) -> Certificate:
+def certify_linear(hinge: Hinge, alpha: Floats, weights: Floats, bias: float) -> Certificate:
     """Judge another solver's answer by the standard that `solve_linear` is held to."""
-    frame = Frame.of(X, signs)
-    plane = frame.centred(weights, bias)
-    implied = frame.rows.combine(alpha := feasible(alpha, signs, costs))[:-1]
-    norms = float(weights @ weights), float(implied @ implied)
-    return certify(alpha, signs, costs, frame.rows.margins(plane), *norms)
+    centred = CentredRows.of(hinge)
+    problem = LinearProblem.of(centred.rows, hinge)
+    return problem.judge(problem.attempt(centred.plane(weights, bias), feasible(hinge, alpha)))
 
 
-def _checked_costs(costs: Floats) -> Floats:
+def _check_costs(costs: Floats) -> None:
     for cost in (costs.min(), costs.max()):
         if not _SMALLEST <= cost <= _LARGEST:
             raise InvalidInput(
@@ -62,28 +69,29 @@ def _checked_costs(costs: Floats) -> Floats:
                 f'{_LARGEST:g}. Scale the features (scale: "standard") and use a C nearer to 1, '
                 'or use C: "hard" to allow no row inside the margin.'
             )
-    return np.require(costs, np.float64, ["C", "W"])  # one array type, so one compilation
 
 
-def _checked_frame(X: Matrix, signs: Floats) -> Frame:
-    frame = Frame.of(X, signs)
-    extent = frame.extents.max(initial=0.0)
+def _checked_rows(hinge: Hinge) -> CentredRows:
+    centred = CentredRows.of(hinge)
+    extent = centred.extents.max(initial=0.0)
     if extent != 0 and not _SMALLEST <= extent <= _LARGEST:
         size = "large" if extent > 1 else "small"
         raise InvalidInput(
             f"The features are too {size} for a linear SVM: the widest must vary by between "
             f'{_SMALLEST:g} and {_LARGEST:g}. Scale them, for example with scale: "standard".'
         )
-    return frame
+    return centred
 
 
-def _stretched(frame: Frame, costs: Floats, answer: Answer) -> Answer:
-    """Lengthen the plane a hair where a large C would multiply the rounding in margins of 1."""
-    plane, alpha, margins = answer
-    rounding = 4 * _EPSILON * (np.abs(plane[:-1]) @ frame.extents + abs(plane[-1]))
-    close = np.flatnonzero((margins > 1 - _MOST_STRETCH) & (margins < 1 + rounding))
-    shortfalls = 1 + rounding - margins[close]
-    if not plane[:-1].any() or costs[close] @ shortfalls <= _MOST_STRETCH * alpha.sum() / 2:
-        return answer
-    plane = plane * (1 + min(shortfalls.max() + rounding, _MOST_STRETCH))
-    return Answer(plane, alpha, frame.rows.margins(plane))
+def _stretched(problem: LinearProblem, extents: Floats, attempt: Attempt) -> Attempt:
+    """Lengthen the plane a hair where a large C would multiply the rounding in the margins."""
+    plane, alpha, margins = attempt
+    if not (problem.is_stretchable and plane[:-1].any()):
+        return attempt
+    rounding = 4 * _EPSILON * (np.abs(plane[:-1]) @ extents + abs(plane[-1]))
+    shares = margins / problem.targets
+    close = np.flatnonzero((shares > 1 - _MOST_STRETCH) & (shares < 1 + rounding))
+    shortfalls = 1 + rounding - shares[close]
+    if problem.costs[close] @ shortfalls <= _MOST_STRETCH * alpha.sum() / 2:
+        return attempt
+    return problem.attempt(plane * (1 + min(shortfalls.max() + rounding, _MOST_STRETCH)), alpha)

@@ -58,6 +58,10 @@ class SparseRows:
             np.cumulative_sum(lengths, include_initial=True), indices, values, self.width
         )
 
+    def times(self, signs: Floats) -> "SparseRows":
+        values = self.values * np.repeat(signs, np.diff(self.starts).astype(np.int64))
+        return SparseRows(self.starts, self.indices, values, self.width)
+
     def margins(self, plane: Floats) -> Floats:
         """A v."""
         return np.concatenate(each(lambda at: _margins(*self._part(at), plane), self._pieces))

@@ -1,9 +1,9 @@
 """Many rows, solved as few.
 
 Given a rough plane, only the rows near its margin are in doubt. The rest fall into four groups,
-by class and by side of the margin, and each group is replaced by its centroid with the group's
-whole cost. The hinge is convex, so this can only lower the objective; and it is linear on each
-side, so nothing is lowered if every row stays on its side. Then the answer is the true optimum.
+by sign and by side of the margin, and each group is replaced by its centroid, with its mean target
+and its whole cost. The hinge is convex, so this can only lower the objective; and it is linear on
+each side, so nothing is lowered if every row stays on its side. Then the answer is the optimum.
 """
 
 import numpy as np
@@ -11,13 +11,7 @@ import numpy as np
 from marginline.numerics.arrays import Flags, Floats
 from marginline.solvers.linear.finish import solve_exactly
 from marginline.solvers.linear.interior import Start
-from marginline.solvers.linear.problem import (
-    MARGIN_TOLERANCE,
-    Answer,
-    Progress,
-    Rows,
-    with_middle_bias,
-)
+from marginline.solvers.linear.problem import MARGIN_TOLERANCE, Attempt, LinearProblem, StepCounter
 from marginline.solvers.linear.smoothing import estimate
 
 _FEW_ROWS = 2500
@@ -25,30 +19,32 @@ _FEW_ROWS = 2500
 _REACH, _DOUBT = 1.5, 0.3
 
 
-def solve_rows(rows: Rows, costs: Floats, progress: Progress) -> Answer:
+def solve_rows(problem: LinearProblem, progress: StepCounter) -> Attempt:
+    rows = problem.rows
     few = 200 + 10 * rows.width
     if rows.count <= max(_FEW_ROWS, 4 * few):
-        return solve_exactly(rows, costs, None, progress)
+        return solve_exactly(problem, None, progress)
 
-    plane, margins, band = estimate(rows, costs, few, progress)
-    inside, distances = margins < 1, np.abs(margins - 1)
+    plane, shortfalls, band = estimate(problem, few, progress)
+    inside, distances = shortfalls > 0, np.abs(shortfalls)
     near = distances < _REACH * band
     if np.count_nonzero(near) < few // 2:
         near = _nearest(distances, few)
     start = Start(plane, _DOUBT * band)
     while 2 * (size := int(np.count_nonzero(near))) < rows.count:
-        answer = _solve_near(rows, costs, near, inside, start, progress)
-        risen = inside & (answer.margins > 1 + MARGIN_TOLERANCE)
-        fallen = ~inside & (answer.margins < 1 - MARGIN_TOLERANCE)
+        attempt = _solve_near(problem, near, inside, start, progress)
+        shortfalls = problem.targets - attempt.margins
+        risen = inside & (shortfalls < -MARGIN_TOLERANCE)
+        fallen = ~inside & (shortfalls > MARGIN_TOLERANCE)
         crossed = (risen | fallen) & ~near
         if not crossed.any():
-            return with_middle_bias(rows.signs, costs, answer)
+            return problem.with_middle_bias(attempt)
         # When many cross, the answer was far out, and says little of which rows matter.
         if np.count_nonzero(crossed) > size:
             near |= _nearest(distances, 2 * size)
         else:
             near |= crossed | _nearest(distances, size + size // 4)
-    return solve_exactly(rows, costs, None, progress)
+    return solve_exactly(problem, None, progress)
 
 
 def _nearest(distances: Floats, count: int) -> Flags:
@@ -58,21 +54,29 @@ def _nearest(distances: Floats, count: int) -> Flags:
 
 
 def _solve_near(
-    rows: Rows, costs: Floats, near: Flags, inside: Flags, start: Start, progress: Progress
-) -> Answer:
+    problem: LinearProblem, near: Flags, inside: Flags, start: Start, progress: StepCounter
+) -> Attempt:
     """Solve with the `near` rows and the centroids of the others, and answer for all rows."""
+    rows, targets, costs = problem.rows, problem.targets, problem.costs
     chosen = np.flatnonzero(near)
     groups = (rows.signs > 0).view(np.uint8) + 2 * inside.view(np.uint8)
     groups[chosen] = 4
-    sums = np.array([rows.combine(costs * (groups == group)) for group in range(4)])
+    offsets = targets - targets[0]  # so that the mean of equal targets is exact
+    sums, target_sums = np.empty((4, rows.width)), np.empty(4)
+    for group in range(4):
+        shares = costs * (groups == group)
+        sums[group], target_sums[group] = rows.combine(shares), shares @ offsets
     totals = np.abs(sums[:, -1])
     present = np.flatnonzero(totals)
-    part = rows.take(chosen, sums[present] / totals[present, None])
-    part_costs = np.append(costs[chosen], totals[present])
-    plane, part_alpha, _ = solve_exactly(part, part_costs, start, progress)
+    part = problem.with_rows(
+        rows.take(chosen, sums[present] / totals[present, None]),
+        np.append(targets[chosen], targets[0] + target_sums[present] / totals[present]),
+        np.append(costs[chosen], totals[present]),
+    )
+    plane, part_alpha, _ = solve_exactly(part, start, progress)
 
     filled = np.zeros(5)
     filled[present] = part_alpha[len(chosen) :] / totals[present]
     alpha = costs * filled.take(groups)
     alpha[chosen] = part_alpha[: len(chosen)]
-    return Answer(plane, alpha, rows.margins(plane))
+    return problem.attempt(plane, alpha)

@@ -4,30 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.numerics.arrays import Floats, Ints, is_sparse
+from marginline.solvers.hinge import Hinge
 from marginline.solvers.linear.dense import DenseRows
-from marginline.solvers.linear.problem import Rows
+from marginline.solvers.linear.mirrored import MirroredRows
+from marginline.solvers.linear.problem import SignedRows
 from marginline.solvers.linear.sparse import SparseRows
 
 _CENTRE_SAMPLE = 101
 
 
 @dataclass(frozen=True)
-class Frame:
-    rows: Rows
+class CentredRows:
+    rows: SignedRows
     terms: Ints  # the columns of the caller's matrix that `rows` holds
     centre: Floats
     extents: Floats  # the largest magnitude in each centred column
 
     @classmethod
-    def of(cls, X: Matrix, signs: Floats) -> "Frame":
+    def of(cls, hinge: Hinge) -> "CentredRows":
         """Centre on a sample's median: a value of the column, so nearby values lose no digit."""
+        X, signs = hinge.X, hinge.signs[: hinge.X.shape[0]]
         sample = slice(None, None, 1 + len(signs) // _CENTRE_SAMPLE)
         terms = np.arange(X.shape[1])
         if not is_sparse(X):
             centre = _median(X[sample])
             dense, extents = DenseRows.of(X, signs, centre)
-            return cls(dense, terms, centre, extents)
+            return cls(MirroredRows(dense) if hinge.uses == 2 else dense, terms, centre, extents)
 
         if not X.has_canonical_format:
             X = X.copy()
@@ -41,7 +44,7 @@ class Frame:
         if full.any():
             centre[full] = _median(X[sample][:, full].toarray())
         sparse, extents = SparseRows.of(X, signs, centre)
-        return cls(sparse, terms, centre, extents)
+        return cls(MirroredRows(sparse) if hinge.uses == 2 else sparse, terms, centre, extents)
 
     def standardise(self) -> Floats:
         """Bring each column of `rows` to an extent of 1, in place, and give the divisors."""
@@ -49,7 +52,7 @@ class Frame:
         self.rows.divide(scales)
         return scales
 
-    def centred(self, weights: Floats, bias: float) -> Floats:
+    def plane(self, weights: Floats, bias: float) -> Floats:
         kept = weights[self.terms]
         return np.append(kept, bias + kept @ self.centre)
 
