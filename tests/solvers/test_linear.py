@@ -195,3 +195,9 @@ solve(Hinge.classification(numpy.eye(2), numpy.array([-1.0, 1.0]), None), None)
 print(sorted({"scipy.optimize", "scipy.stats", "sklearn"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_rows_of_one_sign_need_no_boundary(solve):
+    solution = solve([0, 1, 5], [1, 1, 1])
+    assert solution.certificate.converged
+    assert (solution.weights.tolist(), solution.bias, solution.alpha.sum()) == ([0], 1, 0)
