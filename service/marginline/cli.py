@@ -53,9 +53,10 @@ def _serve(settings: Settings) -> None:
 
 
 def _print_openapi() -> None:
-    from marginline.api import app, openapi
+    from marginline.api.app import create_app
 
-    print(json.dumps(openapi.describe(app.OPERATIONS), indent=2))
+    defaults = Settings.model_construct()  # whatever the environment says
+    print(json.dumps(create_app(defaults).openapi(), indent=2))
 
 
 if __name__ == "__main__":

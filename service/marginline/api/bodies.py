@@ -4,23 +4,25 @@ import asyncio
 import gzip
 import io
 import zlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from tempfile import TemporaryFile
 from typing import IO, cast
 
 from python_multipart.multipart import parse_options_header
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
 
-from marginline.api.exchange import Exchange
+from marginline.api.replies import header
 from marginline.data import looks_like_json
 from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
 from marginline.limits import MB, Limits
 from marginline.schemas.queries import FileQuery
+from marginline.schemas.validation import Schema, validate_query
 
-# JSON of this size is read in a few milliseconds, so the event loop may do it.
+# JSON of this size is parsed in a few milliseconds, so the event loop may do it.
 SMALL_BYTES = MB // 2
 SPOOL_BYTES = 8 * MB
 GZIP_START = b"\x1f\x8b"
@@ -32,11 +34,16 @@ class Body:
     head: bytes
     content_type: str
     charset: str | None
-    fields: list[tuple[str, str]] = field(default_factory=list)  # of a multipart form
+    parameters: Sequence[tuple[str, str]] = ()  # of a multipart form, with those of the query
 
     @property
     def small(self) -> bool:
         return isinstance(self.content, bytes) and len(self.content) <= SMALL_BYTES
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether JSON has more strings than a request's own fields account for."""
+        return isinstance(self.content, bytes) and self.content.count(b'"') > 100
 
     @property
     def lost_line_ends(self) -> bool:
@@ -44,31 +51,37 @@ class Body:
         text = self.content if isinstance(self.content, bytes) else self.head
         return as_form and bool(text) and not (b"\n" in text or b"\r" in text)
 
+    def completed(self, query: Schema) -> Schema:
+        """The query, with the fields of a multipart form."""
+        return validate_query(type(query), self.parameters) if self.parameters else query
+
     def is_json(self, query: FileQuery) -> bool:
         if query.format:
             return query.format == "json"
         return self.content_type.endswith("json") or looks_like_json(self.head)
 
 
-async def receive(exchange: Exchange, cleanup: ExitStack) -> Body:
-    coding = exchange.header("content-encoding").lower()
+async def receive(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
+    coding = header(request, b"content-encoding").lower()
     is_gzip = coding in ("gzip", "x-gzip")
     if not is_gzip and coding not in ("", "identity"):
         raise UnsupportedFormat("Send the body as it is, or with Content-Encoding: gzip.")
-    if (declared := exchange.header("content-length")).isdecimal():
-        exchange.services.limits.check("max_body_bytes", int(declared), "bytes in the body")
-    content_type, charset = _media_type(exchange.header("content-type"))
+    if (declared := header(request, b"content-length")).isdecimal():
+        limits.check("max_body_bytes", int(declared), "bytes in the body")
+    content_type, charset = _media_type(header(request, b"content-type"))
     try:
         if content_type != "multipart/form-data":
-            content = await _content(exchange, cleanup)
+            content = await _content(request, limits, cleanup)
             body = Body(content, _head(content), content_type, charset)
         elif is_gzip:
             raise UnsupportedFormat("Compress the file in the form, and not the form as a whole.")
         else:
-            body = await _form(exchange, cleanup)
+            body = await _form(request, limits, cleanup)
         if is_gzip or body.head.startswith(GZIP_START):
             spool = _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
-            body = await asyncio.to_thread(_unpacked, body, spool, exchange.services.limits)
+            body = await asyncio.to_thread(_unpacked, body, spool, limits)
+    except ClientDisconnect:
+        raise InvalidInput("The body ended early.") from None
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
@@ -92,18 +105,18 @@ def _unpacked(body: Body, spool: IO[bytes], limits: Limits) -> Body:
     return replace(body, content=content, head=_head(content))
 
 
-async def _chunks(exchange: Exchange) -> AsyncGenerator[bytes]:
+async def _chunks(request: Request, limits: Limits) -> AsyncGenerator[bytes]:
     received = 0
-    async for chunk in exchange.stream():
+    async for chunk in request.stream():
         received += len(chunk)
-        exchange.services.limits.check("max_body_bytes", received, "bytes in the body")
+        limits.check("max_body_bytes", received, "bytes in the body")
         yield chunk
 
 
-async def _content(exchange: Exchange, cleanup: ExitStack) -> bytes | IO[bytes]:
+async def _content(request: Request, limits: Limits, cleanup: ExitStack) -> bytes | IO[bytes]:
     held: list[bytes] = []
     size, spool = 0, None
-    async for chunk in _chunks(exchange):
+    async for chunk in _chunks(request, limits):
         held.append(chunk)
         size += len(chunk)
         if size > SPOOL_BYTES:
@@ -114,8 +127,8 @@ async def _content(exchange: Exchange, cleanup: ExitStack) -> bytes | IO[bytes]:
     return spool or b"".join(held)
 
 
-async def _form(exchange: Exchange, cleanup: ExitStack) -> Body:
-    parser = MultiPartParser(exchange.headers, _chunks(exchange), max_files=1, max_fields=100)
+async def _form(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
+    parser = MultiPartParser(request.headers, _chunks(request, limits), max_files=1, max_fields=100)
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError, LookupError) as error:
@@ -128,7 +141,8 @@ async def _form(exchange: Exchange, cleanup: ExitStack) -> Body:
         raise InvalidInput.at("/file", "Attach the file in a field named file: -F file=@data.csv.")
     fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
     content = upload.file.read() if (upload.size or 0) <= SPOOL_BYTES else upload.file
-    return Body(content, _head(content), *_media_type(upload.content_type), fields)
+    parameters = request.query_params.multi_items() + fields
+    return Body(content, _head(content), *_media_type(upload.content_type), parameters)
 
 
 def _closed_by(cleanup: ExitStack, file: IO[bytes]) -> IO[bytes]:
@@ -149,7 +163,7 @@ def _head(content: bytes | IO[bytes]) -> bytes:
     return content.read(SPOOL_BYTES)
 
 
-def _media_type(header: str | None) -> tuple[str, str | None]:
+def _media_type(content_type: str | None) -> tuple[str, str | None]:
     """The type, and its charset."""
-    media_type, parameters = parse_options_header((header or "").lower())
+    media_type, parameters = parse_options_header((content_type or "").lower())
     return media_type.decode("latin-1"), parameters.get(b"charset", b"").decode("latin-1") or None

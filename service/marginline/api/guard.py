@@ -8,6 +8,7 @@ from ipaddress import ip_address
 
 from pydantic import SecretStr
 from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from marginline.api.replies import error_reply
@@ -24,6 +25,11 @@ class Access(IntEnum):
     OPEN = 0
     READ = 1
     FULL = 2
+
+
+def grant(request: Request, access: Access) -> None:
+    """For a host's dependency: treat this request as if it had the key for that access."""
+    request.scope["marginline.access"] = access
 
 
 def require(scope: Scope, needed: Access) -> None:
@@ -47,6 +53,17 @@ def is_loopback(host: str) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
+def with_cors(app: ASGIApp, settings: Settings) -> ASGIApp:
+    return CORSMiddleware(
+        app,
+        allow_origins=settings.cors_origins,
+        allow_origin_regex=_LOCAL_ORIGIN,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["*"],
+        expose_headers=["Location", "ETag", "Retry-After", "X-Request-ID", "Marginline-Warnings"],
+    )
+
+
 class Guard:
     """Refuses strangers, and notes in the scope what the request's key allows."""
 
@@ -54,20 +71,7 @@ class Guard:
         self._app = app
         self._api_key, self._read_key = _encoded(settings.api_key), _encoded(settings.read_key)
         self._origins = settings.cors_origins
-        self._with_cors = CORSMiddleware(
-            app,
-            allow_origins=settings.cors_origins,
-            allow_origin_regex=_LOCAL_ORIGIN,
-            allow_methods=["GET", "POST", "DELETE"],
-            allow_headers=["*"],
-            expose_headers=[
-                "Location",
-                "ETag",
-                "Retry-After",
-                "X-Request-ID",
-                "Marginline-Warnings",
-            ],
-        )
+        self._with_cors = with_cors(app, settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app

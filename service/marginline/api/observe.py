@@ -47,16 +47,16 @@ class Observe:
             await self._app(scope, receive, send)
             return
         started, status = time.perf_counter(), 500
-        request_id = dict(scope["headers"]).get(b"x-request-id")
-        if not (request_id and _GIVEN_ID.fullmatch(request_id)):
-            request_id = b"%016x" % random.getrandbits(64)
-        scope["marginline.request_id"] = request_id.decode()
+        id = dict(scope["headers"]).get(b"x-request-id")
+        if not (id and _GIVEN_ID.fullmatch(id)):
+            id = b"%016x" % random.getrandbits(64)
+        scope["marginline.request_id"] = id.decode()
 
         async def send_marked(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                marks = (b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")
+                marks = (b"x-request-id", id), (b"x-content-type-options", b"nosniff")
                 message["headers"] = [*message["headers"], *marks]
             await send(message)
 
@@ -68,12 +68,12 @@ class Observe:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Labels come from fixed sets, so that no client can grow the metrics.
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route = scope.get("marginline.route", "other")
+        route = getattr(scope.get("route"), "path", "other")
         self._monitor.seconds(method, route, status).observe(seconds)
         if self._monitor.logs_requests:
             # Neither the query nor any header is logged, so a key cannot be.
             fields = {
-                "request_id": scope["marginline.request_id"],
+                "request_id": request_id(scope),
                 "method": method,
                 "path": scope["path"][:300],
                 "status": status,
@@ -81,6 +81,10 @@ class Observe:
             }
             # Not through `logging`, which would take a fifth of a one-row prediction's time.
             sys.stderr.write(_line("info", "request", fields) + "\n")
+
+
+def request_id(scope: Scope) -> str:
+    return str(scope.get("marginline.request_id", "unknown"))
 
 
 class JsonLines(logging.Formatter):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Scope
 
@@ -17,7 +18,20 @@ CSV = "text/csv"
 def route_path(scope: Scope) -> str:
     """The path, less any prefix that the application is mounted under."""
     path: str = scope["path"]
-    return path.removeprefix(scope.get("root_path", ""))
+    rest = path.removeprefix(scope.get("root_path", ""))
+    return rest if rest.startswith("/") else path
+
+
+def header(request: Request, name: bytes) -> str:
+    """Empty if absent. Quicker than `headers.get`, which raises and catches for that."""
+    for given, value in request.scope["headers"]:
+        if given == name:
+            return str(value, "latin-1")
+    return ""
+
+
+def wants_csv(request: Request) -> bool:
+    return CSV in header(request, b"accept").partition(JSON)[0]
 
 
 def reply(

@@ -25,7 +25,7 @@ def serve(settings: Settings) -> None:
         settings = settings.model_copy(update={"api_key": SecretStr(_make_key(settings))})
     app = create_app(settings)
     log_to_stderr(settings.log_level, app.state.monitor)
-    services = app.state.holder.open()
+    services = app.state.services.open()
     listener = _listen(settings)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     print(f"Marginline is at http://{host}:{listener.getsockname()[1]}", flush=True)

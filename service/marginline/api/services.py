@@ -2,14 +2,17 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from anyio import to_thread
 
+from marginline.api.bodies import Body
 from marginline.api.work import preview
+from marginline.errors import TooLarge
+from marginline.limits import Limits
 from marginline.settings import Settings
 from marginline.store import Loaded, Store
 from marginline.worker import plans
@@ -23,6 +26,8 @@ Result = TypeVar("Result")
 
 QUICK_WORKERS = 1
 SPARE_QUICK_WORKERS = 2
+# The largest tables that the event loop builds. Columns cost most, and those of text far more.
+LOOP_CELLS, LOOP_COLUMNS, LOOP_TEXT_COLUMNS = 250_000, 1000, 32
 
 
 async def in_thread(
@@ -36,6 +41,8 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         use_numba_cache()
         self.settings, self.limits = settings, settings.limits
+        self._loop_limits = self._limited_to(LOOP_COLUMNS)
+        self._loop_text_limits = self._limited_to(LOOP_TEXT_COLUMNS)
         with ExitStack() as stack:
             self.store = Store(settings)
             stack.callback(self.store.close)
@@ -62,6 +69,19 @@ class Services:
         models = self.store.models
         return models.peek(id_or_name) or await in_thread(models.load, id_or_name)
 
+    def read_here(self, read: Callable[..., Result], body: Body, *args: Any) -> Result | None:
+        """`read(content, *args, limits)` on the event loop, or None if that is too much work."""
+        if body.small:
+            limits = self._loop_text_limits if body.holds_text else self._loop_limits
+            with suppress(TooLarge):
+                return read(body.content, *args, limits)
+        return None
+
+    async def read(self, read: Callable[..., Result], body: Body, *args: Any) -> Result:
+        """The same, in a quick worker if need be."""
+        result = self.read_here(read, body, *args)
+        return result or await self.compute(read, body.content, *args, self.limits)
+
     async def compute(
         self,
         function: Callable[..., Result],
@@ -79,9 +99,16 @@ class Services:
         )
         return result
 
+    def _limited_to(self, columns: int) -> Limits:
+        lowered = {
+            "max_features": min(columns, self.limits.max_features),
+            "max_cells": min(LOOP_CELLS, self.limits.max_cells),
+        }
+        return self.limits.model_copy(update=lowered)
 
-class Holder:
-    """Opens the services on first use: `TestClient` without `with` runs no lifespan."""
+
+class LazyServices:
+    """Opens the services on first use: a mounted application, for one, is given no lifespan."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -99,3 +126,11 @@ class Holder:
             if self._services is not None:
                 self._services.close()
             self._services = None
+
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        self.open().start()
+        try:
+            yield
+        finally:
+            await in_thread(self.close)

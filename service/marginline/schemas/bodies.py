@@ -1,12 +1,13 @@
-"""JSON request bodies. Cells are checked by `tables`, which is far quicker at it than Pydantic."""
+"""JSON request bodies. Cells are checked by `data`, which is far quicker at it than Pydantic."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
 from marginline.data import GeneratorKind
 from marginline.errors import InvalidInput
+from marginline.schemas.answer import described_as
 from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
 
 _CELL = {"type": ["number", "string", "boolean", "null"]}
@@ -45,11 +46,11 @@ def _examples(*examples: dict[str, Any]) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": list(examples)})
 
 
-class Body(BaseModel):
+class StrictBody(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
 
-class InlineDataset(Body):
+class InlineDataset(StrictBody):
     """Either `X` and `y`, or `records` and `label`."""
 
     model_config = _examples(
@@ -65,7 +66,7 @@ class InlineDataset(Body):
     name: Name | None = None
 
 
-class Generate(Body):
+class Generate(StrictBody):
     model_config = _examples({"kind": "fixed_covariance"}, {"kind": "moons", "rows": 300})
 
     kind: GeneratorKind
@@ -75,13 +76,12 @@ class Generate(Body):
     name: Name | None = None
 
 
-DatasetOrId = Annotated[
-    Any,
-    WithJsonSchema({"anyOf": [{"type": "string"}, {"$ref": "#/components/schemas/InlineDataset"}]}),
-]
+DatasetOrId = Annotated[Any, described_as(str | InlineDataset)]
 
 
-class Training(Body):
+class Training(StrictBody):
+    kind: ClassVar[str]  # of the job
+
     dataset: DatasetOrId = Field(description="An id, or the rows themselves")
     validation_dataset: DatasetOrId = Field(
         default=None, description="In place of `validation_fraction`"
@@ -102,14 +102,17 @@ class Training(Body):
 
 
 class SvmFit(SvmParams, Training):
+    kind = "svm"
     model_config = _examples({"dataset": TWO_POINTS, "C": 1000})
 
 
 class SvmTune(TuneParams, Training):
+    kind = "tune"
     model_config = _examples({"dataset": _FOUR_POINTS, "C": [0.1, 1, 10], "folds": 2})
 
 
 class PerceptronTrain(PerceptronParams, Training):
+    kind = "perceptron"
     model_config = _examples({"dataset": _FOUR_POINTS, "epochs": 50})
 
     dataset: DatasetOrId = Field(
@@ -120,7 +123,7 @@ class PerceptronTrain(PerceptronParams, Training):
     )
 
 
-class Predict(Body):
+class Predict(StrictBody):
     """One of `X`, `records` and `dataset`."""
 
     model_config = _examples({"X": [[1, 2], [5, 7]]}, {"records": [{"x0": 1, "x1": 2}]})
@@ -143,7 +146,7 @@ class Predict(Body):
         return self
 
 
-class Evaluate(Body):
+class Evaluate(StrictBody):
     model_config = _examples({"dataset": TWO_POINTS})
 
     dataset: DatasetOrId = Field(description="An id, or the rows themselves")

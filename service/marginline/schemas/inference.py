@@ -1,10 +1,12 @@
 """The Open Inference Protocol's REST messages, with its binary tensor extension."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from typing_extensions import TypedDict
 
-from marginline.schemas.bodies import Body
+from marginline.schemas.bodies import StrictBody
 
 Datatype = Literal[
     "BOOL",
@@ -24,7 +26,7 @@ Datatype = Literal[
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
 
 
-class InputTensor(Body):
+class InputTensor(StrictBody):
     name: str
     shape: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
@@ -32,12 +34,12 @@ class InputTensor(Body):
     data: Data = Field(default=None, description="Row by row, flat or nested")
 
 
-class RequestedOutput(Body):
+class RequestedOutput(StrictBody):
     name: str
     parameters: dict[str, Any] | None = None
 
 
-class InferenceRequest(Body):
+class InferenceRequest(StrictBody):
     """One tensor of rows by features, or one tensor for each feature, named after it."""
 
     model_config = ConfigDict(
@@ -55,21 +57,21 @@ class InferenceRequest(Body):
     outputs: list[RequestedOutput] | None = None
 
 
-class TensorMetadata(BaseModel):
+class TensorMetadata(TypedDict):
     name: str
     datatype: Datatype
-    shape: list[int]
+    shape: Sequence[int]
 
 
 class OutputTensor(TensorMetadata):
-    parameters: dict[str, Any] | None = None
-    data: Data = None
+    parameters: NotRequired[dict[str, Any]]
+    data: NotRequired[Data]
 
 
-class InferenceResponse(BaseModel):
+class InferenceResponse(TypedDict):
     model_name: str
     id: str
-    parameters: dict[str, Any] | None = None
+    parameters: NotRequired[dict[str, Any]]
     outputs: list[OutputTensor]
 
 
@@ -79,16 +81,16 @@ class ServerMetadata(BaseModel):
     extensions: list[str]
 
 
-class ModelMetadata(BaseModel):
+class ModelMetadata(TypedDict):
     name: str
     platform: str
     inputs: list[TensorMetadata]
     outputs: list[TensorMetadata]
 
 
-class ServerHealth(BaseModel):
+class ServerHealth(TypedDict):
     live: bool
-    ready: bool | None = None
+    ready: NotRequired[bool]
 
 
 class ModelReadiness(BaseModel):

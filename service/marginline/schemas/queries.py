@@ -11,11 +11,11 @@ from marginline.schemas.bodies import ModelName, Name
 from marginline.schemas.view import ViewQuery
 
 
-class Query(BaseModel):
+class StrictQuery(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class PageQuery(Query):
+class PageQuery(StrictQuery):
     limit: int = Field(default=100, ge=1, le=1000)
     cursor: str | None = Field(default=None, description="The `next` of the page before")
 
@@ -29,7 +29,7 @@ class ModelsQuery(PageQuery):
     kind: Literal["svm", "perceptron"] | None = None
 
 
-class FileQuery(Query):
+class FileQuery(StrictQuery):
     format: FileFormat | None = Field(
         default=None, description="By default known from the file. `csv` is any delimited text"
     )
@@ -74,7 +74,17 @@ class UploadQuery(FileQuery):
         return replace(super().options(charset), label=self.label)
 
 
-class ImportQuery(Query):
+class PredictQuery(FileQuery):
+    keep: list[str] = Field(
+        default=[], description="An input column to return with the results; repeatable"
+    )
+
+    def options(self, charset: str | None) -> ReadOptions:
+        options = super().options(charset)
+        return replace(options, keep=self.keep) if self.keep else options
+
+
+class ImportQuery(StrictQuery):
     name: ModelName | None = Field(default=None, description="In place of the exported name")
 
 

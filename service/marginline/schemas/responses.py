@@ -1,11 +1,14 @@
-"""What the routes answer. These describe; tests hold the real answers to them."""
+"""What the routes answer. One that leaves fields out is a `TypedDict`."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from typing_extensions import TypedDict
 
 from marginline.data import Label
+from marginline.schemas.answer import described_as
 from marginline.schemas.geometry import Margins, SampleRow, Surface
 from marginline.schemas.model import StoredModel
 from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Solver
@@ -22,11 +25,11 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, and the way out")
-    errors: list[FieldError] = []
+    errors: list[FieldError] = Field(default_factory=list)
     error: str | None = Field(default=None, description="Under `/v2`, the same as `detail`")
 
 
-class Column(BaseModel):
+class ColumnSummary(BaseModel):
     """A column, with a summary that depends on its type."""
 
     model_config = ConfigDict(extra="allow")
@@ -42,7 +45,7 @@ class Dataset(BaseModel):
     rows: int
     label: str | None
     classes: list[Label] = Field(description="Empty with no label, or with more than a fit takes")
-    columns: list[Column]
+    columns: list[ColumnSummary]
     encoding: str | None = Field(description="How the text of a file was decoded")
     created_at: datetime
     warnings: list[str]
@@ -57,7 +60,7 @@ class DatasetPage(Page):
 
 
 class RowPage(Page):
-    items: list[dict[str, Any]]
+    items: SkipValidation[list[dict[str, Any]]]
 
 
 class ModelPage(Page):
@@ -79,19 +82,28 @@ class JobPage(Page):
     items: list[Job]
 
 
-class Prediction(BaseModel):
+Scores = Annotated[Any, described_as(list[float] | list[list[float]])]
+
+
+class Prediction(TypedDict):
     model_id: str
-    classes: list[Label]
-    labels: list[Label]
-    scores: list[float] | list[list[float]] = Field(
-        description="For two classes one a row, above 0 for the later class; else one a class"
-    )
-    probabilities: list[float] | list[list[float]] | None = Field(
-        default=None, description="A perceptron's outputs, shaped as `scores`"
-    )
-    kept: dict[str, list[Label | None]] | None = Field(
-        default=None, description="The input columns that `?keep=` named"
-    )
+    classes: Sequence[Label]
+    labels: Annotated[Any, described_as(list[Label])]
+    scores: Annotated[
+        Scores,
+        Field(
+            description="For two classes one a row, above 0 for the later class; else one a class"
+        ),
+    ]
+    probabilities: NotRequired[
+        Annotated[Scores, Field(description="A perceptron's outputs, shaped as `scores`")]
+    ]
+    kept: NotRequired[
+        Annotated[
+            dict[str, list[Label | None]],
+            Field(description="The input columns that `?keep=` named"),
+        ]
+    ]
     warnings: list[str]
 
 
@@ -127,7 +139,7 @@ class Preview(Margins):
     params: dict[str, Any]
     diagnostics: list[Diagnostic]
     surface: Surface | None = None
-    points: list[SampleRow] | None = None
+    points: SkipValidation[list[SampleRow] | None] = None
 
 
 class Liveness(BaseModel):

@@ -1,8 +1,9 @@
 """Pydantic's verdicts, as errors that name the field and the choices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -32,6 +33,22 @@ def validate(schema: type[Schema], value: object, pointer: str = "") -> Schema:
         if not any(other.startswith(f"{place}/") for other in problems)
     ]
     raise InvalidInput(" ".join(f"{each['pointer']}: {each['detail']}" for each in errors), errors)
+
+
+def validate_query(schema: type[Schema], given: Sequence[tuple[str, str]]) -> Schema:
+    values: dict[str, Any] = {}
+    for name, value in given:
+        if name in _repeatable(schema):
+            values.setdefault(name, []).append(value)
+        elif values.setdefault(name, value) != value:
+            raise InvalidInput.at(f"?{name[:100]}", "Given twice, with different values.")
+    return validate(schema, values, "?")
+
+
+@cache
+def _repeatable(schema: type[BaseModel]) -> set[str]:
+    fields = schema.model_fields.items()
+    return {each.alias or name for name, each in fields if get_origin(each.annotation) is list}
 
 
 def _path(value: Any, error: Mapping[str, Any]) -> list[str]:

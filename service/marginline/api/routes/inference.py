@@ -1,95 +1,103 @@
 """The Open Inference Protocol (KServe V2) over REST. A model's name there is its id here."""
 
 from importlib.metadata import version
+from typing import Any
 
-from starlette.responses import Response
+from fastapi import APIRouter, Request, Response
 
-from marginline.api.bodies import Body
-from marginline.api.exchange import Exchange
-from marginline.api.guard import Access
-from marginline.api.replies import reply
-from marginline.api.route import Routes
-from marginline.api.routes.operations import check_database
+from marginline.api.dependencies import (
+    ModelId,
+    ReceivedBody,
+    WithReadKey,
+)
+from marginline.api.description import (
+    BODY_ERRORS,
+    BYTES,
+    KEYED_ERRORS,
+    NOT_FOUND,
+    TEXT,
+    answers_as,
+    takes,
+)
+from marginline.api.observe import request_id
+from marginline.api.replies import header, reply
 from marginline.api.routes.predictions import score
+from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import inference as work
-from marginline.errors import InvalidInput, Unavailable
+from marginline.errors import InvalidInput
 from marginline.schemas.inference import (
     InferenceRequest,
     InferenceResponse,
     ModelMetadata,
     ModelReadiness,
-    ServerHealth,
     ServerMetadata,
 )
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 BINARY = "application/octet-stream"
 
-route = Routes("open inference protocol")
+router = APIRouter(tags=["open inference protocol"], responses=KEYED_ERRORS)
 
 
-@route(
-    "POST /v2/models/{model_id}/infer",
-    access=Access.READ,
-    takes=InferenceRequest,
-    answers=InferenceResponse,
-    answers_as=[BINARY],
-    headers={HEADER_LENGTH: "With binary tensors, the length of the JSON before them"},
-)
-async def infer(exchange: Exchange, model_id: str, body: Body) -> Response:
+def add_infer(app_router: APIRouter) -> None:
+    length: dict[str, Any] = {"name": HEADER_LENGTH, "in": "header", **TEXT}
+    length["description"] = "With binary tensors, the length of the JSON before them"
+    app_router.add_api_route(
+        "/v2/models/{model_id}/infer",
+        infer,
+        methods=["POST"],
+        route_class_override=ShortcutRoute,
+        operation_id="infer",
+        tags=router.tags,
+        response_model=InferenceResponse,
+        responses=KEYED_ERRORS | NOT_FOUND | BODY_ERRORS | answers_as(BINARY, BYTES),
+        openapi_extra=takes(InferenceRequest) | {"parameters": [length]},
+    )
+
+
+async def infer(
+    request: Request, services: WithReadKey, model_id: ModelId, body: ReceivedBody
+) -> Response:
     """Predict from tensors.
 
     The outputs `predict`, `decision_function` and (for a perceptron) `predict_proba` are the
     `labels`, `scores` and `probabilities` of `/predict`.
     """
-    services = exchange.services
     loaded, limits = await services.model(model_id), services.limits
-    given = exchange.header(HEADER_LENGTH)
+    given = header(request, HEADER_LENGTH.lower().encode())
     if given and not (given.isdecimal() and len(given) < 19):
         raise InvalidInput(f"{HEADER_LENGTH} must be a whole number.")
     split = int(given) if given else None
-    form = (loaded.id, exchange.id, limits)
-    if isinstance(body.content, bytes) and body.small:
-        inference = work.read(loaded.model, body.content, split, limits)
+    ids = (loaded.id, request_id(request.scope))
+    if inference := services.read_here(work.read, body, loaded.model, split):
         rows = inference.rows.X.shape[0]
-        header, raw = await score(services, rows, work.answer, loaded, inference, *form)
+        text, raw = await score(services, rows, work.answer, loaded, inference, *ids, limits)
     else:
-        header, raw = await services.compute(
-            work.read_and_answer, loaded, body.content, split, *form
+        text, raw = await services.compute(
+            work.read_and_answer, body.content, loaded, split, *ids, limits
         )
     if raw is None:
-        return reply(header)
-    return Response(header + raw, headers={HEADER_LENGTH: str(len(header))}, media_type=BINARY)
+        return reply(text)
+    return Response(text + raw, headers={HEADER_LENGTH: str(len(text))}, media_type=BINARY)
 
 
-@route("GET /v2", access=Access.READ, answers=ServerMetadata)
-async def get_inference_server(exchange: Exchange) -> Response:
+@router.get("/v2", response_model=ServerMetadata)
+async def get_inference_server(services: WithReadKey) -> Response:
     """Read the server's metadata."""
     extensions = ["binary_tensor_data"]
-    return reply({"name": "marginline", "version": version("marginline"), "extensions": extensions})
+    return reply(
+        ServerMetadata(name="marginline", version=version("marginline"), extensions=extensions)
+    )
 
 
-@route("GET /v2/health/live", access=Access.OPEN, answers=ServerHealth)
-async def get_inference_liveness(exchange: Exchange) -> Response:
-    """Ask whether the server answers."""
-    return reply({"live": True})
-
-
-@route("GET /v2/health/ready", access=Access.OPEN, answers=ServerHealth, raises=[Unavailable])
-async def get_inference_readiness(exchange: Exchange) -> Response:
-    """Ask whether every model can be served."""
-    await check_database(exchange.services)
-    return reply({"live": True, "ready": True})
-
-
-@route("GET /v2/models/{model_id}", access=Access.READ, answers=ModelMetadata)
-async def get_inference_model(exchange: Exchange, model_id: str) -> Response:
+@router.get("/v2/models/{model_id}", response_model=ModelMetadata, responses=NOT_FOUND)
+async def get_inference_model(services: WithReadKey, model_id: ModelId) -> Response:
     """Read a model's input and output tensors."""
-    loaded = await exchange.services.model(model_id)
-    return reply({"name": loaded.id, **work.metadata(loaded.model)})
+    loaded = await services.model(model_id)
+    return reply(work.metadata(loaded.model, loaded.id))
 
 
-@route("GET /v2/models/{model_id}/ready", access=Access.READ, answers=ModelReadiness)
-async def get_inference_model_readiness(exchange: Exchange, model_id: str) -> Response:
+@router.get("/v2/models/{model_id}/ready", response_model=ModelReadiness, responses=NOT_FOUND)
+async def get_inference_model_readiness(services: WithReadKey, model_id: ModelId) -> Response:
     """Ask whether a model can be served."""
-    return reply({"name": (await exchange.services.model(model_id)).id, "ready": True})
+    return reply(ModelReadiness(name=(await services.model(model_id)).id, ready=True))

@@ -2,15 +2,22 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
-from starlette.responses import Response
 
-from marginline.api.exchange import Exchange
-from marginline.api.guard import Access
+from marginline.api.dependencies import (
+    JobId,
+    WithFullKey,
+    WithReadKey,
+)
+from marginline.api.description import (
+    KEYED_ERRORS,
+    NOT_FOUND,
+    answers_as,
+)
 from marginline.api.replies import reply
-from marginline.api.route import Routes
 from marginline.api.services import Services, in_thread
 from marginline.errors import InvalidInput, MarginlineError
 from marginline.schemas.answer import to_json
@@ -20,48 +27,60 @@ from marginline.schemas.responses import Job, JobPage
 POLL_SECONDS = 0.1
 KEEP_ALIVE_SECONDS = 15
 
-route = Routes("jobs")
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["progress", "job"]},
+        "id": {"type": "string"},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
+
+router = APIRouter(tags=["jobs"], responses=KEYED_ERRORS)
 
 
-@route("GET /jobs", access=Access.READ, answers=JobPage)
-async def list_jobs(exchange: Exchange, query: PageQuery) -> Response:
+@router.get("/jobs", response_model=JobPage)
+async def list_jobs(services: WithReadKey, query: Annotated[PageQuery, Query()]) -> Response:
     """List jobs, newest first."""
-    return reply(await in_thread(exchange.services.store.jobs.list, query.limit, query.cursor))
+    return reply(await in_thread(services.store.jobs.list, query.limit, query.cursor))
 
 
-@route("GET /jobs/{job_id}", access=Access.READ, answers=Job)
-async def get_job(exchange: Exchange, job_id: str) -> Response:
+@router.get("/jobs/{job_id}", response_model=Job, responses=NOT_FOUND)
+async def get_job(services: WithReadKey, job_id: JobId) -> Response:
     """Read a job's state and progress."""
-    return reply(await in_thread(exchange.services.store.jobs.get, job_id))
+    return reply(await in_thread(services.store.jobs.get, job_id))
 
 
-@route("POST /jobs/{job_id}/cancel", answers=Job)
-async def cancel_job(exchange: Exchange, job_id: str) -> Response:
+@router.post("/jobs/{job_id}/cancel", response_model=Job, responses=NOT_FOUND)
+async def cancel_job(services: WithFullKey, job_id: JobId) -> Response:
     """Cancel a job.
 
     A job that has already ended stays as it is.
     """
-    return reply(await in_thread(exchange.services.dispatcher.cancel, job_id))
+    return reply(await in_thread(services.dispatcher.cancel, job_id))
 
 
-@route(
-    "GET /jobs/{job_id}/events",
-    access=Access.READ,
-    answers_as=["text/event-stream"],
-    headers={"Last-Event-ID": "Go on after this event"},
+@router.get(
+    "/jobs/{job_id}/events",
+    response_class=Response,
+    responses=NOT_FOUND | answers_as("text/event-stream", {"schema": _EVENT}),
 )
-async def stream_job_events(exchange: Exchange, job_id: str) -> Response:
+async def stream_job_events(
+    services: WithReadKey,
+    job_id: JobId,
+    after: Annotated[str, Header(alias="Last-Event-ID", description="Go on after this event")] = "",
+) -> Response:
     """Follow a job as server-sent events.
 
     A `progress` event holds the epoch, both errors and the weights (perceptron) or the duality
     gap (SVM). The last event, `job`, is the job.
     """
-    after = exchange.header("last-event-id") or "0"
+    after = after or "0"
     if not (after.isdecimal() and len(after) < 10):
         raise InvalidInput("Last-Event-ID must be the id of an event, which is a whole number.")
-    await in_thread(exchange.services.store.jobs.get, job_id)  # a 404, while one can be sent
+    await in_thread(services.store.jobs.get, job_id)  # a 404, while one can be sent
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return EventSourceResponse(_events(exchange.services, job_id, int(after)), headers=headers)
+    return EventSourceResponse(_events(services, job_id, int(after)), headers=headers)
 
 
 async def _events(services: Services, job_id: str, after: int) -> AsyncIterator[bytes]:

@@ -1,10 +1,21 @@
-from starlette.responses import Response
+from typing import Annotated
 
-from marginline.api.bodies import Body
-from marginline.api.exchange import Exchange
-from marginline.api.guard import Access
+from fastapi import APIRouter, Query, Request, Response
+
+from marginline.api.dependencies import (
+    ModelId,
+    ReceivedBody,
+    WithFullKey,
+    WithReadKey,
+)
+from marginline.api.description import (
+    BODY_ERRORS,
+    KEYED_ERRORS,
+    NOT_FOUND,
+    raises,
+    takes,
+)
 from marginline.api.replies import created, reply
-from marginline.api.route import Routes
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
 from marginline.errors import NotFound, QueueFull
@@ -14,65 +25,74 @@ from marginline.schemas.model import StoredModel, TrainingHistory
 from marginline.schemas.queries import ImportQuery, ModelsQuery
 from marginline.schemas.responses import ModelPage
 
-route = Routes("models")
+router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
 
 
-@route("GET /models", access=Access.READ, answers=ModelPage)
-async def list_models(exchange: Exchange, query: ModelsQuery) -> Response:
+@router.get("/models", response_model=ModelPage)
+async def list_models(services: WithReadKey, query: Annotated[ModelsQuery, Query()]) -> Response:
     """List models, newest first."""
-    models = exchange.services.store.models
+    models = services.store.models
     return reply(await in_thread(models.list, query.limit, query.cursor, query.name, query.kind))
 
 
-@route("POST /models/import", status=201, takes=ModelExport, answers=StoredModel)
-async def import_model(exchange: Exchange, query: ImportQuery, body: Body) -> Response:
+@router.post(
+    "/models/import",
+    status_code=201,
+    response_model=StoredModel,
+    responses=BODY_ERRORS,
+    openapi_extra=takes(ModelExport),
+)
+async def import_model(
+    request: Request,
+    services: WithFullKey,
+    query: Annotated[ImportQuery, Query()],
+    body: ReceivedBody,
+) -> Response:
     """Store an exported model, under a new id."""
-    services = exchange.services
     model, name = await services.compute(work.imported, body.content, services.limits)
-    stored = await in_thread(services.store.models.add, model, query.name or name)
-    return created(exchange.scope, "models", stored)
+    stored = await in_thread(services.store.models.add, model, body.completed(query).name or name)
+    return created(request.scope, "models", stored)
 
 
-@route("GET /models/{model_id}", access=Access.READ, answers=StoredModel)
-async def get_model(exchange: Exchange, model_id: str) -> Response:
+@router.get("/models/{model_id}", response_model=StoredModel, responses=NOT_FOUND)
+async def get_model(services: WithReadKey, model_id: ModelId) -> Response:
     """Read a model's weights, metrics and certificate."""
-    return reply(await in_thread(exchange.services.store.models.get, model_id))
+    return reply(await in_thread(services.store.models.get, model_id))
 
 
-@route("DELETE /models/{model_id}", status=204)
-async def delete_model(exchange: Exchange, model_id: str) -> Response:
+@router.delete("/models/{model_id}", status_code=204, responses=NOT_FOUND)
+async def delete_model(services: WithFullKey, model_id: ModelId) -> Response:
     """Delete a model.
 
     This takes an id, never a name.
     """
     if not model_id.startswith("mdl_"):
         raise NotFound("Deleting takes an id, never a name. GET /models?name= lists a name's ids.")
-    await in_thread(exchange.services.store.models.delete, model_id)
+    await in_thread(services.store.models.delete, model_id)
     return Response(status_code=204)
 
 
-@route(
-    "GET /models/{model_id}/history",
-    access=Access.READ,
-    answers=TrainingHistory,
-    raises=[QueueFull],
+@router.get(
+    "/models/{model_id}/history",
+    response_model=TrainingHistory,
+    responses=NOT_FOUND | raises(QueueFull),
 )
-async def get_history(exchange: Exchange, model_id: str) -> Response:
+async def get_history(services: WithReadKey, model_id: ModelId) -> Response:
     """Read a perceptron's errors and weights, epoch by epoch."""
-    services = exchange.services
     loaded = await services.model(model_id)
     run = loaded.model.history
     short = run is None or run.weights.size <= 10_000
     return reply(await services.compute(work.history, loaded, loaded.id, here=short))
 
 
-@route("GET /models/{model_id}/export", answers=ModelExport, raises=[QueueFull])
-async def export_model(exchange: Exchange, model_id: str) -> Response:
+@router.get(
+    "/models/{model_id}/export", response_model=ModelExport, responses=NOT_FOUND | raises(QueueFull)
+)
+async def export_model(services: WithFullKey, model_id: ModelId) -> Response:
     """Export a model as one versioned JSON document.
 
     It holds the support vectors and a sample of the rows.
     """
-    services = exchange.services
     stored = await in_thread(services.store.models.get, model_id)
     loaded = await services.model(stored["id"])
     small = len(loaded.blob) <= 200_000

@@ -1,66 +1,85 @@
 import json
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from starlette.responses import Response
+from fastapi import APIRouter, Query, Request, Response
 
-from marginline.api.bodies import Body
-from marginline.api.exchange import Exchange
-from marginline.api.guard import Access
-from marginline.api.replies import CSV, reply
-from marginline.api.route import Routes
+from marginline.api.dependencies import (
+    ModelId,
+    ReceivedBody,
+    WithReadKey,
+    stored_dataset,
+)
+from marginline.api.description import (
+    BODY_ERRORS,
+    KEYED_ERRORS,
+    NOT_FOUND,
+    TEXT,
+    answers_as,
+    takes,
+)
+from marginline.api.replies import CSV, reply, wants_csv
 from marginline.api.services import Services, in_thread
+from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import predictions as work
 from marginline.errors import InvalidInput
 from marginline.schemas.bodies import Evaluate, Predict
-from marginline.schemas.predictions import PredictQuery
-from marginline.schemas.queries import FileQuery
+from marginline.schemas.queries import FileQuery, PredictQuery
 from marginline.schemas.responses import Evaluation, Prediction
 from marginline.store import Loaded
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 # In multiplications: about a millisecond, and about a tenth of a second.
 LOOP_WORK, THREAD_WORK = 2_000_000, 500_000_000
+_NO_QUERY = PredictQuery()
 
-route = Routes("predictions")
+router = APIRouter(tags=["predictions"], responses=KEYED_ERRORS)
 
 
-@route(
-    "POST /models/{model_id}/predict",
-    access=Access.READ,
-    takes=Predict,
-    takes_files=True,
-    answers=Prediction,
-    answers_as=[CSV],
-)
-async def predict(exchange: Exchange, model_id: str, query: PredictQuery, body: Body) -> Response:
+def add_predict(app_router: APIRouter) -> None:
+    app_router.add_api_route(
+        "/models/{model_id}/predict",
+        predict,
+        methods=["POST"],
+        route_class_override=ShortcutRoute,
+        operation_id="predict",
+        tags=router.tags,
+        response_model=Prediction,
+        responses=KEYED_ERRORS | NOT_FOUND | BODY_ERRORS | answers_as(CSV, TEXT),
+        openapi_extra=takes(Predict, files=True),
+    )
+
+
+async def predict(
+    request: Request,
+    services: WithReadKey,
+    model_id: ModelId,
+    body: ReceivedBody,
+    query: Annotated[PredictQuery, Query()] = _NO_QUERY,
+) -> Response:
     """Predict labels and scores.
 
     Takes JSON, or any file that `/datasets` takes. There is one result for each row, in order;
     as CSV with `Accept: text/csv`.
     """
-    services, csv = exchange.services, exchange.wants_csv
-    loaded, limits = await services.model(model_id), services.limits
-    form = (loaded.id, csv, limits)
-    options = replace(query.options(body.charset), keep=query.keep)
-    answer: work.Answer | str
+    loaded, csv = await services.model(model_id), wants_csv(request)
+    query = body.completed(query)
+    options = query.options(body.charset)
+    output = (loaded.id, csv, services.limits)
+    answer: work.Written | work.StoredRows
     if not body.is_json(query):
-        answer = await services.compute(work.answer_file, loaded, body.content, options, *form)
-    elif isinstance(body.content, bytes) and body.small and not csv:
-        rows = work.read_json(loaded.model, body.content, options, limits)
-        if isinstance(rows, str):
-            answer = rows
-        else:
-            answer = await score(services, rows.X.shape[0], work.answer_rows, loaded, rows, *form)
+        answer = await services.compute(work.answer_file, body.content, loaded, options, *output)
+    elif csv or not (rows := services.read_here(work.read_json, body, loaded.model, options)):
+        answer = await services.compute(work.answer_json, body.content, loaded, options, *output)
+    elif isinstance(rows, work.Inputs):
+        answer = await score(services, rows.X.shape[0], work.answer_rows, loaded, rows, *output)
     else:
-        answer = await services.compute(work.answer_json, loaded, body.content, options, *form)
-    if isinstance(answer, str):
-        _, table = await exchange.dataset(answer)
-        answer = await services.compute(
-            work.answer_dataset, loaded, table, answer, query.keep, *form
-        )
+        answer = rows
+    if isinstance(answer, work.StoredRows):
+        id = answer.dataset_id
+        _, table = await stored_dataset(request, services, id)
+        answer = await services.compute(work.answer_dataset, loaded, table, id, query.keep, *output)
     if not csv:
         return reply(answer.content)
     # CSV has no place for warnings. Escaped to ASCII, they are safe in a header.
@@ -69,29 +88,36 @@ async def predict(exchange: Exchange, model_id: str, query: PredictQuery, body: 
     return Response(answer.content, headers=headers, media_type=CSV)
 
 
-@route("POST /models/{model_id}/evaluate", access=Access.READ, takes=Evaluate, answers=Evaluation)
-async def evaluate(exchange: Exchange, model_id: str, body: Body) -> Response:
+@router.post(
+    "/models/{model_id}/evaluate",
+    response_model=Evaluation,
+    responses=NOT_FOUND | BODY_ERRORS,
+    openapi_extra=takes(Evaluate),
+)
+async def evaluate(
+    request: Request, services: WithReadKey, model_id: ModelId, body: ReceivedBody
+) -> Response:
     """Measure a model on labelled rows.
 
     Gives accuracy, the confusion matrix, and each class's precision, recall, F1 and ROC curve.
     """
-    services = exchange.services
     loaded = await services.model(model_id)
     if body.head and not body.is_json(FileQuery()):
         raise InvalidInput(
             'Send JSON. For a file, POST it to /datasets, then send {"dataset": id}.'
         )
-    form = (loaded.id, services.limits)
-    answer = await services.compute(work.evaluate_json, loaded, body.content, *form)
-    if isinstance(answer, str):
-        _, table = await exchange.dataset(answer)
-        answer = await services.compute(work.evaluate_dataset, loaded, table, answer, *form)
+    output = (loaded.id, services.limits)
+    answer = await services.compute(work.evaluate_json, body.content, loaded, *output)
+    if isinstance(answer, work.StoredRows):
+        id = answer.dataset_id
+        _, table = await stored_dataset(request, services, id)
+        answer = await services.compute(work.evaluate_dataset, loaded, table, id, *output)
     return reply(answer)
 
 
 async def score(
-    services: Services, rows: int, function: Callable[..., Answer], loaded: Loaded, *args: Any
-) -> Answer:
+    services: Services, rows: int, function: Callable[..., Result], loaded: Loaded, *args: Any
+) -> Result:
     """Score rows that are already encoded, in the nearest place that their work allows."""
     model = loaded.model
     work = rows * model.work_per_row

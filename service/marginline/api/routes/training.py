@@ -1,104 +1,124 @@
 import asyncio
-from typing import Any
+from typing import Annotated, Any
 
-from starlette.responses import Response
+from fastapi import APIRouter, Query, Request, Response
 
-from marginline.api.bodies import Body
-from marginline.api.exchange import Exchange
-from marginline.api.guard import Access
+from marginline.api.dependencies import (
+    ReceivedBody,
+    WithFullKey,
+    WithReadKey,
+    stored_dataset,
+)
+from marginline.api.description import (
+    BODY_ERRORS,
+    KEYED_ERRORS,
+    TEXT,
+    raises,
+    takes,
+)
 from marginline.api.replies import created, problem_reply, reply
-from marginline.api.route import Routes
-from marginline.api.services import in_thread
+from marginline.api.services import Services, in_thread
 from marginline.api.work.preview import preview
-from marginline.api.work.training import Order, read_order, resumed
+from marginline.api.work.training import CheckedFit, read_fit, resumed
 from marginline.errors import Cancelled, InvalidInput, NotFound
-from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
+from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
 from marginline.schemas.model import StoredModel
 from marginline.schemas.queries import PreviewQuery
 from marginline.schemas.responses import Job, Preview
 
 PREVIEW_SECONDS = 10
 
-route = Routes("training")
-
-_AS_A_JOB: dict[str, Any] = {
-    "status": 201,
-    "answers": StoredModel,
-    "also": {202: ("Queued, as `Prefer` asked; `Location` is the job", Job)},
-    "headers": {"Prefer": "`respond-async` answers at once with the job"},
-    "raises": [NotFound, Cancelled],
-}
+router = APIRouter(tags=["training"], responses=KEYED_ERRORS)
 
 
-@route("POST /svm/fit", takes=SvmFit, **_AS_A_JOB)
-async def fit_svm(exchange: Exchange, body: Body) -> Response:
+def _as_a_job(schema: type[Training]) -> dict[str, Any]:
+    queued = {"description": "Queued, as `Prefer` asked; `Location` is the job", "model": Job}
+    prefer: dict[str, Any] = {"name": "Prefer", "in": "header", **TEXT}
+    prefer["description"] = "`respond-async` answers at once with the job"
+    return {
+        "status_code": 201,
+        "response_model": StoredModel,
+        "response_description": "Made; `Location` says where",
+        "responses": BODY_ERRORS | raises(NotFound, Cancelled) | {202: queued},
+        "openapi_extra": takes(schema) | {"parameters": [prefer]},
+    }
+
+
+@router.post(SvmFit.route, **_as_a_job(SvmFit))
+async def fit_svm(request: Request, services: WithFullKey, body: ReceivedBody) -> Response:
     """Fit a support vector machine.
 
     `solver.converged` says that the duality gap certifies the answer as optimal. Three or more
     classes are fitted one against one. If the client hangs up, the job goes on.
     """
-    return await _train(exchange, await _order(exchange, body, "svm"))
+    return await _train(request, services, await services.read(read_fit, body, SvmFit))
 
 
-@route("POST /svm/tune", takes=SvmTune, **_AS_A_JOB)
-async def tune_svm(exchange: Exchange, body: Body) -> Response:
+@router.post(SvmTune.route, **_as_a_job(SvmTune))
+async def tune_svm(request: Request, services: WithFullKey, body: ReceivedBody) -> Response:
     """Choose C and gamma by cross-validation.
 
     Answers with the best model, refitted. Its `tuning` holds each candidate's fold scores.
     """
-    return await _train(exchange, await _order(exchange, body, "tune"))
+    return await _train(request, services, await services.read(read_fit, body, SvmTune))
 
 
-@route("POST /perceptron/train", takes=PerceptronTrain, **_AS_A_JOB)
-async def train_perceptron(exchange: Exchange, body: Body) -> Response:
+@router.post(PerceptronTrain.route, **_as_a_job(PerceptronTrain))
+async def train_perceptron(request: Request, services: WithFullKey, body: ReceivedBody) -> Response:
     """Train a sigmoid perceptron.
 
     Three or more classes are trained one against the rest.
     """
-    order = await _order(exchange, body, "perceptron")
-    if order.resume is None:
-        return await _train(exchange, order)
-    order = resumed(order, await in_thread(exchange.services.store.models.get, order.resume))
+    fit = await services.read(read_fit, body, PerceptronTrain)
+    if fit.resume is None:
+        return await _train(request, services, fit)
+    fit = resumed(fit, await in_thread(services.store.models.get, fit.resume))
     try:
-        return await _train(exchange, order)
+        return await _train(request, services, fit)
     except NotFound as error:
         raise NotFound(f"Resuming needs the data that the model was trained on. {error}") from None
 
 
-@route("POST /svm/preview", access=Access.READ, takes=SvmFit, answers=Preview, raises=[NotFound])
-async def preview_svm(exchange: Exchange, query: PreviewQuery, body: Body) -> Response:
+@router.post(
+    "/svm/preview",
+    response_model=Preview,
+    responses=BODY_ERRORS | raises(NotFound),
+    openapi_extra=takes(SvmFit),
+)
+async def preview_svm(
+    request: Request,
+    services: WithReadKey,
+    query: Annotated[PreviewQuery, Query()],
+    body: ReceivedBody,
+) -> Response:
     """Fit an SVM and answer with its margins, storing nothing.
 
     For sliders and dragged points, so for small data only: by default up to 5,000 rows.
     """
-    services = exchange.services
-    order = await _order(exchange, body, "svm")
+    fit = await services.read(read_fit, body, SvmFit)
     tables = []
-    for given in order.datasets.values():
+    for given in fit.datasets.values():
         document, table = (
-            await exchange.dataset(given) if isinstance(given, str) else (given.document, given)
+            await stored_dataset(request, services, given)
+            if isinstance(given, str)
+            else (given.document, given)
         )
         services.limits.check("max_preview_rows", document["rows"], "rows for a preview")
         tables.append(table)
-    seconds = min(order.time_limit or PREVIEW_SECONDS, PREVIEW_SECONDS)
-    arguments = (order.params, query, services.limits, *tables)
+    seconds = min(fit.time_limit or PREVIEW_SECONDS, PREVIEW_SECONDS)
+    arguments = (fit.params, body.completed(query), services.limits, *tables)
     return reply(await services.compute(preview, *arguments, time_limit=seconds))
 
 
-async def _order(exchange: Exchange, body: Body, kind: str) -> Order:
-    services = exchange.services
-    return await services.compute(read_order, body.content, kind, services.limits, here=body.small)
-
-
-async def _train(exchange: Exchange, order: Order) -> Response:
-    services, scope = exchange.services, exchange.scope
+async def _train(request: Request, services: Services, fit: CheckedFit) -> Response:
+    scope = request.scope
     most = services.settings.time_limit
-    if order.time_limit and order.time_limit > most:
+    if fit.time_limit and fit.time_limit > most:
         raise InvalidInput.at("/time_limit", f"At most {most:g}, or raise MARGINLINE_TIME_LIMIT.")
     job = await in_thread(
-        services.dispatcher.submit, order.spec, order.datasets, order.name, order.time_limit or most
+        services.dispatcher.submit, fit.spec, fit.datasets, fit.name, fit.time_limit or most
     )
-    if "respond-async" in ",".join(exchange.headers.getlist("prefer")).lower():
+    if "respond-async" in ",".join(request.headers.getlist("prefer")).lower():
         response = created(scope, "jobs", job, 202)
         response.headers["Preference-Applied"] = "respond-async"
         return response

@@ -21,6 +21,7 @@ from marginline.numerics.arrays import Buffer, Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Generate, InlineDataset
 from marginline.schemas.queries import RowsQuery
+from marginline.schemas.responses import RowPage
 from marginline.schemas.validation import validate
 
 
@@ -77,4 +78,4 @@ def page_of_rows(table: Table, query: RowsQuery) -> bytes:
     # A page of a very wide table is cut short rather than refused.
     stop = min(start + min(query.limit, 1_000_000 // len(table.names) + 1), table.rows)
     following = str(stop) if stop < table.rows else None
-    return to_json({"items": table.records(start, stop), "next": following})
+    return to_json(RowPage(items=table.records(start, stop), next=following))

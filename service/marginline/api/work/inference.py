@@ -18,10 +18,18 @@ from marginline.limits import Limits
 from marginline.model import Model
 from marginline.numerics.arrays import Buffer
 from marginline.schemas.answer import to_json
-from marginline.schemas.inference import InferenceRequest, InputTensor
+from marginline.schemas.inference import (
+    Datatype,
+    InferenceRequest,
+    InferenceResponse,
+    InputTensor,
+    ModelMetadata,
+    OutputTensor,
+    TensorMetadata,
+)
 from marginline.schemas.validation import validate
 
-_LABEL_TYPES = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
+_LABEL_TYPES: dict[type, Datatype] = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
 _TEXT_LENGTH = struct.Struct("<I")
 
 
@@ -31,30 +39,32 @@ class Inference(NamedTuple):
     binary: dict[str, bool]  # the outputs that are wanted, and whether as raw bytes
 
 
-def metadata(model: Model) -> dict[str, Any]:
+def metadata(model: Model, model_id: str) -> ModelMetadata:
     encoder = model.encoder
-    inputs = [{"name": "input", "datatype": "FP64", "shape": [-1, len(encoder.columns)]}]
+    inputs = [TensorMetadata(name="input", datatype="FP64", shape=[-1, len(encoder.columns)])]
     if encoder.categories:
         inputs = [
-            {
-                "name": name,
-                "datatype": "FP64" if name in encoder.numeric else "BYTES",
-                "shape": [-1],
-            }
+            TensorMetadata(
+                name=name, datatype="FP64" if name in encoder.numeric else "BYTES", shape=[-1]
+            )
             for name in encoder.columns
         ]
     score_shape = [-1] if len(model.head.classes) == 2 else [-1, len(model.head.classes)]
     outputs = [
-        {"name": name, "datatype": datatype, "shape": [-1] if name == "predict" else score_shape}
+        TensorMetadata(
+            name=name, datatype=datatype, shape=[-1] if name == "predict" else score_shape
+        )
         for name, datatype in _output_types(model).items()
     ]
-    return {"platform": f"marginline_{model.training.kind}", "inputs": inputs, "outputs": outputs}
+    platform = f"marginline_{model.training.kind}"
+    return ModelMetadata(name=model_id, platform=platform, inputs=inputs, outputs=outputs)
 
 
-def read(model: Model, body: Buffer, header_length: int | None, limits: Limits) -> Inference:
+def read(body: Buffer, model: Model, header_length: int | None, limits: Limits) -> Inference:
     view = memoryview(body)
     split = len(view) if header_length is None else header_length
     request = validate(InferenceRequest, parse_json(view[:split], limits))
+    limits.check("max_features", len(request.inputs), "tensors")
     raw, tensors = view[split:], {}
     for index, tensor in enumerate(request.inputs):
         tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
@@ -75,7 +85,7 @@ def answer(
         tensor = values.get(name)
         shape = predicted.codes.shape if tensor is None else tensor.shape
         data = model.head.labels(predicted.codes) if tensor is None else tensor.ravel()
-        output: dict[str, Any] = {"name": name, "datatype": types[name], "shape": shape}
+        output = OutputTensor(name=name, datatype=types[name], shape=shape)
         if binary:
             raw.append(_to_bytes(data, types[name]))
             output["parameters"] = {"binary_data_size": len(raw[-1])}
@@ -83,28 +93,31 @@ def answer(
             output["data"] = data
         outputs.append(output)
     identity = request_id if inference.id is None else inference.id
-    header: dict[str, Any] = {"model_name": model_id, "id": identity, "outputs": outputs}
+    header = InferenceResponse(model_name=model_id, id=identity, outputs=outputs)
     if inference.rows.warnings:
         header["parameters"] = {"warnings": " ".join(inference.rows.warnings)}
     return to_json(header), b"".join(raw) if raw else None
 
 
 def read_and_answer(
-    model: Model,
     body: Buffer,
+    model: Model,
     header_length: int | None,
     model_id: str,
     request_id: str,
     limits: Limits,
 ) -> tuple[bytes, bytes | None]:
-    return answer(model, read(model, body, header_length, limits), model_id, request_id, limits)
+    return answer(model, read(body, model, header_length, limits), model_id, request_id, limits)
 
 
-def _output_types(model: Model) -> dict[str, str]:
-    types = {"predict": _LABEL_TYPES[type(model.head.classes[0])], "decision_function": "FP64"}
+def _output_types(model: Model) -> dict[str, Datatype]:
+    types = {"predict": _LABEL_TYPES[type(model.head.classes[0])]}
     if types["predict"] == "INT64" and int(model.head.classes[-1]) >= 2**63:
         types["predict"] = "UINT64"
-    return types | {"predict_proba": "FP64"} if model.head.sigmoid else types
+    types["decision_function"] = "FP64"
+    if model.head.sigmoid:
+        types["predict_proba"] = "FP64"
+    return types
 
 
 def _wanted(model: Model, request: InferenceRequest) -> dict[str, bool]:

@@ -26,6 +26,7 @@ from marginline.model.heads.classifiers import Predicted
 from marginline.numerics.arrays import Buffer, Matrix
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Evaluate, InlineDataset, Predict
+from marginline.schemas.responses import Prediction
 from marginline.schemas.validation import validate
 
 _REQUEST_FIELDS = frozenset(Predict.model_fields)
@@ -39,13 +40,23 @@ class Inputs(NamedTuple):
     kept: dict[str, Coded]
 
 
-class Answer(NamedTuple):
+class StoredRows(NamedTuple):
+    """The request named a dataset, which only the server can fetch."""
+
+    dataset_id: str
+
+
+class Written(NamedTuple):
+    """Predictions as JSON or CSV."""
+
     content: bytes
     warnings: list[str]
 
 
-def read_json(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs | str:
-    """The rows of a JSON body, or the id of the dataset that it names."""
+def read_json(
+    body: Buffer, model: Model, options: ReadOptions, limits: Limits
+) -> Inputs | StoredRows:
+    """The rows of a JSON body, or the dataset that it names."""
     document = parse_json(body, limits, options.encoding)
     if is_data_frame(document):
         return _read_document(model, document, options, limits)
@@ -57,7 +68,7 @@ def read_json(model: Model, body: Buffer, options: ReadOptions, limits: Limits) 
         document = [document]  # JSON lines, of one line
     request = validate(Predict, {"records": document} if type(document) is list else document)
     if request.dataset is not None:
-        return request.dataset
+        return StoredRows(request.dataset)
     if request.features is not None:
         return _read_document(model, document, options, limits)
     if request.X is not None:
@@ -82,7 +93,7 @@ def read_rows(
     return _read_table(model, table, keep, limits)
 
 
-def read_file(model: Model, body: Buffer, options: ReadOptions, limits: Limits) -> Inputs:
+def read_file(body: Buffer, model: Model, options: ReadOptions, limits: Limits) -> Inputs:
     table = read_table(body, replace(options, expected=model.encoder), limits)
     inputs = _read_table(model, table, options.keep, limits)
     return inputs._replace(warnings=[*table.warnings, *inputs.warnings])
@@ -102,17 +113,17 @@ def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
     return model.predict(X)
 
 
-def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Limits) -> Answer:
+def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Limits) -> Written:
     predicted = predict(model, rows.X, limits)
     if csv:
-        return Answer(write_csv(_beside(rows.kept, _columns(model, predicted))), rows.warnings)
-    document: dict[str, Any] = {
-        "model_id": model_id,
-        "classes": model.head.classes,
-        "labels": model.head.labels(predicted.codes),
-        "scores": predicted.scores,
-        "warnings": rows.warnings,
-    }
+        return Written(write_csv(_beside(rows.kept, _columns(model, predicted))), rows.warnings)
+    document = Prediction(
+        model_id=model_id,
+        classes=model.head.classes,
+        labels=model.head.labels(predicted.codes),
+        scores=predicted.scores,
+        warnings=rows.warnings,
+    )
     if predicted.probabilities is not None:
         document["probabilities"] = predicted.probabilities
     if rows.kept:
@@ -120,14 +131,14 @@ def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Li
             name: np.array([*levels, None], object)[codes].tolist()
             for name, (levels, codes) in rows.kept.items()
         }
-    return Answer(to_json(document), rows.warnings)
+    return Written(to_json(document), rows.warnings)
 
 
 def answer_json(
-    model: Model, body: Buffer, options: ReadOptions, model_id: str, csv: bool, limits: Limits
-) -> Answer | str:
-    rows = read_json(model, body, options, limits)
-    return rows if isinstance(rows, str) else answer_rows(model, rows, model_id, csv, limits)
+    body: Buffer, model: Model, options: ReadOptions, model_id: str, csv: bool, limits: Limits
+) -> Written | StoredRows:
+    rows = read_json(body, model, options, limits)
+    return rows if isinstance(rows, StoredRows) else answer_rows(model, rows, model_id, csv, limits)
 
 
 def answer_dataset(
@@ -138,22 +149,22 @@ def answer_dataset(
     model_id: str,
     csv: bool,
     limits: Limits,
-) -> Answer:
+) -> Written:
     rows = _read_table(model, _as_known(model, table, dataset_id), keep, limits)
     return answer_rows(model, rows, model_id, csv, limits)
 
 
 def answer_file(
-    model: Model, body: Buffer, options: ReadOptions, model_id: str, csv: bool, limits: Limits
-) -> Answer:
-    return answer_rows(model, read_file(model, body, options, limits), model_id, csv, limits)
+    body: Buffer, model: Model, options: ReadOptions, model_id: str, csv: bool, limits: Limits
+) -> Written:
+    return answer_rows(model, read_file(body, model, options, limits), model_id, csv, limits)
 
 
-def evaluate_json(model: Model, body: Buffer, model_id: str, limits: Limits) -> bytes | str:
-    """The evaluation on inline rows, or the id of the dataset that the body names."""
+def evaluate_json(body: Buffer, model: Model, model_id: str, limits: Limits) -> bytes | StoredRows:
+    """The evaluation on inline rows, or the dataset that the body names."""
     dataset = validate(Evaluate, parse_json(body, limits)).dataset
     if isinstance(dataset, str):
-        return dataset
+        return StoredRows(dataset)
     rows = validate(InlineDataset, dataset, "/dataset")
     table = inline_table(rows, limits, "/dataset", expected=model.encoder)
     return evaluate_table(model, table, model_id, limits)

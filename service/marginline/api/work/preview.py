@@ -11,6 +11,7 @@ from marginline.numerics.arrays import Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.params import SvmParams
 from marginline.schemas.queries import PreviewQuery
+from marginline.schemas.responses import Preview
 
 
 def preview(
@@ -21,14 +22,20 @@ def preview(
     )
     model = fit(table, SvmParams(**params), limits, *validation)
     margins = geometry.margins(model, query, limits)
-    answer = vars(margins) | {"warnings": [*model.record.warnings, *margins.warnings]}
-    if query.surface:
-        answer["surface"] = geometry.surface(model, query, limits)
-    if query.points:
-        answer["points"] = geometry.points(model, query, limits).items
-    about = model.record.model_dump(include={"metrics", "solver", "params", "diagnostics"})
-    names = {"classes": model.head.classes, "features": model.encoder.columns}
-    return to_json(answer | names | about)
+    record = model.record
+    answer = Preview(
+        **vars(margins) | {"warnings": [*record.warnings, *margins.warnings]},
+        classes=model.head.classes,
+        features=model.encoder.columns,
+        metrics=record.metrics,
+        solver=record.solver,
+        params=record.params,
+        diagnostics=record.diagnostics,
+        surface=geometry.surface(model, query, limits) if query.surface else None,
+        points=geometry.points(model, query, limits).items if query.points else None,
+    )
+    unasked = {name for name in ("surface", "points") if not getattr(query, name)}
+    return to_json({name: value for name, value in answer if name not in unasked})
 
 
 def warm() -> Iterator[None]:

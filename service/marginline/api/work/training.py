@@ -8,17 +8,16 @@ from marginline.data import parse_json
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics.arrays import Buffer, Packed
-from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
+from marginline.schemas.bodies import Training
 from marginline.schemas.params import PerceptronParams
 from marginline.schemas.validation import validate
 
-SCHEMAS: dict[str, type[Training]] = {"svm": SvmFit, "tune": SvmTune, "perceptron": PerceptronTrain}
 CHANGEABLE_ON_RESUME = ("epochs", "learning_rate", "minibatch_size", "weight_decay", "shuffle")
 
 
 @dataclass(frozen=True)
-class Order:
-    """A checked request for a model."""
+class CheckedFit:
+    """A request for a model, with its inline rows as datasets."""
 
     kind: str
     params: dict[str, Any]  # those that were given
@@ -32,8 +31,8 @@ class Order:
         return {"kind": self.kind, "params": self.params, "resume": self.resume}
 
 
-def read_order(body: Buffer, kind: str, limits: Limits) -> Order:
-    request = validate(SCHEMAS[kind], parse_json(body, limits))
+def read_fit(body: Buffer, schema: type[Training], limits: Limits) -> CheckedFit:
+    request = validate(schema, parse_json(body, limits))
     resume = getattr(request, "resume", None)
     if request.dataset is None and resume is None:
         raise InvalidInput.at("/dataset", "Give a dataset's id, or the rows themselves.")
@@ -49,15 +48,15 @@ def read_order(body: Buffer, kind: str, limits: Limits) -> Order:
         for role in ("dataset", "validation_dataset")
         if (given := getattr(request, role)) is not None
     }
-    return Order(kind, params, datasets, request.name, request.time_limit, resume)
+    return CheckedFit(schema.kind, params, datasets, request.name, request.time_limit, resume)
 
 
-def resumed(order: Order, earlier: dict[str, Any]) -> Order:
-    """The order with the data and settings of the model that it goes on from."""
+def resumed(fit: CheckedFit, earlier: dict[str, Any]) -> CheckedFit:
+    """The request with the data and settings of the model that it goes on from."""
     if earlier["kind"] != "perceptron":
         raise InvalidInput.at("/resume", "Only a perceptron can be resumed; that model is an SVM.")
     kept = {"dataset": earlier["dataset_id"], **earlier["params"]}
-    for field, value in (order.params | order.datasets).items():
+    for field, value in (fit.params | fit.datasets).items():
         if field not in CHANGEABLE_ON_RESUME and value != kept.get(field):
             raise InvalidInput.at(
                 f"/{field}",
@@ -70,4 +69,4 @@ def resumed(order: Order, earlier: dict[str, Any]) -> Order:
     datasets: dict[str, str | Packed] = {"dataset": str(kept["dataset"])}
     if kept.get("validation_dataset"):
         datasets["validation_dataset"] = str(kept["validation_dataset"])
-    return replace(order, params=inherited | order.params, datasets=datasets, resume=earlier["id"])
+    return replace(fit, params=inherited | fit.params, datasets=datasets, resume=earlier["id"])
