@@ -77,7 +77,8 @@ def test_a_name_means_its_newest_model(store):
     old = models.add(samples.model(), "churn")["id"]
     assert models.peek("churn") is None
     loaded = models.load("churn")
-    assert loaded.model.scores(np.array([[0.0, 0], [6, 8]])) == pytest.approx([-1, 1])
+    scores = loaded.model.predict(np.array([[0.0, 0], [6, 8]])).scores
+    assert scores == pytest.approx([-1, 1])
     assert models.peek("churn") is models.peek(old) is loaded
 
     new = models.add(samples.model(), "churn")["id"]

@@ -3,6 +3,7 @@
 import hashlib
 import struct
 
+import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
 from marginline.errors import MarginlineError
@@ -41,7 +42,8 @@ class Models:
         ):
             self.insert(connection, draft)
         self.committed(name)
-        return draft.document
+        stored: Document = orjson.loads(draft.columns["document"])  # as `get` gives it: no arrays
+        return stored
 
     def insert(self, connection: Connection, draft: Draft) -> None:
         """Add a model within the caller's transaction. `committed` must follow that."""
