@@ -187,6 +187,15 @@ def test_the_units_of_y_change_nothing(kernel, unit, origin):
     np.testing.assert_allclose((moved.scores - origin) / unit, plain.scores, atol=2e-3)
 
 
+@pytest.mark.parametrize("kernel", [None, RBF])
+def test_labels_that_differ_only_by_rounding_act_as_equal(kernel):
+    X, y = wavy(100, 3)
+    clean = np.where(y > 1.5, y, 0.3)
+    noisy = np.where(y > 1.5, y, np.resize([0.3, 0.1 + 0.2], 100))
+    scores = [regress(X, labels, 0.1, 1, kernel).scores for labels in (clean, noisy)]
+    np.testing.assert_allclose(*scores, atol=2e-3)
+
+
 def test_a_kernel_meets_each_row_once(monkeypatch):
     at, repeats = Sums.at, []
 

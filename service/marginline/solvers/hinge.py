@@ -62,7 +62,8 @@ class Hinge(HingeLoss):
     def regression(cls, X: Matrix, y: Floats, epsilon: float, costs: Floats) -> Self:
         """Scores estimate `y`, and an error of up to `epsilon` costs nothing."""
         origin = float(np.median(y))
-        distances = np.abs(y - origin)[y != origin]
+        distances = np.abs(y - origin)
+        distances = distances[distances > 4 * np.spacing(abs(origin))]  # more than rounding
         unit = power_of_two(float(np.median(distances))) if len(distances) else 1.0
         # A tube that holds every row but for the last digits of y is taken to hold them.
         reach, last_digits = np.ptp(y) / 2, 4 * np.spacing(np.abs(y).max())

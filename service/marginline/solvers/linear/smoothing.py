@@ -41,6 +41,7 @@ def estimate(problem: LinearProblem, few: int, progress: StepCounter) -> Estimat
             break
         solve = system_for(rows.take(within))(costs[within] / (2 * band))
         move, change = solve(np.zeros(len(within)), imbalance(rows, plane, alpha))
+        del solve  # and with it this band's rows, before the next band's are copied
         slope, curvature = float(plane[:-1] @ move[:-1]), float(move[:-1] @ move[:-1])
         length = _descend(shortfalls, rows.margins(move), costs, band, slope, curvature)
         plane = plane + length * move

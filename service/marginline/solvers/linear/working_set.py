@@ -26,17 +26,15 @@ def solve_rows(problem: LinearProblem, progress: StepCounter) -> Attempt:
         return solve_exactly(problem, None, progress)
 
     plane, shortfalls, band = estimate(problem, few, progress)
-    inside, distances = shortfalls > 0, np.abs(shortfalls)
+    inside = shortfalls > 0
+    distances = np.abs(shortfalls, out=shortfalls)
     near = distances < _REACH * band
     if np.count_nonzero(near) < few // 2:
         near = _nearest(distances, few)
     start = Start(plane, _DOUBT * band)
     while 2 * (size := int(np.count_nonzero(near))) < rows.count:
         attempt = _solve_near(problem, near, inside, start, progress)
-        shortfalls = problem.targets - attempt.margins
-        risen = inside & (shortfalls < -MARGIN_TOLERANCE)
-        fallen = ~inside & (shortfalls > MARGIN_TOLERANCE)
-        crossed = (risen | fallen) & ~near
+        crossed = _crossed(problem, attempt, inside) & ~near
         if not crossed.any():
             return problem.with_middle_bias(attempt)
         # When many cross, the answer was far out, and says little of which rows matter.
@@ -47,10 +45,24 @@ def solve_rows(problem: LinearProblem, progress: StepCounter) -> Attempt:
     return solve_exactly(problem, None, progress)
 
 
+def _crossed(problem: LinearProblem, attempt: Attempt, inside: Flags) -> Flags:
+    shortfalls = problem.targets - attempt.margins
+    risen, fallen = shortfalls < -MARGIN_TOLERANCE, shortfalls > MARGIN_TOLERANCE
+    return (inside & risen) | (~inside & fallen)
+
+
 def _nearest(distances: Floats, count: int) -> Flags:
     # Written so that a NaN counts as near, and the working set always grows.
     far: Flags = distances > np.partition(distances, count)[count]
     return ~far
+
+
+def _sum_and_mean_target(problem: LinearProblem, members: Flags) -> tuple[Floats, float]:
+    """Of a group's rows, weighted by their costs. Targets of 1 have a mean of exactly 1."""
+    shares = problem.costs * members
+    row_sum, total = problem.rows.combine(shares), shares.sum()
+    shares *= problem.targets
+    return row_sum, float(shares.sum() / total)
 
 
 def _solve_near(
@@ -61,16 +73,14 @@ def _solve_near(
     chosen = np.flatnonzero(near)
     groups = (rows.signs > 0).view(np.uint8) + 2 * inside.view(np.uint8)
     groups[chosen] = 4
-    offsets = targets - targets[0]  # so that the mean of equal targets is exact
-    sums, target_sums = np.empty((4, rows.width)), np.empty(4)
+    sums, means = np.empty((4, rows.width)), np.empty(4)
     for group in range(4):
-        shares = costs * (groups == group)
-        sums[group], target_sums[group] = rows.combine(shares), shares @ offsets
+        sums[group], means[group] = _sum_and_mean_target(problem, groups == group)
     totals = np.abs(sums[:, -1])
     present = np.flatnonzero(totals)
     part = problem.with_rows(
         rows.take(chosen, sums[present] / totals[present, None]),
-        np.append(targets[chosen], targets[0] + target_sums[present] / totals[present]),
+        np.append(targets[chosen], means[present]),
         np.append(costs[chosen], totals[present]),
     )
     plane, part_alpha, _ = solve_exactly(part, start, progress)
