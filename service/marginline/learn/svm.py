@@ -31,7 +31,7 @@ _WORTH_SPREADING = 10_000  # rows times classes
 class SolvedSeparator:
     index: int
     members: Members  # its indexes are those of training rows
-    signs: Floats  # of the members
+    coefficients: Floats  # of the members
     weights: Floats | None
     bias: float
     solver: Solver
@@ -108,15 +108,14 @@ class SvmLearner:
         problem = Hinge.classification(X, signs, self._costs(codes))
         solution = solve(problem, self._kernel, self.params.solver, report)
         solver = Solver(
-            name=_solver_name(self.params),
+            name=solution.name,
             iterations=solution.iterations,
             seconds=time.perf_counter() - started,
             **vars(solution.certificate),
         )
 
         support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
-        exact = self._kernel is None and self.params.solver == "auto"
-        roles = _roles(signs[support], solution.scores[support], 1e-6 if exact else 2e-3)
+        roles = _roles(signs[support], solution.scores[support], solution.margin_tolerance)
         order = np.argsort(roles != 0, kind="stable")[
             : None if self._kernel else MAX_LISTED_SUPPORT
         ]
@@ -126,7 +125,13 @@ class SvmLearner:
         # The certificate has just scored every row, and with a kernel that is dear to do again.
         scores = solution.scores if self._kernel and rows is None else None
         return SolvedSeparator(
-            index, members, signs[kept], solution.weights, solution.bias, solver, scores
+            index,
+            members,
+            solution.coefficients[kept],
+            solution.weights,
+            solution.bias,
+            solver,
+            scores,
         )
 
     def _costs(self, codes: Ints) -> Floats | None:
@@ -145,7 +150,7 @@ class SvmLearner:
         if self._kernel is None:
             planes = np.column_stack([np.array([each.weights for each in solved]), biases])
             return LinearScorer.unscaled(planes, scaling)
-        signed = np.concatenate([each.signs * each.members.alpha for each in solved])
+        signed = np.concatenate([each.coefficients for each in solved])
         columns = [each.indexes for each in support.members]
         starts = np.cumsum([0, *map(len, columns)])
         shape = len(solved), len(support.rows.numbers)
@@ -161,12 +166,6 @@ def scale_gamma(X: Matrix) -> float:
     if not 0 < gamma < np.inf:
         raise InvalidInput('The features are too large or too small. Set scale to "standard".')
     return gamma
-
-
-def _solver_name(params: SvmParams) -> str:
-    if params.solver == "libsvm":
-        return "libsvm"
-    return "interior_point" if params.kernel == "linear" else "block_smo"
 
 
 def _summed(solvers: list[Solver]) -> Solver:
