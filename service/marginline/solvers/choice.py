@@ -1,5 +1,6 @@
 """The way in: which solver takes a problem, and in what units."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -52,3 +53,15 @@ def _in_units_of(problem: Hinge, standard: Solution) -> Solution:
         margin_tolerance=standard.margin_tolerance * unit,
         certificate=replace(standard.certificate, objective=objective),
     )
+
+
+def solve_path(
+    problem: Hinge,
+    factors: Sequence[float],
+    kernel: Kernel | None,
+    solver: Literal["auto", "libsvm"] = "auto",
+    report: Report = silent,
+) -> Iterator[Solution]:
+    """The solution with the costs times each of these rising factors in turn."""
+    for factor in factors:
+        yield solve(replace(problem, costs=problem.costs * factor), kernel, solver, report)
