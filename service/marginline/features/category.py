@@ -37,6 +37,10 @@ class Category:
     def terms(self) -> tuple[str, ...]:
         return tuple(f"{self.name}={'(missing)' if each is None else each}" for each in self.values)
 
+    @property
+    def filled_terms(self) -> int:
+        return 1
+
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:
         return [cls(cells.table.names[at], _values(cells, at)) for at in cells.positions.tolist()]

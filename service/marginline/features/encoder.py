@@ -21,19 +21,20 @@ from marginline.features.feature import Excerpt, Feature
 from marginline.features.matching import Source, locate
 from marginline.features.numbers import Numbers
 from marginline.features.scaling import Scaling
+from marginline.features.text import FreeText
 from marginline.limits import Limits
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 
-AnyFeature: TypeAlias = Annotated[Numbers | Category, Discriminator("type")]
+AnyFeature: TypeAlias = Annotated[Numbers | Category | FreeText, Discriminator("type")]
 FEATURE_TYPES: dict[ColumnType, type[AnyFeature]] = {
     "number": Numbers,
     "category": Category,
-    "text": Category,
+    "text": FreeText,
 }
 
 Missing: TypeAlias = Literal["impute", "drop", "error"]
 
-# An encoding is sparse if it has more terms than this, and over ten for each column.
+# An encoding is sparse if it has more terms than this, and over ten for each that a row fills.
 DENSE_TERMS = 256
 _FEW_ROWS = 200
 
@@ -98,11 +99,11 @@ class Encoder:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return tuple(chain.from_iterable(each.columns for each in self.features))
+        return _joined_names([each.columns for each in self.features])
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
-        return tuple(chain.from_iterable(each.terms for each in self.features))
+        return _joined_names([each.terms for each in self.features])
 
     @cached_property
     def spans(self) -> list[tuple[Feature, slice]]:
@@ -145,7 +146,7 @@ class Encoder:
         limits.check("max_features", len(self.terms), "terms after encoding")
         count = table.rows if rows is None else len(rows)
         if len(self.features) > 1 or not is_sparse(table.block):
-            width = len(self.columns if self._is_sparse else self.terms)
+            width = self._filled_terms if self._is_sparse else len(self.terms)
             limits.check("max_cells", count * width, "cells after encoding")
         warnings: list[str] = []
         parts = []
@@ -155,7 +156,9 @@ class Encoder:
         return Encoded(self._joined(parts), brief(warnings))
 
     def _joined(self, parts: list[Matrix]) -> Matrix:
-        if len(self.numeric) == len(self.terms):
+        if len(parts) == 1 and (
+            self._is_sparse or self.features[0].type not in ("category", "text")
+        ):
             return parts[0]
         if self._is_sparse:
             return scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), "csr")
@@ -182,8 +185,16 @@ class Encoder:
         return _slices([each.columns for each in self.features])
 
     @cached_property
+    def _filled_terms(self) -> int:
+        return sum(each.filled_terms for each in self.features)
+
+    @cached_property
     def _is_sparse(self) -> bool:
-        return len(self.terms) > max(DENSE_TERMS, 10 * len(self.columns))
+        return len(self.terms) > max(DENSE_TERMS, 10 * self._filled_terms)
+
+
+def _joined_names(groups: list[tuple[str, ...]]) -> tuple[str, ...]:
+    return groups[0] if len(groups) == 1 else tuple(chain.from_iterable(groups))
 
 
 def _slices(groups: list[tuple[str, ...]]) -> list[slice]:

@@ -58,6 +58,10 @@ class Feature(Protocol):
     @property
     def terms(self) -> tuple[str, ...]: ...
 
+    @property
+    def filled_terms(self) -> int:
+        """About how many of a row's terms are not 0."""
+
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:
         """The features for neighbouring columns of this type."""

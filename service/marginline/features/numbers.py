@@ -37,6 +37,10 @@ class Numbers:
     def terms(self) -> tuple[str, ...]:
         return self.columns
 
+    @property
+    def filled_terms(self) -> int:
+        return len(self.columns)
+
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:
         table = cells.table

@@ -91,7 +91,10 @@ def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[
 
 
 def _but_the_last_resort(table: Table, unfit: dict[int, Reason]) -> dict[int, Reason]:
-    """Where no feature would remain, a lone column with no name stays."""
+    """Where no feature would remain, text and dates are used, or else a lone nameless column."""
+    others = {at: why for at, why in unfit.items() if why not in ("text_left_out", "date_left_out")}
+    if len(others) < len(unfit):
+        return others
     origin = table.origin
     lone = len(unfit) == 1 and (origin.positional or next(iter(unfit)) in origin.nameless)
     return {} if lone and not origin.stored_index else unfit

@@ -8,13 +8,16 @@ import numpy as np
 from marginline.data.table import Labels, Table
 from marginline.numerics.arrays import Flags, Floats, Ints, dense, is_sparse
 
-Reason: TypeAlias = Literal["identifier", "label_copy", "side_note", "text_left_out"]
+Reason: TypeAlias = Literal[
+    "identifier", "label_copy", "side_note", "text_left_out", "date_left_out"
+]
 
 REASONS: dict[Reason, str] = {
     "identifier": "an identifier, which names rows and says nothing of new ones",
     "label_copy": "a copy of the label under other names, which new rows will not have",
     "side_note": "a side note, having no name and hardly any cells",
-    "text_left_out": "text that hardly repeats",
+    "text_left_out": "free text, whose words would become thousands of terms",
+    "date_left_out": "a date, which often says when a row was noted rather than what it is",
 }
 
 # In fewer rows, a column may count up or follow the label by chance.
@@ -36,8 +39,10 @@ def unfit_columns(table: Table, labels: Labels, positions: Ints) -> dict[int, Re
     nameless = positions if origin.positional else np.intersect1d(positions, origin.nameless)
     nameless = nameless.astype(np.int64)
     named = [] if is_sparse(table.block) or origin.positional else positions.tolist()
+    types: dict[int, str] = {at: table.type_at(at) for at in table.coded}
     found: dict[Reason, list[int]] = {  # a later reason overrules an earlier one
-        "text_left_out": [at for at, each in table.coded.items() if each.type == "text"],
+        "text_left_out": [at for at, kind in types.items() if kind == "text"],
+        "date_left_out": [at for at, kind in types.items() if kind == "date"],
         "side_note": [at for at in nameless[table.has_gaps[nameless]] if _is_scant(table, at)],
         "label_copy": _label_copies(table, labels, positions),
         "identifier": [

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 from marginline.learn import metrics, split
-from marginline.learn.learner import learn, report_share
+from marginline.learn.learner import report_share
 from marginline.learn.learners import learner_for
 from marginline.learn.training_set import TrainingInput
 from marginline.learn.workers import CALLS_A_WORKER, Workers, shares
@@ -18,26 +18,35 @@ def cross_validate(
     candidates: Sequence[Params], folds: int, workers: Workers, span: tuple[float, float]
 ) -> list[list[Accuracy]]:
     """[candidate][fold]. The candidates must agree on how the table becomes a matrix."""
-    parts = shares(len(candidates), -(-workers.width * CALLS_A_WORKER // folds))
+    by_family: dict[str, list[int]] = {}
+    for index, each in enumerate(candidates):
+        by_family.setdefault(each.family, []).append(index)
+    families = list(by_family.values())
+    parts = shares(len(families), -(-workers.width * CALLS_A_WORKER // folds))
     pieces = list(product(range(folds), parts))
-    arguments = [(candidates[share], folds, fold) for fold, share in pieces]
+    arguments = [
+        ([[candidates[index] for index in family] for family in families[share]], folds, fold)
+        for fold, share in pieces
+    ]
     results: list[list[Accuracy]] = [[] for _ in candidates]
     for (_, share), measured in zip(pieces, workers.map(_score_fold, arguments, span), strict=True):
-        for result, accuracy in zip(results[share], measured, strict=True):
-            result.append(accuracy)
+        for index, accuracy in zip(chain(*families[share]), measured, strict=True):
+            results[index].append(accuracy)
     return results
 
 
 def _score_fold(
-    given: TrainingInput, report: Report, candidates: Sequence[Params], folds: int, fold: int
+    given: TrainingInput, report: Report, families: list[list[Params]], folds: int, fold: int
 ) -> list[Accuracy]:
     """Everything that is learnt from data is learnt without the fold."""
-    rows = given.select(candidates[0]).training_part()
-    held_out = split.folds(rows.codes, folds, candidates[0].seed) == fold
-    data = given.encode(replace(rows, held_out=held_out), candidates[0])
+    first = families[0][0]
+    rows = given.select(first).training_part()
+    held_out = split.folds(rows.codes, folds, first.seed) == fold
+    data = given.encode(replace(rows, held_out=held_out), first)
     assert data.validation is not None
     measured = []
-    for done, params in enumerate(candidates):
-        learnt = learn(learner_for(params, data), report_share(report, done, len(candidates)))
-        measured.append(metrics.measure(learnt.scorer, learnt.head, data.validation))
+    for done, family in enumerate(families):
+        learner = learner_for(family[0], data)
+        for learnt in learner.learn_family(family, report_share(report, done, len(families))):
+            measured.append(metrics.measure(learnt.scorer, learnt.head, data.validation))
     return measured

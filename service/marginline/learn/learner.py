@@ -33,6 +33,9 @@ class Learner(Protocol):
 
     def assemble(self, solved: Sequence[Any]) -> Learnt: ...
 
+    def learn_family(self, family: Sequence[Any], report: Report) -> list[Learnt]:
+        """A whole fit for each of these settings, which have the `family` of its own."""
+
 
 def learn(learner: Learner, report: Report) -> Learnt:
     return learner.assemble(learner.solve(slice(None), report))

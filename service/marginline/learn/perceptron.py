@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from marginline.errors import InvalidInput
-from marginline.learn.learner import Learnt
+from marginline.learn.learner import Learnt, learn
 from marginline.learn.training_set import TrainingSet
 from marginline.model import History, LinearScorer
 from marginline.model.heads import Head
@@ -73,6 +73,9 @@ class PerceptronLearner:
         solver = Solver(name="minibatch_sgd", objective=error, iterations=epochs, seconds=seconds)
         scorer = LinearScorer.unscaled(history.weights[-1], self.data.scaling)
         return Learnt(scorer, self._head, history, solver, {"epochs": epochs})
+
+    def learn_family(self, family: Sequence[PerceptronParams], report: Report) -> list[Learnt]:
+        return [learn(self, report)] * len(family)
 
     @cached_property
     def _head(self) -> Head:

@@ -22,7 +22,7 @@ from marginline.numerics.kernels import Kernel
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.solution import Report
+from marginline.solvers.solution import Report, Solution
 
 _WORTH_SPREADING = 10_000  # rows times classes
 
@@ -48,17 +48,13 @@ class SvmLearner:
         return len(self._head.sides) if size > _WORTH_SPREADING else 1
 
     def solve(self, share: slice, report: Report) -> list[SolvedSeparator]:
-        indexes = range(len(self._head.sides))[share]
-        solved = []
-        for done, index in enumerate(indexes):
-            try:
-                solved.append(self._solve_one(index, report_share(report, done, len(indexes))))
-            except InvalidInput as error:
-                if len(self._head.sides) == 1:
-                    raise
-                detail = f"Classes {self._head.name_of(index)}: {error.detail}"
-                raise InvalidInput(detail, error.errors) from None
-        return solved
+        return [solved for [solved] in self._solve_paths(share, [self.params], report)]
+
+    def learn_family(self, family: Sequence[SvmParams], report: Report) -> list[Learnt]:
+        """Each C starts from the solution for the one below it."""
+        rising = sorted(family, key=lambda each: each.C)
+        solved = list(zip(*self._solve_paths(slice(None), rising, report), strict=True))
+        return [self.assemble(solved[rising.index(each)]) for each in family]
 
     def assemble(self, solved: Sequence[SolvedSeparator]) -> Learnt:
         solved = sorted(solved, key=lambda each: each.index)
@@ -94,8 +90,27 @@ class SvmLearner:
     def _rows_by_class(self) -> list[Ints]:
         return split.by_class(self.data.train.codes)
 
-    def _solve_one(self, index: int, report: Report) -> SolvedSeparator:
-        from marginline.solvers.choice import solve
+    def _solve_paths(
+        self, share: slice, rising: Sequence[SvmParams], report: Report
+    ) -> list[list[SolvedSeparator]]:
+        """[separator][C]"""
+        indexes, paths = range(len(self._head.sides))[share], []
+        for done, index in enumerate(indexes):
+            try:
+                paths.append(
+                    self._solve_path(index, rising, report_share(report, done, len(indexes)))
+                )
+            except InvalidInput as error:
+                if len(self._head.sides) == 1:
+                    raise
+                detail = f"Classes {self._head.name_of(index)}: {error.detail}"
+                raise InvalidInput(detail, error.errors) from None
+        return paths
+
+    def _solve_path(
+        self, index: int, rising: Sequence[SvmParams], report: Report
+    ) -> list[SolvedSeparator]:
+        from marginline.solvers.choice import solve_path
 
         X, codes, rows = self.data.X, self.data.train.codes, None
         negative, positive = self._head.sides[index]
@@ -103,47 +118,47 @@ class SvmLearner:
             pair = self._rows_by_class[negative], self._rows_by_class[positive]
             rows = np.sort(np.concatenate(pair))
             X, codes = X[rows], codes[rows]
-        signs = 2.0 * (codes == positive) - 1
-        started = time.perf_counter()
-        problem = Hinge.classification(X, signs, self._costs(codes))
-        solution = solve(problem, self._kernel, self.params.solver, report)
+        factors = [1.0 if each.C == "hard" else each.C for each in rising]
+        problem = Hinge.classification(
+            X, 2.0 * (codes == positive) - 1, self._costs(codes, factors)
+        )
+        path, started = [], time.perf_counter()
+        for solution in solve_path(problem, factors, self._kernel, self.params.solver, report):
+            seconds = time.perf_counter() - started
+            path.append(self._condensed(index, problem, rows, solution, seconds))
+        return path
+
+    def _condensed(
+        self, index: int, problem: Hinge, rows: Ints | None, solution: Solution, seconds: float
+    ) -> SolvedSeparator:
         solver = Solver(
             name=solution.name,
             iterations=solution.iterations,
-            seconds=time.perf_counter() - started,
+            seconds=seconds,
             **vars(solution.certificate),
         )
-
         support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
-        roles = _roles(signs[support], solution.scores[support], solution.margin_tolerance)
-        order = np.argsort(roles != 0, kind="stable")[
-            : None if self._kernel else MAX_LISTED_SUPPORT
-        ]
+        roles = _roles(problem.signs[support], solution.scores[support], solution.margin_tolerance)
+        most = None if self._kernel else MAX_LISTED_SUPPORT
+        order = np.argsort(roles != 0, kind="stable")[:most]
         kept = support[order]
         indexes = kept if rows is None else rows[kept]
         members = Members(len(support), indexes, solution.alpha[kept], roles[order])
         # The certificate has just scored every row, and with a kernel that is dear to do again.
         scores = solution.scores if self._kernel and rows is None else None
-        return SolvedSeparator(
-            index,
-            members,
-            solution.coefficients[kept],
-            solution.weights,
-            solution.bias,
-            solver,
-            scores,
-        )
+        coefficients, weights = solution.coefficients[kept], solution.weights
+        return SolvedSeparator(index, members, coefficients, weights, solution.bias, solver, scores)
 
-    def _costs(self, codes: Ints) -> Floats | None:
-        C, weights = self.params.C, self.data.class_weights
-        if C == "hard":
+    def _costs(self, codes: Ints, factors: list[float]) -> Floats | None:
+        """Each row's cost at C = 1."""
+        weights = self.data.class_weights
+        if self.params.C == "hard":
             return None
         if weights is None:
-            return np.full(len(codes), C)
-        costs = [C * weight for weight in weights.tolist()]
-        if not 0 < min(costs) <= max(costs) < np.inf:
+            return np.ones(len(codes))
+        if not 0 < factors[0] * float(weights.min()) <= factors[-1] * float(weights.max()) < np.inf:
             raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
-        return np.array(costs)[codes]
+        return weights[codes]
 
     def _scorer(self, solved: Sequence[SolvedSeparator], support: Support) -> Scorer:
         biases, scaling = np.array([each.bias for each in solved]), self.data.scaling

@@ -54,6 +54,11 @@ class Params(BaseModel):
     def held_out(self) -> float:
         return self.validation_fraction or 0.0
 
+    @property
+    def family(self) -> str:
+        """Fits of one family can share their work."""
+        return self.model_dump_json()
+
 
 class KernelParams(Params):
     kernel: Literal["linear", "rbf", "poly"] = "linear"
@@ -86,6 +91,10 @@ class SvmParams(KernelParams):
         default=1.0, description="The cost of a margin violation, or `hard` to allow none"
     )
     gamma: Gamma | None = Field(default=None, description="`rbf` and `poly`; default `scale`")
+
+    @property
+    def family(self) -> str:
+        return self.model_dump_json(exclude=None if self.C == "hard" else {"C"})
 
     @model_validator(mode="after")
     def _refuse_impossible_hard_margin(self) -> Self:

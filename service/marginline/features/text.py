@@ -1,0 +1,139 @@
+"""A column of text. Its terms are the TF-IDF of words, and of pairs of neighbouring words.
+
+A term that occurs n times in a text weighs (1 + ln n) times its rarity, which is
+1 + ln((1 + texts) / (1 + texts that have it)). Each text's weights are then brought to length 1.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from marginline.data.columns import tally
+from marginline.data.values import counted, shown
+from marginline.errors import InvalidInput
+from marginline.features.feature import Excerpt
+from marginline.features.scaling import Scaling
+from marginline.features.words import WordCounts, word_counts
+from marginline.numerics.arrays import Floats, Ints, Matrix
+
+# Past this many, the terms that are in the fewest texts are left out.
+MOST_TERMS = 200_000
+_LONGEST_WORD = 100
+_USUAL_TERMS_A_TEXT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class FreeText:
+    name: str
+    words: tuple[str, ...]  # sorted
+    pairs: Ints  # sorted; each is first * len(words) + second
+    rarities: Floats  # of the words, then the pairs
+    type: Literal["text"] = "text"
+
+    def __post_init__(self) -> None:
+        count, pairs = len(self.words), self.pairs
+        if not count or list(self.words) != sorted(set(self.words)):
+            raise ValueError("words must be distinct and sorted, and at least one")
+        if pairs.ndim != 1 or (np.diff(pairs, prepend=-1, append=count * count) <= 0).any():
+            raise ValueError("pairs must be of those words, distinct and sorted")
+        if (
+            self.rarities.shape != (count + len(pairs),)
+            or not ((self.rarities >= 1) & (self.rarities < 1000)).all()
+        ):
+            raise ValueError("there must be a rarity from 1 to 1,000 for each word and pair")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        named, words = [f"{self.name}={word}" for word in self.words], self.words
+        firsts, seconds = np.divmod(self.pairs, len(words))
+        pairs = zip(firsts.tolist(), seconds.tolist(), strict=True)
+        return (*named, *(f"{named[first]} {words[second]}" for first, second in pairs))
+
+    @property
+    def filled_terms(self) -> int:
+        return _USUAL_TERMS_A_TEXT
+
+    @classmethod
+    def learn(cls, cells: Excerpt) -> list[Self]:
+        return [cls._learn_one(cells, position) for position in cells.positions.tolist()]
+
+    def encode(self, cells: Excerpt) -> Matrix:
+        column = cells.table.column_as_typed(cells.positions[0])
+        found, codes = word_counts(column), cells.take(column.codes)
+        cells.note_gaps(self.name, np.flatnonzero(codes < 0), "taken as empty text")
+        counts = found.counts[codes]
+        terms = self._terms_of(found)[counts.indices]
+        known = terms >= 0
+        terms, starts = terms[known], np.append(0, known.cumsum())[counts.indptr].astype(np.int32)
+        values = (1 + np.log(counts.data[known], dtype=np.float64)) * self.rarities[terms]
+        rows = np.repeat(np.arange(len(codes)), np.diff(starts))
+        values /= np.sqrt(np.bincount(rows, values * values))[rows]
+        return csr_array((values, terms, starts), (len(codes), len(self.rarities)))
+
+    def encode_new(self, cells: Excerpt) -> Matrix:
+        X = self.encode(cells)
+        written = cells.take(cells.table.column_as_typed(cells.positions[0]).codes) >= 0
+        if strange := np.count_nonzero(written & (np.diff(X.indptr) == 0)):
+            cells.warnings.append(
+                f"Column {shown(self.name)} has {counted(strange, 'text')} with no word that was "
+                "met in training."
+            )
+        return X
+
+    def plain_terms(self, values: list[Any]) -> list[float] | None:
+        return None
+
+    def scaling(self, X: Matrix, span: slice) -> Scaling:
+        return Scaling.unchanged(len(self.rarities))
+
+    @classmethod
+    def _learn_one(cls, cells: Excerpt, position: int) -> Self:
+        name, column = cells.table.names[position], cells.table.column_as_typed(position)
+        words, pairs, counts = word_counts(column)
+        uses = tally(cells.take(column.codes), len(column.levels))
+        texts = np.bincount(
+            counts.indices, np.repeat(uses, np.diff(counts.indptr)), counts.shape[1]
+        )
+        texts[[at for at, word in enumerate(words) if len(word) > _LONGEST_WORD]] = 0
+        kept = np.flatnonzero(texts)
+        if len(kept) > MOST_TERMS:
+            kept = np.sort(kept[np.argsort(-texts[kept], kind="stable")[:MOST_TERMS]])
+        kept_words, kept_pairs = np.split(kept, [np.searchsorted(kept, len(words))])
+        if not len(kept_words):
+            raise InvalidInput(
+                f"Column {shown(name)} is text, but has no word in the training rows. Exclude it, "
+                f"or upload with ?type={name[:60]}:category."
+            )
+        new_codes = np.full(len(words), -1)
+        new_codes[kept_words] = np.arange(len(kept_words))
+        new_pairs = _recoded_pairs(pairs[kept_pairs - len(words)], new_codes, len(kept_words))
+        kept = np.concatenate([kept_words, kept_pairs[new_pairs >= 0]])
+        rarities = 1 + np.log((1 + uses.sum()) / (1 + texts[kept]))
+        chosen = tuple(words[at] for at in kept_words.tolist())
+        return cls(name, chosen, new_pairs[new_pairs >= 0], rarities)
+
+    def _terms_of(self, found: WordCounts) -> Ints:
+        """For each word and pair that was found, its term or -1. The order is kept."""
+        words = np.array([self._codes.get(word, -1) for word in found.words], np.int64)
+        pairs = _recoded_pairs(found.pairs, words, len(self.words))
+        places = np.searchsorted(self.pairs, pairs)
+        is_known = np.append(self.pairs, -2)[places] == pairs
+        terms = np.concatenate([words, np.where(is_known, len(self.words) + places, -1)])
+        return terms.astype(np.int32)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words)}
+
+
+def _recoded_pairs(pairs: Ints, new_codes: Ints, words: int) -> Ints:
+    """The pairs under new codes for their words; -1 where either has none."""
+    first, second = new_codes[np.array(np.divmod(pairs, max(len(new_codes), 1)))]
+    return np.where((first < 0) | (second < 0), -1, first * words + second)
