@@ -92,7 +92,8 @@ def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[
 
 def _but_the_last_resort(table: Table, unfit: dict[int, Reason]) -> dict[int, Reason]:
     """Where no feature would remain, text and dates are used, or else a lone nameless column."""
-    others = {at: why for at, why in unfit.items() if why not in ("text_left_out", "date_left_out")}
+    usable: tuple[Reason, ...] = ("text_left_out", "date_left_out")
+    others = {at: why for at, why in unfit.items() if why not in usable}
     if len(others) < len(unfit):
         return others
     origin = table.origin

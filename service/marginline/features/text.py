@@ -80,7 +80,7 @@ class FreeText:
     def encode_new(self, cells: Excerpt) -> Matrix:
         X = self.encode(cells)
         written = cells.take(cells.table.column_as_typed(cells.positions[0]).codes) >= 0
-        if strange := np.count_nonzero(written & (np.diff(X.indptr) == 0)):
+        if strange := int(np.count_nonzero(written & (np.diff(X.indptr) == 0))):
             cells.warnings.append(
                 f"Column {shown(self.name)} has {counted(strange, 'text')} with no word that was "
                 "met in training."
