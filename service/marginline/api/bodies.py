@@ -7,6 +7,7 @@ import zlib
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from tempfile import TemporaryFile
 from typing import IO, cast
 
@@ -163,6 +164,7 @@ def _head(content: bytes | IO[bytes]) -> bytes:
     return content.read(SPOOL_BYTES)
 
 
+@lru_cache(maxsize=64)
 def _media_type(content_type: str | None) -> tuple[str, str | None]:
     """The type, and its charset."""
     media_type, parameters = parse_options_header((content_type or "").lower())
