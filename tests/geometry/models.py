@@ -91,6 +91,17 @@ def documents(terms, rows=200):
     return read_table("\n".join(lines).encode(), ReadOptions(format="libsvm"), LIMITS)
 
 
+def messages(classes=2, words=40, length=False):
+    """Texts whose class shows in one word, among others drawn from so many `words`."""
+    random = np.random.default_rng(4)
+    records = []
+    for row in range(300):
+        noise = " ".join(f"w{word}" for word in random.integers(words, size=words // 200 + 5))
+        number = {"length": random.normal(row % classes)} if length else {}
+        records.append({"note": f"topic{row % classes} {noise}", **number, "y": row % classes})
+    return table_from_records(records, LIMITS)
+
+
 KINDS = {
     "linear": lambda: svm(generated("fixed_covariance")),
     "rbf": lambda: svm(generated("moons"), kernel="rbf"),
@@ -110,6 +121,8 @@ KINDS = {
     "only a category": lambda: svm(customers(["plan"]), class_weight="balanced"),
     "sparse": lambda: svm(documents(300)),
     "sparse, rbf": lambda: svm(documents(300), kernel="rbf", scale="none"),
+    "text": lambda: svm(messages()),
+    "text and a number, rbf": lambda: svm(messages(length=True), kernel="rbf", include=["note"]),
     "no boundary": lambda: svm(table([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])),
 }
 

@@ -3,10 +3,13 @@
 import { json, pathOf } from "./api.js";
 import { cellsAt } from "./edits.js";
 
+/** Where a slice holds a text, a date or a vector. No row has that value. */
+export const AT_THE_MEAN = "(mean)";
+
 /** Resolves with the label, and whichever of score, output and probability apply. */
 export function predictAt(scene, point) {
   const { model, state, view } = scene;
-  const isRow = view.plane === "features";
+  const isRow = view.plane === "features" && !Object.values(view.fixed).includes(AT_THE_MEAN);
   return model && state.epoch === null && isRow ? askModel(scene, point) : askSurface(scene, point);
 }
 

@@ -14,6 +14,13 @@ from marginline.numerics.arrays import Floats, Matrix
 
 Held = dict[str, float | str | None]
 
+# Where a text, a date or a vector is held: no one value gives the mean of each of its terms.
+AT_THE_MEAN = "(mean)"
+_ONLY_NORMAL = (
+    "This model has no numeric feature to draw along. Only `plane=normal` can show it, and that "
+    "takes one linear boundary: no kernel, and two classes or a separator chosen with `class`."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Plane:
@@ -48,11 +55,15 @@ def feature_plane(model: Model, x: str | None, y: str | None, at: list[str]) -> 
             term = encoder.numeric[name]
             axes[axis, term], origin[term] = 1, 0
             ranges[axis] = extent.minimum[term], extent.maximum[term]
-    fixed = {
-        feature: _hold(encoder, origin, feature, asked.get(feature))
-        for feature in encoder.columns
-        if feature not in names
-    }
+    fixed: Held = dict.fromkeys(encoder.columns, AT_THE_MEAN)
+    for name, text in asked.items():
+        if name in encoder.numeric:
+            origin[encoder.numeric[name]] = _number(name, text)
+    fixed.update(zip(encoder.numeric, origin[list(encoder.numeric.values())].tolist(), strict=True))
+    for name in encoder.categories:
+        fixed[name] = _hold_category(encoder, origin, name, asked.get(name))
+    for name in filter(None, names):
+        del fixed[name]
     return Plane("features", names, origin, axes, fixed, ranges)
 
 
@@ -62,10 +73,10 @@ def _axis_names(
     numeric = model.encoder.numeric
     for axis, name in (("x", x), ("y", y)):
         if name is not None and name not in numeric:
-            what = "a category" if name in model.encoder.categories else "not in this model"
+            what = _kind_of(model.encoder, name)
             raise InvalidInput(
                 f"`{axis}` must be a numeric feature, and {listing([name])} is {what}. "
-                f"The choices are: {listing(list(numeric))}."
+                + (f"The choices are: {listing(list(numeric))}." if numeric else _ONLY_NORMAL)
             )
         if name in held:
             raise InvalidInput(
@@ -83,12 +94,16 @@ def _axis_names(
         raise InvalidInput(
             "No numeric feature is left to draw along. Hold fewer features with `at`."
             if numeric
-            else "This model has no numeric feature to draw along. Only `plane=normal` can show "
-            "it, and that takes one linear boundary: two classes, or a pair chosen with `class`."
+            else _ONLY_NORMAL
         )
     given = y if x is None else x
     others = iter(name for name in best_features(model, free, given) if name != given)
     return next(others, None) if x is None else x, next(others, None) if y is None else y
+
+
+def _kind_of(encoder: Encoder, name: str) -> str:
+    kinds = (f"a {each.type}" for each in encoder.features if name in each.columns)
+    return next(kinds, "not in this model")
 
 
 def _asked_values(encoder: Encoder, at: list[str]) -> dict[str, str]:
@@ -104,16 +119,17 @@ def _asked_values(encoder: Encoder, at: list[str]) -> dict[str, str]:
         name = max(fitting, key=len)
         if name in asked:
             raise InvalidInput(f"`at` holds {listing([name])} twice. Give it one value.")
+        if name not in encoder.numeric and name not in encoder.categories:
+            raise InvalidInput(
+                f"`at` holds numbers and categories, and {listing([name])} is "
+                f"{_kind_of(encoder, name)}, which is always held at its training mean."
+            )
         asked[name] = entry[len(name) + 1 :]
     return asked
 
 
-def _hold(encoder: Encoder, origin: Floats, feature: str, text: str | None) -> float | str | None:
+def _hold_category(encoder: Encoder, origin: Floats, feature: str, text: str | None) -> str | None:
     """Move `origin` from the mean to where `feature` is held, and return that value."""
-    if feature in encoder.numeric:
-        if text is not None:
-            origin[encoder.numeric[feature]] = _number(feature, text)
-        return float(origin[encoder.numeric[feature]])
     category, span = encoder.categories[feature]
     if text is None:
         term: int | None = int(origin[span].argmax())

@@ -57,8 +57,8 @@ class View:
             plane=plane.kind,
             x=x,
             y=y,
-            origin=plane.origin,
-            axes=plane.axes,
+            origin=None if self.model.is_abridged else plane.origin,
+            axes=None if self.model.is_abridged else plane.axes,
             fixed=plane.fixed,
             exact=not plane.fixed,
         )
@@ -146,6 +146,7 @@ def _rows_of(model: Model, classes: list[int]) -> Ints:
 
 
 def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[int]) -> Plane:
+    numeric = model.encoder.numeric
     sliced = query.x is not None or query.y is not None or bool(query.at)
     if query.plane == "normal":
         if sliced:
@@ -154,12 +155,13 @@ def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[
                 "Drop them, or drop `plane`."
             )
         if obstacle := _why_no_normal(model, separators):
+            other = f"Or choose a slice with `x` and `y` from: {listing(list(numeric))}."
             raise InvalidInput(
-                f"`plane=normal` takes one linear boundary, and {obstacle} choose a slice with "
-                f"`x` and `y` from: {listing(list(model.encoder.numeric))}."
+                f"`plane=normal` takes one linear boundary, and {obstacle} "
+                + (other if numeric else "There is no numeric feature to slice along.")
             )
     else:
-        own = len(model.encoder.columns) <= 2 and not model.encoder.categories
+        own = len(model.encoder.columns) <= 2 and len(model.encoder.columns) == len(numeric)
         if query.plane == "features" or sliced or own or _why_no_normal(model, separators):
             return feature_plane(model, query.x, query.y, query.at)
     return normal_plane(model, separators[0], model.sample.X[_rows_of(model, classes)])
@@ -167,13 +169,13 @@ def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[
 
 def _why_no_normal(model: Model, separators: list[int]) -> str | None:
     if not isinstance(model.scorer, LinearScorer):
-        return "this model's kernel curves it. Instead,"
+        return "this model's kernel curves it."
     if len(separators) > 1:
         wanted = "a pair" if model.head.sides[0].negative is not None else "one"
         return (
             f"this view has {len(separators)}. With `class`, choose {wanted} of "
-            f"{listing(model.head.classes, 30)}; or"
+            f"{listing(model.head.classes, 30)}."
         )
     if not model.scorer.lengths[separators[0]]:
-        return "there is none, as every weight is zero. Instead,"
+        return "there is none, as every weight is zero."
     return None

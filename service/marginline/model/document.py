@@ -3,18 +3,19 @@
 from marginline.errors import InvalidInput
 from marginline.model.fitted import Model
 from marginline.model.scorers import LinearScorer
+from marginline.model.weights import top_terms
 from marginline.schemas.model import ModelDescription, ModelSeparator, TrainingHistory
 
 
 def describe(model: Model) -> ModelDescription:
-    scaling = model.scorer.scaling
+    scaling = None if model.is_abridged else model.scorer.scaling
     return ModelDescription(
         kind=model.training.kind,
         label=model.head.label,
         features=model.encoder.columns,
         units=model.encoder.units,
         classes=list(model.head.classes),
-        terms=model.encoder.terms,
+        terms=None if model.is_abridged else model.encoder.terms,
         separators=describe_separators(model),
         scaling=None if scaling is None else {"center": scaling.center, "scale": scaling.scale},
     )
@@ -23,17 +24,22 @@ def describe(model: Model) -> ModelDescription:
 def describe_separators(model: Model) -> list[ModelSeparator]:
     classes, scorer, counts = model.head.classes, model.scorer, model.training.counts()
     linear = scorer if isinstance(scorer, LinearScorer) else None
-    return [
+    listed = None if model.is_abridged else linear
+    separators = [
         ModelSeparator(
             negative=None if negative is None else classes[negative],
             positive=classes[positive],
-            weights=linear and linear.weights[index],
+            weights=listed and listed.weights[index],
             bias=float(linear.biases[index]) if linear else None,
             margin=model.margins[index],
             n_support=counts[index],
         )
         for index, (negative, positive) in enumerate(model.head.sides)
     ]
+    if linear and model.has_text:
+        for separator, weights in zip(separators, linear.weights, strict=True):
+            separator["top_terms"] = top_terms(model.encoder.terms, weights)
+    return separators
 
 
 def describe_history(model: Model, model_id: str) -> TrainingHistory:
@@ -45,7 +51,7 @@ def describe_history(model: Model, model_id: str) -> TrainingHistory:
         model_id=model_id,
         train_error=run.train_error,
         validation_error=run.validation_error if held_out else [None] * run.epochs,
-        weights=every_epoch.weights,
+        weights=None if model.is_abridged else every_epoch.weights,
         biases=every_epoch.biases,
         margins=[[margin or None for margin in epoch] for epoch in run.distances.tolist()],
         warnings=[] if held_out else ["There were no validation rows to measure an error on."],

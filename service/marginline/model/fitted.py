@@ -22,6 +22,8 @@ from marginline.numerics import parallel
 from marginline.numerics.arrays import Matrix
 from marginline.schemas.record import Record
 
+MAX_LISTED_TERMS = 10_000
+
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -55,6 +57,15 @@ class Model:
     @cached_property
     def margins(self) -> list[float | None]:
         return self.training.margins(self.scorer)
+
+    @property
+    def has_text(self) -> bool:
+        return any(feature.type == "text" for feature, _ in self.encoder.spans)
+
+    @property
+    def is_abridged(self) -> bool:
+        """Whether answers leave out whatever has an entry for each term."""
+        return self.has_text and len(self.encoder.terms) > MAX_LISTED_TERMS
 
     @property
     def history(self) -> History | None:

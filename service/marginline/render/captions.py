@@ -37,10 +37,11 @@ def notes(view: View) -> list[str]:
         if len(fixed) <= 3:
             held = ", ".join(f"{name[:40]} = {_value(value)}" for name, value in fixed.items())
         found.append(f"A slice, with {held}: rows may appear on the wrong side.")
-    if view.plane.kind == "normal" and len(model.encoder.columns) > 2:
+    if view.plane.kind == "normal" and (terms := len(model.encoder.terms)) > 2:
+        columns = len(model.encoder.columns)
+        seen = f"{columns:,} features" if columns > 2 else f"{terms:,} terms"
         found.append(
-            f"All {len(model.encoder.columns):,} features, seen along the boundary: "
-            "each row is at its true distance from it."
+            f"All {seen}, seen along the boundary: each row is at its true distance from it."
         )
     if len(view.separators) == 1 and (count := len(model.head.sides)) > 1:
         classes, (negative, positive) = model.head.classes, model.head.sides[view.separators[0]]

@@ -26,10 +26,13 @@ class ViewDescription(BaseModel):
     plane: Literal["features", "normal"]
     x: ViewAxis
     y: ViewAxis
-    origin: Vector
-    axes: Vectors = Field(description="Two unit vectors; zero for an axis with no name.")
+    origin: Vector | None = Field(description="Null where the model's `terms` are.")
+    axes: Vectors | None = Field(
+        description="Two unit vectors; zero for an axis with no name. Null with `origin`."
+    )
     fixed: SkipValidation[dict[str, float | str | None]] = Field(
-        description="Where a slice holds each other feature. Null is the category of missing cells."
+        description="Where a slice holds each other feature. Null is the category of missing "
+        "cells, and `(mean)` the training mean of a text, a date or a vector."
     )
     exact: bool = Field(description="Whether every row lies on its true side of the lines.")
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, Field, SkipValidation
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
 from typing_extensions import TypedDict
 
 from marginline.data import Label
@@ -12,12 +12,36 @@ from marginline.schemas.answer import Vector, Vectors, described_as
 from marginline.schemas.record import Record
 
 
+class TermWeight(TypedDict):
+    term: str
+    weight: float
+
+
+class SeparatorWeight(TermWeight):
+    separator: Annotated[int, Field(description="An index into the model's `separators`")]
+
+
+class WeightPage(BaseModel):
+    model_id: str
+    items: list[SeparatorWeight]
+    next: str | None = Field(description="The cursor of the next page; null on the last")
+
+
+@with_config(ConfigDict(json_schema_serialization_defaults_required=False))
 class ModelSeparator(TypedDict):
     """One boundary."""
 
     negative: Annotated[Label | None, Field(description="Null is all the other classes")]
     positive: Label
-    weights: Annotated[Vector | None, Field(description="One a term; null with a kernel")]
+    weights: Annotated[
+        Vector | None, Field(description="One a term; null with a kernel, and where `terms` is")
+    ]
+    top_terms: NotRequired[
+        Annotated[
+            list[TermWeight],
+            Field(description="Of a linear model with a text feature: the 20 largest weights"),
+        ]
+    ]
     bias: float | None
     margin: Annotated[
         float | None,
@@ -40,11 +64,14 @@ class ModelDescription(BaseModel):
     features: SkipValidation[Sequence[str]]
     units: dict[str, str] = Field(description="Of the features whose numbers had one")
     classes: list[Label]
-    terms: SkipValidation[Sequence[str]] = Field(
-        description="Each weight's name: a feature, or `feature=category`"
+    terms: SkipValidation[Sequence[str] | None] = Field(
+        description="Each weight's name, such as a feature or `feature=category`. Null for a model "
+        "with a text feature and over 10,000 terms, whose `/weights` lists them"
     )
     separators: SkipValidation[list[ModelSeparator]]
-    scaling: SkipValidation[TermScaling | None]
+    scaling: SkipValidation[TermScaling | None] = Field(
+        description="Null with no scaling, and where `terms` is"
+    )
 
 
 class StoredModel(Record, ModelDescription):
@@ -57,8 +84,8 @@ class TrainingHistory(BaseModel):
     model_id: str
     train_error: Vector = Field(description="After each epoch")
     validation_error: Annotated[Any, described_as(list[float | None])]
-    weights: Annotated[Any, described_as(list[list[list[float]]])] = Field(
-        description="[epoch][unit][term], from epoch 0"
+    weights: Annotated[Any, described_as(list[list[list[float]]] | None)] = Field(
+        description="[epoch][unit][term], from epoch 0. Null where the model's `terms` are"
     )
     biases: Vectors
     margins: SkipValidation[list[list[float | None]]] = Field(

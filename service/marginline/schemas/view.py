@@ -14,8 +14,8 @@ class ViewQuery(BaseModel):
         default=None,
         description="`features`: a slice along two numeric features. `normal`: x is the signed "
         "distance from one linear boundary, and y the direction of greatest spread along it. "
-        "By default: the model's own features if it has one or two, else `normal` where it "
-        "applies, else the two features that best part the classes.",
+        "By default: the model's own features if they are one or two numbers, else `normal` "
+        "where it applies, else the two features that best part the classes.",
     )
     x: str | None = Field(default=None, description="The numeric feature on the x axis.")
     y: str | None = Field(default=None, description="The numeric feature on the y axis.")

@@ -21,8 +21,8 @@ from marginline.api.work import models as work
 from marginline.errors import NotFound, QueueFull
 from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
-from marginline.schemas.model import StoredModel, TrainingHistory
-from marginline.schemas.queries import ImportQuery, ModelsQuery
+from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
+from marginline.schemas.queries import ImportQuery, ModelsQuery, PageQuery
 from marginline.schemas.responses import ModelPage
 
 router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
@@ -70,6 +70,18 @@ async def delete_model(services: WithFullKey, model_id: ModelId) -> Response:
         raise NotFound("Deleting takes an id, never a name. GET /models?name= lists a name's ids.")
     await in_thread(services.store.models.delete, model_id)
     return Response(status_code=204)
+
+
+@router.get(
+    "/models/{model_id}/weights", response_model=WeightPage, responses=NOT_FOUND | raises(QueueFull)
+)
+async def list_weights(
+    services: WithReadKey, model_id: ModelId, query: Annotated[PageQuery, Query()]
+) -> Response:
+    """List a linear model's weights, the largest in size first."""
+    loaded = await services.model(model_id)
+    few = loaded.model.scorer.work_per_row <= 10_000
+    return reply(await services.compute(work.weights, loaded, loaded.id, query, here=few))
 
 
 @router.get(

@@ -7,9 +7,11 @@ from marginline.data import parse_json
 from marginline.geometry import ViewQuery
 from marginline.limits import Limits
 from marginline.model import Model, document, stored
+from marginline.model.weights import page_of_weights
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import ModelExport
+from marginline.schemas.queries import PageQuery
 from marginline.schemas.validation import validate
 
 Shape = Callable[[Model, ViewQuery, Limits, str], object]
@@ -28,6 +30,10 @@ def is_light(function: Shape, model: Model, query: ViewQuery) -> bool:
 
 def history(model: Model, model_id: str) -> bytes:
     return to_json(document.describe_history(model, model_id))
+
+
+def weights(model: Model, model_id: str, query: PageQuery) -> bytes:
+    return to_json(page_of_weights(model, model_id, query.limit, query.cursor))
 
 
 def imported(body: Buffer, limits: Limits) -> tuple[Packed, str | None]:

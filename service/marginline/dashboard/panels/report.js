@@ -25,6 +25,7 @@ function geometry({ model, separators: shown, state }) {
   const separators = model && !state.between ? model.separators : shown;
   if (!separators.length) return [];
   const isSvm = model?.kind !== "perceptron";
+  const isLinear = separators[0].bias !== null;
   const widths = separators.filter(({ margin }) => margin).map(({ margin }) => 2 * margin);
   const support = separators.map(({ n_support }) => n_support);
   const range = (values, format) =>
@@ -32,7 +33,7 @@ function geometry({ model, separators: shown, state }) {
       " to ",
     );
   return [
-    separators[0].weights && ["Margin width", widths.length ? range(widths, number) : "none"],
+    isLinear && ["Margin width", widths.length ? range(widths, number) : "none"],
     isSvm && [
       separators.length > 1 ? "Support, each pair" : "Support vectors",
       range(support, count),

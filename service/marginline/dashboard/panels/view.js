@@ -2,6 +2,7 @@
 
 import { $, html, reveal, setChildren, setOptions } from "../dom.js";
 import { count, learnerName, number } from "../format.js";
+import { AT_THE_MEAN } from "../predict.js";
 import { axesOf, boundsOf } from "../requests.js";
 import { scene } from "../scene.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
@@ -54,17 +55,24 @@ function showHeading({ model, dataset, records, features, classes, metrics, stat
 
 const isLinear = ({ model, state }) =>
   model
-    ? Boolean(model.separators[0].weights)
+    ? model.separators[0].bias !== null
     : state.learner === "svm" && state.kernel === "linear";
 
 /** A model names a numeric feature among its terms as it is; a category becomes "feature=value". */
 function numericFeatures({ model, dataset, features, view }) {
   const numbers = dataset?.columns.filter(({ type }) => type === "number").map(({ name }) => name);
-  const numeric = new Set(model?.terms ?? numbers);
+  const numeric = new Set(model ? (model.terms ?? heldNumbers(view)) : numbers);
   const shown = [view?.x.name, view?.y.name];
   return features.filter(
     (name, i) => numeric.has(name) && (i < MOST_LISTED_COLUMNS || shown.includes(name)),
   );
+}
+
+/** A model of very many terms does not list them, but a slice shows which features are numbers. */
+function heldNumbers(view) {
+  if (!view) return [];
+  const held = Object.keys(view.fixed).filter((name) => typeof view.fixed[name] === "number");
+  return [view.x.name, view.y.name, ...held];
 }
 
 /** An SVM has a separator for each pair of classes, and a perceptron one for each class. */
@@ -74,7 +82,9 @@ function lineChoices({ model, classes }) {
 }
 
 function showHeld(fixed) {
-  const held = Object.entries(fixed).slice(0, MOST_LISTED_COLUMNS);
+  const held = Object.entries(fixed)
+    .filter(([, value]) => value !== AT_THE_MEAN)
+    .slice(0, MOST_LISTED_COLUMNS);
   const field = ([name]) => html("label", {}, name, html("input", { "data-feature": name }));
   setChildren($("held-list"), held.map(field));
   $("held-list")
