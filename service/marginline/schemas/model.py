@@ -27,7 +27,12 @@ class WeightPage(BaseModel):
     next: str | None = Field(description="The cursor of the next page; null on the last")
 
 
-@with_config(ConfigDict(json_schema_serialization_defaults_required=False))
+def _top_terms_may_be_absent(schema: dict[str, Any]) -> None:
+    """Within a stored model, Pydantic would describe every key as required."""
+    schema["required"] = [key for key in schema["required"] if key != "top_terms"]
+
+
+@with_config(ConfigDict(json_schema_extra=_top_terms_may_be_absent))
 class ModelSeparator(TypedDict):
     """One boundary."""
 
