@@ -1,17 +1,19 @@
 """From a reader's sheet to a table: types, the label, and where each column is kept."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from marginline.data.cells import Sheet
-from marginline.data.column_types import typed_column
+from marginline.data.column_types import looks_like_vectors, typed_column
 from marginline.data.columns import Column
 from marginline.data.names import Names
 from marginline.data.numerals import decimal_mark, spelling_matters
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
 from marginline.data.values import MISSING_MARKS, folded, shown
+from marginline.data.vectors import vectors_of_text
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics import parallel
@@ -36,6 +38,7 @@ def build_table(sheet: Sheet, options: ReadOptions, limits: Limits) -> Table:
         raise InvalidInput("The table has no rows of data. Send at least one, below any header.")
     if block is not None and is_sparse(block):  # Its columns, perhaps a million, are all numbers.
         options = ReadOptions()
+    vectors = _vector_columns(sheet, first, label_at, options, limits)
     coded = _typed_columns(sheet, first, label_at, options)
     units = {at: column.unit for at, column in coded.items() if column.unit}
     found = enumerate((cells.numbers for cells in sheet.columns), first)
@@ -56,7 +59,8 @@ def build_table(sheet: Sheet, options: ReadOptions, limits: Limits) -> Table:
         block = _side_by_side([measured[at] for at in sorted(measured)], rows)
     block_gaps = np.zeros(first, np.int64) if is_sparse(block) else gaps(block)
     label = None if label_at is None else names[label_at]
-    table = Table(names, label, block, block_gaps, slots, coded, units, sheet.origin, ())
+    origin = replace(sheet.origin, dayfirst=options.dayfirst)
+    table = Table(names, label, block, block_gaps, slots, coded, units, origin, (), vectors)
     return replace(table, warnings=tuple(brief(sheet.warnings + _label_warnings(table, limits))))
 
 
@@ -64,6 +68,21 @@ def brief(warnings: list[str]) -> list[str]:
     if len(warnings) <= MOST_WARNINGS:
         return warnings
     return [*warnings[:MOST_WARNINGS], f"{len(warnings) - MOST_WARNINGS:,} more are not shown."]
+
+
+def _vector_columns(
+    sheet: Sheet, first: int, label: int | None, options: ReadOptions, limits: Limits
+) -> dict[int, Floats]:
+    """By position. Lists that are written as text become vectors in the sheet too."""
+    types = options.column_types(sheet.names, sheet.origin)
+    for at, cells in enumerate(sheet.columns, first):
+        if cells.vectors is None and types.get(at) == "vector":
+            sheet.columns[at - first] = vectors_of_text(sheet, at, cells, limits)
+        elif at not in types and at != label and not options.expected and looks_like_vectors(cells):
+            with suppress(InvalidInput):  # Then they are some other text in brackets.
+                sheet.columns[at - first] = vectors_of_text(sheet, at, cells, limits)
+    found = enumerate((cells.vectors for cells in sheet.columns), first)
+    return {at: matrix for at, matrix in found if matrix is not None}
 
 
 def _typed_columns(
@@ -79,7 +98,7 @@ def _typed_columns(
     return {
         at: typed_column(sheet.names[at], each, types.get(at), sheet, at == label)
         for at, each in cells.items()
-        if each.numbers is None or each.levels
+        if each.levels or (each.numbers is None and each.vectors is None)
     }
 
 

@@ -37,12 +37,13 @@ class Cells:
     """A column's distinct values as written, and each row's index into them (-1 for none).
 
     A reader that knows a column to be numbers, too varied to be classes, gives `numbers` instead,
-    and has levels only for the odd cell that is something else.
+    and has levels only for the odd cell that is something else. A column of lists has `vectors`.
     """
 
     levels: Sequence[Label]
     codes: Codes
     numbers: Floats | None = None
+    vectors: Floats | None = None
 
     @classmethod
     def coded(cls, levels: Sequence[Any], codes: Codes, numbers: Floats | None = None) -> "Cells":
@@ -74,6 +75,11 @@ class Cells:
     def measured(cls, numbers: Floats) -> "Cells":
         return cls((), no_codes(len(numbers)), numbers)
 
+    @classmethod
+    def of_vectors(cls, matrix: Floats) -> "Cells":
+        """With no vector in any row, it is an empty column like any other."""
+        return cls((), no_codes(len(matrix)), vectors=matrix if matrix.size else None)
+
     def filled(self) -> Flags:
         written = self.codes >= 0
         return written if self.numbers is None else written | ~np.isnan(self.numbers)
@@ -93,6 +99,7 @@ class Origin:
     stored_index: Sequence[int] = ()  # Row names, as pandas and R write them.
     units_row: Sequence[str] = ()  # The cells of a row of units that was passed over.
     encoding: str | None = None  # How its text was decoded.
+    dayfirst: bool | None = None  # What its sender said of dates such as 01/02/2024.
 
 
 @dataclass(eq=False)
@@ -107,4 +114,5 @@ class Sheet:
     block: Matrix | None = None  # The first columns, if the reader has them as a matrix.
     mark: Mark | None = None  # The decimal mark, if the reader has seen it.
     points_may_group: bool = False  # The file is of a kind in which 1.234 is often 1234.
+    further_cells: int = 0  # How many more cells than columns a row has, because of vectors.
     warnings: list[str] = field(default_factory=list)

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
-from marginline.data.cells import Cells, Sheet, recoded
+from marginline.data.cells import SAMPLE_ROWS, Cells, Codes, Sheet, recoded
 from marginline.data.columns import Column, tally
+from marginline.data.dates import looks_like_date
 from marginline.data.numerals import marks_that_fit, read_numbers
 from marginline.data.values import (
+    MISSING_DATE_MARKS,
     MISSING_MARKS,
     MISSING_NUMBER_MARKS,
     ColumnType,
@@ -21,6 +24,8 @@ from marginline.errors import InvalidInput
 from marginline.numerics.arrays import Ints
 
 FEW_CATEGORIES = 10
+_LONGEST_WORD = 64  # A longer cell is no date, no mark of a gap, and hardly a number.
+_GAP_MARKS = {"number": MISSING_NUMBER_MARKS, "date": MISSING_DATE_MARKS}
 # What a calculation leaves where it meant to leave a number.
 _FAILED_NUMBER = re.compile(r"#[a-z/0]+[!?]|##+|[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})")
 _STARTS_AS_NUMBER = re.compile(r"(?!\d+\.\d+\.\d{4}$)[-+(<>~$€£]{0,2} ?[.,]?\d[\d.,]*+[^\d/:]*+$")
@@ -35,12 +40,18 @@ def typed_column(
     if not (used := counts > 0).all():  # rows were cut from the table
         levels = [level for level, is_used in zip(levels, used, strict=True) if is_used]
         codes, counts = recoded(codes, used.cumsum() - 1), counts[used]
+    if declared in (None, "text") and cells.numbers is None and _is_prose(levels, counts):
+        return _prose(levels, codes, has_marks=bool(declared) or not sheet.typed, typed=sheet.typed)
     numbers, unit = read_numbers(levels, sheet.mark or ".")
     words = {code: folded(levels[code]) for code in np.flatnonzero(np.isnan(numbers)).tolist()}
     kind = declared or ("number" if cells.numbers is not None else _infer(counts, words))
+    if kind == "vector":  # declared so, but empty
+        kind = "number"
+    elif kind != "number" and not (declared or is_label) and _are_dates(levels, counts, words):
+        kind = "date"
 
-    marks = MISSING_NUMBER_MARKS if kind == "number" else MISSING_MARKS
-    if sheet.typed and declared is None and kind != "number":
+    marks = _GAP_MARKS.get(kind, MISSING_MARKS)
+    if sheet.typed and declared is None and kind not in _GAP_MARKS:
         marks = frozenset()  # the format has null for a gap, so "NA" is meant
     missing = np.zeros(len(levels) + 1, np.bool_)
     missing[[-1, *(code for code, word in words.items() if word in marks)]] = True
@@ -57,11 +68,42 @@ def typed_column(
                 f"{shown(levels[codes[rows[0]]])} in row {rows[0]} (counted from 0). "
                 "A fit that uses the column will refuse them."
             )
-    elif declared is None:
+    elif declared is None and kind != "date":
         sheet.warnings += _near_numbers(name, kind, levels, counts, words)
     if kind == "category":
         sheet.warnings += _twins(name, levels, words, keeps_case=is_label and sheet.typed)
     return column
+
+
+def looks_like_vectors(cells: Cells) -> bool:
+    """Whether the text may be lists. A few that repeat, such as `[0, 10]`, are categories."""
+    repeat = len(cells.levels) <= min(FEW_CATEGORIES, len(cells.codes) / 2)
+    return not repeat and any(str(level).startswith("[") for level in cells.levels[:2])
+
+
+def _is_prose(levels: Sequence[Label], counts: Ints) -> bool:
+    """Whether the long cells alone make the column text, so that none needs a closer look."""
+    if len(levels) <= (needed := max(FEW_CATEGORIES, counts.sum() / 2)):
+        return False
+    long = [level for level in levels if isinstance(level, str) and len(level) > _LONGEST_WORD]
+    return len(long) > needed and not any(map(marks_that_fit, long[:FEW_CATEGORIES]))
+
+
+def _prose(levels: Sequence[Label], codes: Codes, has_marks: bool, typed: bool) -> Column:
+    short = (len(str(level)) <= _LONGEST_WORD and folded(level) for level in levels)
+    missing = np.array([*(has_marks and word in MISSING_MARKS for word in short), True])
+    return Column("text", levels, codes, np.full(len(missing), np.nan), missing, typed=typed)
+
+
+def _are_dates(levels: Sequence[Label], counts: Ints, words: dict[int, str]) -> bool:
+    """As with numbers, nine cells in ten or all but one. The first values stand for the rest."""
+    filled = (code for code in range(len(levels)) if words.get(code) not in MISSING_DATE_MARKS)
+    sample = list(islice(filled, SAMPLE_ROWS))
+    if not any(looks_like_date(levels[code]) for code in sample[:FEW_CATEGORIES]):
+        return False
+    dates = counts[[code for code in sample if looks_like_date(levels[code])]].sum()
+    others = counts[sample].sum() - dates
+    return bool(9 * others <= dates or (others == 1 and dates > 1))
 
 
 def _infer(counts: Ints, words: dict[int, str]) -> ColumnType:

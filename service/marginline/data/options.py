@@ -41,6 +41,7 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     header: bool | None = None
     encoding: str | None = None
+    dayfirst: bool | None = None
 
     @property
     def mark(self) -> Mark | None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from marginline.data.columns import Column
+from marginline.data.dates import Dates, iso_date
 from marginline.data.values import text_of
 from marginline.numerics.arrays import Floats, Ints, Matrix
 from marginline.numerics.statistics import extremes, safe_units, sums
@@ -43,6 +44,27 @@ def describe_column(
         mean = _mean(total, np.maximum(counts[known].sum(), 1), units, low, high)
         facts = _numbers(missing, float(low), float(high), float(mean))
     return facts | {"stray": strays} if strays else facts
+
+
+def describe_dates(column: Column, dates: Dates, dayfirst: bool | None) -> dict[str, Any]:
+    """The range is unknown while it is in doubt whether days or months come first."""
+    counts, seconds = column.counts(), dates.read(dayfirst)
+    known = seconds[~np.isnan(seconds)]
+    has_range = len(known) and not (dayfirst is None and dates.ambiguous.any())
+    facts = {
+        "type": "date",
+        "missing": int(counts[column.missing].sum()),
+        "min": iso_date(known.min()) if has_range else None,
+        "max": iso_date(known.max()) if has_range else None,
+        "dayfirst": dayfirst,
+    }
+    strays = int(counts[np.isnan(seconds) & ~column.missing].sum())
+    return facts | {"stray": strays} if strays else facts
+
+
+def describe_vectors(matrix: Floats) -> dict[str, Any]:
+    missing = int(np.isnan(matrix[:, 0]).sum())
+    return {"type": "vector", "missing": missing, "length": matrix.shape[1]}
 
 
 def _mean(total: Floats, count: Ints, units: Floats, low: Floats, high: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The typed table that every format is read into."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,9 +12,16 @@ from marginline.data import version1
 from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
 from marginline.data.columns import Column, of_one_type
 from marginline.data.csv_output import Coded, write_csv
+from marginline.data.dates import Dates, read_dates
 from marginline.data.names import Names
-from marginline.data.summary import describe_block, describe_column
+from marginline.data.summary import (
+    describe_block,
+    describe_column,
+    describe_dates,
+    describe_vectors,
+)
 from marginline.data.values import EXACT_INTEGERS, ColumnType, Label, plain_integer, shown, text_of
+from marginline.data.vectors import vectors_as_text
 from marginline.errors import Damaged, InvalidInput, listing
 from marginline.limits import Limits
 from marginline.numerics import parallel
@@ -42,8 +49,8 @@ class Labels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Numbers of many values lie side by side in `block`. All other columns are coded, so that
-    they keep their spelling and any of them can be the label.
+    """Numbers of many values lie side by side in `block`, and a column of vectors is a matrix of
+    its own. All others are coded, so that they keep their spelling and any can be the label.
 
     A column that is in the block and in `coded` too has stray cells, and levels for those alone.
     """
@@ -57,10 +64,15 @@ class Table:
     units: dict[int, str]  # by position, of the columns that have one
     origin: Origin
     warnings: tuple[str, ...]
+    vectors: dict[int, Floats] = field(default_factory=dict)  # by position; a gap is a row of NaN
 
     @property
     def rows(self) -> int:
         return int(self.block.shape[0])
+
+    @property
+    def cells_per_row(self) -> int:
+        return len(self.names) + sum(each.shape[1] - 1 for each in self.vectors.values())
 
     def by_own_names(self) -> "Table":
         """For the model that was trained on this very table, to which no name is made up."""
@@ -78,12 +90,18 @@ class Table:
             if self.slots[position] < 0:
                 unusable = np.isnan(column.numbers) if column.type == "number" else column.missing
                 gaps[position] = unusable[:-1].any() or column.codes.min() < 0
+        for position in self.vectors:
+            gaps[position] = self.missing_at(position).any()
         return gaps
 
     def type_at(self, position: int) -> ColumnType:
+        if position in self.vectors:
+            return "vector"
         return self.coded[position].type if position in self.coded else "number"
 
     def missing_at(self, position: int) -> Flags:
+        if position in self.vectors:
+            return np.isnan(self.vectors[position][:, 0])
         missing = np.ones(self.rows, np.bool_)
         if self.slots[position] >= 0:
             missing = np.isnan(self._measured(position))
@@ -96,17 +114,37 @@ class Table:
         if self.slots[position] >= 0:
             return self.column_as_typed(position)
         if position not in self._merged:
-            self._merged[position] = self.coded[position].merged(self.names[position] == self.label)
+            is_label = self.names[position] == self.label
+            self._merged[position] = self.column_as_typed(position).merged(is_label)
         return self._merged[position]
 
     def column_as_typed(self, position: int) -> Column:
+        if position in self.vectors:
+            raise InvalidInput(
+                f"Column {shown(self.names[position])} holds vectors, so it cannot be the label, "
+                "or stand for a feature that has one value in each row."
+            )
         if self.slots[position] < 0:
             return self.coded[position]
         return Column.of_numbers(self._measured(position), strays=self.coded.get(position))
 
+    def dates_at(self, position: int) -> Dates:
+        """Any column read as dates, by the levels of `column_as_typed`."""
+        if position not in self._dates:
+            self._dates[position] = read_dates(self.column_as_typed(position).levels)
+        return self._dates[position]
+
+    def dayfirst_at(self, position: int) -> bool | None:
+        """The order of day and month that was stated, or else that the column's values show."""
+        stated = self.origin.dayfirst
+        return self.dates_at(position).dayfirst if stated is None else stated
+
     def as_typed(self, name: str) -> Coded:
         """A column to hand back. Text that is all plain integers becomes them, as labels do."""
-        column = self.column_as_typed(self.index.require(name, "to keep"))
+        position = self.index.require(name, "to keep")
+        if position in self.vectors:
+            return self._vectors_as_text(position)
+        column = self.column_as_typed(position)
         if column.typed or not all(map(_is_plain_integer, column.levels)):
             return Coded(column.levels, column.codes)
         return Coded([int(level) for level in column.levels], column.codes)
@@ -121,7 +159,7 @@ class Table:
         if whole:
             return self.block if rows is None else self.block.take(rows, axis=0)
         X = np.empty((self.rows if rows is None else len(rows), len(positions)))
-        coded = [(at, self.coded[positions[at]]) for at in np.flatnonzero(slots < 0)]
+        coded = [(at, self.column_as_typed(positions[at])) for at in np.flatnonzero(slots < 0)]
 
         def fill(piece: slice) -> None:
             chosen = piece if rows is None else rows[piece]
@@ -161,7 +199,12 @@ class Table:
         columns = []
         for position, (name, slot) in enumerate(zip(self.names, self.slots.tolist(), strict=True)):
             facts = measured[slot] if slot >= 0 else None
-            if position in self.coded:
+            if position in self.vectors:
+                facts = describe_vectors(self.vectors[position])
+            elif self.type_at(position) == "date":
+                dates, dayfirst = self.dates_at(position), self.dayfirst_at(position)
+                facts = describe_dates(self.coded[position], dates, dayfirst)
+            elif position in self.coded:
                 facts = describe_column(self._shown_column(position), facts, name == self.label)
             unit = {"unit": self.units.get(position)} if self.type_at(position) == "number" else {}
             columns.append({"name": name, **(facts or {}), **unit})
@@ -188,15 +231,21 @@ class Table:
             for row, code in enumerate(column.codes[start:stop].tolist()):
                 if code >= 0:
                     cells[row, position] = column.levels[code] if is_label else column.value(code)
+        for position, matrix in self.vectors.items():
+            for row in np.flatnonzero(~np.isnan(matrix[start:stop, 0])).tolist():
+                cells[row, position] = matrix[start + row].tolist()
         return [dict(zip(self.names, row, strict=True)) for row in cells.tolist()]
 
     def to_csv(self, limits: Limits | None = None) -> bytes:
-        (limits or Limits()).check("max_cells", self.rows * len(self.names), "cells for a CSV file")
+        cells = self.rows * self.cells_per_row
+        (limits or Limits()).check("max_cells", cells, "cells for a CSV file")
         block = dense(self.block)
         columns: dict[str, Floats | Coded] = {}
         for position, name in enumerate(self.names):
             slot = self.slots[position]
-            if position in self.coded or _are_whole(np.nan_to_num(block[:, slot])).all():
+            if position in self.vectors:
+                columns[name] = self._vectors_as_text(position)
+            elif position in self.coded or _are_whole(np.nan_to_num(block[:, slot])).all():
                 column = self.column_at(position)
                 columns[name] = Coded(column.levels, column.codes)
             else:
@@ -204,9 +253,10 @@ class Table:
         return write_csv(columns)
 
     def to_bytes(self) -> Buffer:
-        tree = {field.name: getattr(self, field.name) for field in fields(self)}
+        tree = {each.name: getattr(self, each.name) for each in fields(self)}
         tree["coded"] = [[position, vars(column)] for position, column in self.coded.items()]
         tree["units"] = list(self.units.items())
+        tree["vectors"] = [[position, matrix] for position, matrix in self.vectors.items()]
         if is_sparse(X := self.block):
             tree["block"] = {"parts": [X.data, X.indices, X.indptr], "shape": X.shape}
         return pack({"version": FORMAT_VERSION, **tree})
@@ -224,6 +274,7 @@ class Table:
                 tree["block"] = csr_array(tuple(X["parts"]), shape=tuple(X["shape"]))
             tree["coded"] = {position: Column(**parts) for position, parts in tree["coded"]}
             tree["origin"], tree["units"] = Origin(**tree["origin"]), dict(tree["units"])
+            tree["vectors"] = dict(tree.get("vectors", ()))
             return cls(**tree | {"warnings": tuple(tree["warnings"])})
         except Exception as error:
             raise Damaged(
@@ -234,10 +285,18 @@ class Table:
     def _merged(self) -> dict[int, Column]:
         return {}
 
+    @cached_property
+    def _dates(self) -> dict[int, Dates]:
+        return {}
+
+    def _vectors_as_text(self, position: int) -> Coded:
+        codes = np.where(self.missing_at(position), -1, np.arange(self.rows))
+        return Coded(vectors_as_text(self.vectors[position]), codes)
+
     def _shown_column(self, position: int) -> Column:
-        """Text stays as it was typed. So do strays, which are all that such a column has coded."""
+        """Text and dates stay as typed. So do strays, which are all that their column has coded."""
         column = self.coded[position]
-        is_text = column.type == "text" and self.names[position] != self.label
+        is_text = column.type in ("text", "date") and self.names[position] != self.label
         return column if is_text or self.slots[position] >= 0 else self.column_at(position)
 
     def _measured(self, position: int) -> Floats:

@@ -9,11 +9,12 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AllowInfNan, StrictBool, StrictFloat, StrictInt, StrictStr
 
 Label: TypeAlias = StrictStr | StrictInt | Annotated[StrictFloat, AllowInfNan(False)] | StrictBool
-ColumnType: TypeAlias = Literal["number", "category", "text"]
+ColumnType: TypeAlias = Literal["number", "category", "text", "date", "vector"]
 
 MISSING_MARKS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
 # Among words these may well be a category. Among numbers they are a gap.
 MISSING_NUMBER_MARKS = MISSING_MARKS | {"none", "n.a.", "-", "--", "–", "—", "."}
+MISSING_DATE_MARKS = MISSING_NUMBER_MARKS | {"nat"}
 EXACT_INTEGERS = 2**53
 
 _PLAIN_INTEGER = re.compile(r"0|[-+]?[1-9][0-9]{0,18}")

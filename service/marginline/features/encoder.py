@@ -17,19 +17,25 @@ from marginline.data.names import Names
 from marginline.data.table import Table
 from marginline.data.values import ColumnType, Label
 from marginline.features.category import Category
+from marginline.features.date import Date
 from marginline.features.feature import Excerpt, Feature
 from marginline.features.matching import Source, locate
 from marginline.features.numbers import Numbers
 from marginline.features.scaling import Scaling
 from marginline.features.text import FreeText
+from marginline.features.vector import Vector
 from marginline.limits import Limits
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 
-AnyFeature: TypeAlias = Annotated[Numbers | Category | FreeText, Discriminator("type")]
+AnyFeature: TypeAlias = Annotated[
+    Numbers | Category | FreeText | Date | Vector, Discriminator("type")
+]
 FEATURE_TYPES: dict[ColumnType, type[AnyFeature]] = {
     "number": Numbers,
     "category": Category,
     "text": FreeText,
+    "date": Date,
+    "vector": Vector,
 }
 
 Missing: TypeAlias = Literal["impute", "drop", "error"]

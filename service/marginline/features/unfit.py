@@ -35,7 +35,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
 def unfit_columns(table: Table, labels: Labels, positions: Ints) -> dict[int, Reason]:
-    origin = table.origin
+    origin, positions = table.origin, positions[~np.isin(positions, list(table.vectors))]
     nameless = positions if origin.positional else np.intersect1d(positions, origin.nameless)
     nameless = nameless.astype(np.int64)
     named = [] if is_sparse(table.block) or origin.positional else positions.tolist()

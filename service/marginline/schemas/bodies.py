@@ -10,9 +10,10 @@ from marginline.errors import InvalidInput
 from marginline.schemas.answer import described_as
 from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
 
-_CELL = {"type": ["number", "string", "boolean", "null"]}
+_SCALAR = {"type": ["number", "string", "boolean", "null"]}
+_CELL = {"anyOf": [_SCALAR, {"type": "array", "items": {"type": "number"}, "minItems": 1}]}
 
-Cells = Annotated[Any, WithJsonSchema({"type": "array", "items": _CELL})]
+Cells = Annotated[Any, WithJsonSchema({"type": "array", "items": _SCALAR})]
 Grid = Annotated[Any, WithJsonSchema({"type": "array", "items": {"type": "array", "items": _CELL}})]
 Records = Annotated[
     Any,

@@ -34,10 +34,14 @@ class FileQuery(StrictQuery):
         default=None, description="By default known from the file. `csv` is any delimited text"
     )
     type: list[str] = Field(
-        default=[], description="`column:category`, `column:number` or `column:text`; repeatable"
+        default=[],
+        description="`column:category`, or `number`, `text`, `date` or `vector`; repeatable",
     )
     decimal: Literal["point", "comma"] | None = Field(
         default=None, description="The decimal mark, for a file that leaves it in doubt"
+    )
+    dayfirst: bool | None = Field(
+        default=None, description="Whether 01/02/2024 is in February, if no date shows it"
     )
     header: bool | None = Field(
         default=None, description="Whether the first row holds names, if that is in doubt"
@@ -54,7 +58,8 @@ class FileQuery(StrictQuery):
             column, _, kind = given.rpartition(":")
             if not column or kind not in get_args(ColumnType):
                 raise InvalidInput.at(
-                    "?type", "Write column:category, column:number or column:text."
+                    "?type",
+                    "Write column:category, or number, text, date or vector after the colon.",
                 )
             types[column] = kind
         return ReadOptions(
@@ -62,6 +67,7 @@ class FileQuery(StrictQuery):
             types=types,
             decimal=self.decimal,
             header=self.header,
+            dayfirst=self.dayfirst,
             encoding=self.encoding or charset,
         )
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from typing_extensions import TypedDict
 
-from marginline.data import Label
+from marginline.data import ColumnType, Label
 from marginline.schemas.answer import described_as
 from marginline.schemas.geometry import Margins, SampleRow, Surface
 from marginline.schemas.model import StoredModel
@@ -35,7 +35,7 @@ class ColumnSummary(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     name: str
-    type: Literal["number", "category", "text"]
+    type: ColumnType
     missing: int
 
 

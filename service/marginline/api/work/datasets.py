@@ -76,6 +76,6 @@ def page_of_rows(table: Table, query: RowsQuery) -> bytes:
         raise InvalidInput.at("?cursor", "Use the `next` of the page before.")
     start = min(int(cursor), table.rows)
     # A page of a very wide table is cut short rather than refused.
-    stop = min(start + min(query.limit, 1_000_000 // len(table.names) + 1), table.rows)
+    stop = min(start + min(query.limit, 1_000_000 // table.cells_per_row + 1), table.rows)
     following = str(stop) if stop < table.rows else None
     return to_json(RowPage(items=table.records(start, stop), next=following))

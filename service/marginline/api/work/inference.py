@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marginline.api.work.predictions import Inputs, predict, read_rows
-from marginline.data import parse_json
+from marginline.data import ReadOptions, parse_json
 from marginline.data.cells import Origin
 from marginline.data.names import Names
 from marginline.errors import InvalidInput, listing
@@ -31,6 +31,7 @@ from marginline.schemas.validation import validate
 
 _LABEL_TYPES: dict[type, Datatype] = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
 _TEXT_LENGTH = struct.Struct("<I")
+_ONE_VALUE_A_ROW = "Each feature's tensor must hold one value a row."
 
 
 class Inference(NamedTuple):
@@ -42,12 +43,15 @@ class Inference(NamedTuple):
 def metadata(model: Model, model_id: str) -> ModelMetadata:
     encoder = model.encoder
     inputs = [TensorMetadata(name="input", datatype="FP64", shape=[-1, len(encoder.columns)])]
-    if encoder.categories:
+    if len(encoder.numeric) < len(encoder.columns):
         inputs = [
             TensorMetadata(
-                name=name, datatype="FP64" if name in encoder.numeric else "BYTES", shape=[-1]
+                name=name,
+                datatype="FP64" if feature.type in ("number", "vector") else "BYTES",
+                shape=[-1, len(feature.terms)] if feature.type == "vector" else [-1],
             )
-            for name in encoder.columns
+            for feature in encoder.features
+            for name in feature.columns
         ]
     score_shape = [-1] if len(model.head.classes) == 2 else [-1, len(model.head.classes)]
     outputs = [
@@ -70,7 +74,7 @@ def read(body: Buffer, model: Model, header_length: int | None, limits: Limits) 
         tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
     if len(raw) or len(tensors) < len(request.inputs):
         raise InvalidInput.at("/inputs", "Names must differ, and sizes add up to the bytes sent.")
-    rows = read_rows(model, _rows(model, tensors), model.encoder.columns, (), limits)
+    rows = read_rows(model, _rows(model, tensors), model.encoder.columns, ReadOptions(), limits)
     return Inference(rows, request.id, _wanted(model, request))
 
 
@@ -133,17 +137,31 @@ def _wanted(model: Model, request: InferenceRequest) -> dict[str, bool]:
 
 def _rows(model: Model, tensors: dict[str, NDArray[Any]]) -> Any:
     features = model.encoder.columns
+    vectors = {each.columns[0] for each in model.encoder.features if each.type == "vector"}
     [(name, grid), *others] = tensors.items()
+    if vectors and len(features) == 1 and not others:
+        return [[cell] for cell in _cells(grid, is_vector=True)]
     is_one_of_several = len(features) > 1 and name in features and grid.size == len(grid)
-    if not others and not is_one_of_several:
+    if not (others or vectors or is_one_of_several):
         if grid.ndim == 1:
             grid = grid[:, None] if len(features) == 1 else grid[None]
         return grid if grid.dtype == np.float64 else grid.tolist()
     found = locate(Names(list(tensors)), Origin(), features, model.encoder.source)
-    columns = list(map(list(tensors.values()).__getitem__, found.positions))
-    if len({count for each in columns for count in (each.size, len(each))}) > 1:
-        raise InvalidInput.at("/inputs", "Each feature's tensor must hold one value a row.")
-    return [list(row) for row in zip(*(each.ravel().tolist() for each in columns), strict=True)]
+    grids = map(list(tensors.values()).__getitem__, found.positions)
+    columns = [_cells(grid, name in vectors) for name, grid in zip(features, grids, strict=True)]
+    if len(set(map(len, columns))) > 1:
+        raise InvalidInput.at("/inputs", _ONE_VALUE_A_ROW)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _cells(grid: NDArray[Any], is_vector: bool) -> Any:
+    """One feature's tensor, row by row."""
+    if is_vector:
+        grid = np.atleast_2d(grid)
+        return list(grid) if grid.dtype == np.float64 else grid.tolist()
+    if grid.size != len(grid):
+        raise InvalidInput.at("/inputs", _ONE_VALUE_A_ROW)
+    return grid.ravel().tolist()
 
 
 def _tensor(

@@ -72,25 +72,40 @@ def read_json(
     if request.features is not None:
         return _read_document(model, document, options, limits)
     if request.X is not None:
-        return read_rows(model, request.X, model.encoder.columns, options.keep, limits)
+        return read_rows(model, request.X, model.encoder.columns, options, limits)
     names = list(dict.fromkeys([*model.encoder.columns, *options.keep]))
     X = rows_of_records(request.records, names, limits)
-    return read_rows(model, X, names, options.keep, limits, "records")
+    return read_rows(model, X, names, options, limits, "records")
 
 
 def read_rows(
     model: Model,
     X: Any,
     names: Sequence[str],
-    keep: Sequence[str],
+    options: ReadOptions,
     limits: Limits,
     field: Literal["X", "records"] = "X",
 ) -> Inputs:
     """Rows of the model's features in order, then of any other columns to keep."""
+    keep = options.keep
+    if field == "X" and _are_bare_vectors(model, X):
+        X = [[row] for row in X]
     if not keep and (plain := model.encoder.encode_plain(X, limits)) is not None:
         return Inputs(plain, [], {})
-    table = table_of_rows(X, names, field, ReadOptions(expected=model.encoder, keep=keep), limits)
-    return _read_table(model, table, keep, limits)
+    options = ReadOptions(expected=model.encoder, keep=keep, dayfirst=options.dayfirst)
+    return _read_table(model, table_of_rows(X, names, field, options, limits), keep, limits)
+
+
+def _are_bare_vectors(model: Model, X: Any) -> bool:
+    """Whether each row is itself the one vector that the model takes."""
+    if len(model.encoder.columns) > 1 or model.encoder.features[0].type != "vector":
+        return False
+    match X:
+        case np.ndarray():
+            return not np.isnan(X).any()
+        case [[int() | float(), *_], *_]:
+            return True
+    return False
 
 
 def read_file(body: Buffer, model: Model, options: ReadOptions, limits: Limits) -> Inputs:

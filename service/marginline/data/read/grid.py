@@ -44,7 +44,8 @@ def settled(sheet: Sheet, header: Header | None, options: ReadOptions) -> Sheet:
     sheet.names = column_names(header, len(sheet.columns))
     if header:
         _drop_repeated_header(sheet, header)
-    _drop_footer_and_empty_rows(sheet, options)
+    if not _starts_with_text(sheet, header, options):
+        _drop_footer_and_empty_rows(sheet, options)
     if header:
         _settle_named_columns(sheet, header)
     else:
@@ -119,6 +120,14 @@ def _rows_that_read(sheet: Sheet, texts: list[str]) -> Flags:
         if not found.any():
             break
     return found
+
+
+def _starts_with_text(sheet: Sheet, header: Header | None, options: ReadOptions) -> bool:
+    """Whether a model reads the first column as text, so that any phrase there is owed a result."""
+    with suppress(InvalidInput):
+        if model := options.expected:
+            return model.column_types(sheet.names, Origin(header is None)).get(0) == "text"
+    return False
 
 
 def _drop_footer_and_empty_rows(sheet: Sheet, options: ReadOptions) -> None:

@@ -13,6 +13,7 @@ from marginline.data.names import Names, default_names
 from marginline.data.options import ReadOptions
 from marginline.data.table import Table
 from marginline.data.values import counted, shown, trimmed
+from marginline.data.vectors import LIST_TYPES, vectors_of_lists
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 from marginline.numerics.arrays import Floats
@@ -88,9 +89,15 @@ def add_columns(
 ) -> None:
     """Give a sheet that has its names these columns of JSON values."""
     as_written = options.as_written(sheet.names, sheet.origin)
+    types = options.column_types(sheet.names, sheet.origin)
     for at, values in enumerate(columns):
-        _check_cells(values, place, at)
-        sheet.columns.append(Cells.of(values, None if at in as_written else limits.max_classes))
+        first = next((value for value in values if value is not None), None)
+        if type(first) in LIST_TYPES and types.get(at, "vector") == "vector":
+            cells = vectors_of_lists(sheet, at, values, limits)
+        else:
+            _check_cells(values, place, at)
+            cells = Cells.of(values, None if at in as_written else limits.max_classes)
+        sheet.columns.append(cells)
 
 
 def table_of_rows(
@@ -201,5 +208,5 @@ def _add_rows(sheet: Sheet, X: Any, place: Place, options: ReadOptions, limits: 
 def _check_cells(values: Sequence[Any], place: Place, at: int) -> None:
     if not set(map(type, values)) <= _SCALARS:
         row, odd = next(each for each in enumerate(values) if type(each[1]) not in _SCALARS)
-        detail = f"A cell is a number, a string, a boolean or null, but this is {shown(odd)}."
+        detail = f"A cell here is a number, a string, a boolean or null, but this is {shown(odd)}."
         raise InvalidInput.at(place(row, at), detail)

@@ -31,6 +31,7 @@ _BETWEEN_LINES = re.compile(rb"\}[ \t]*+[\r\n]\s*+(?=\{)")
 _DATA = re.compile(rb'"(?:X"%b:%b(?=\[%b\[)|records"%b:%b(?=\[%b\{))' % ((rb"[ \t\r\n]*",) * 6))
 _BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
 _BETWEEN_ROWS = re.compile(rb"\]\s*+,(?=\s*+\[)")
+_LONG_LIST = re.compile(rb"\[[-+.,\deE\s]{100}")
 _NOT_FINITE = re.compile(r"[-+]?(?:NaN|Infinity|[0-9.]+[eE]\+?[0-9]{3,}|[0-9]{309,})")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -55,7 +56,8 @@ def json_text(body: Buffer, encoding: str | None) -> Text:
 
 
 def parse_json(body: Buffer, limits: Limits, encoding: str | None = None) -> Any:
-    """Plain Python, except that a large numeric "X" is an array, with NaN for null.
+    """Plain Python, except that a large numeric "X" is an array, with NaN for null, and that the
+    vectors in large "records" may be arrays.
 
     JSON lines come back as a list.
     """
@@ -143,12 +145,46 @@ def _records(body: memoryview, start: int, limits: Limits) -> tuple[list[Any], i
     records: list[Any] = []
     with suppress(orjson.JSONDecodeError):
         while cut := _BETWEEN_RECORDS.search(body, start + _SLICE_BYTES):
-            batch = _plain(b"".join([b"[", body[start + 1 : cut.end() - 1], b"]"]), limits)
+            text = b"".join([b"[", body[start + 1 : cut.end() - 1], b"]"])
             # The parser's dicts are twice the size of ones that are filled key by key.
-            records += [dict(each.items()) if type(each) is dict else each for each in batch]
+            records += _with_vectors(text) or [
+                dict(each.items()) if type(each) is dict else each for each in _plain(text, limits)
+            ]
             start = cut.end() - 1
             limits.check("max_rows", len(records), "rows")
     return (records, start) if records else None
+
+
+def _with_vectors(text: bytes) -> list[dict[str, Any]] | None:
+    """Records with an array for each list, if they hold only long lists of numbers and scalars."""
+    if not _LONG_LIST.search(text, 0, _SLICE_BYTES // 8):
+        return None
+    records, brackets = [], 1
+    try:
+        for parsed in _parser().parse(text):
+            record = {key: parsed[key] for key in parsed.keys()}  # noqa: SIM118
+            if len(record) < len(parsed) or simdjson.Object in map(type, record.values()):
+                return None
+            for key, value in record.items():
+                if isinstance(value, simdjson.Array):
+                    record[key] = np.frombuffer(value.as_buffer(of_type="d"))
+                    brackets += 1
+                brackets += key.count("[") + (value.count("[") if type(value) is str else 0)
+            records.append(record)
+    except (ValueError, TypeError, RuntimeError, AttributeError, KeyError):
+        return None
+    return records if brackets == _opening_brackets(text) else None
+
+
+def _parser() -> Any:
+    if not hasattr(_local, "parser"):
+        _local.parser = simdjson.Parser()
+    return _local.parser
+
+
+def _opening_brackets(text: Buffer) -> int:
+    """The parser's buffers are flat whatever the nesting, so that is checked apart from them."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")))
 
 
 def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:
@@ -177,13 +213,9 @@ def _rows(text: bytearray) -> Floats | None:
     try:
         if b"n" in text:
             return numeric_rows(orjson.loads(text))
-        if not hasattr(_local, "parser"):
-            _local.parser = simdjson.Parser()
-        rows = _local.parser.parse(text)
+        rows = _parser().parse(text)
         widths = set(map(len, rows))
-        # The buffer is flat whatever the shape, so the shape is checked apart from it.
-        brackets = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("["))
-        if len(widths) != 1 or 0 in widths or brackets != len(rows) + 1:
+        if len(widths) != 1 or 0 in widths or _opening_brackets(text) != len(rows) + 1:
             return None
         return np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), -1)
     except (ValueError, TypeError, RuntimeError):

@@ -26,6 +26,7 @@ from marginline.numerics.arrays import Flags, Floats
 _GAPS = ["NA", "N/A", "null", "NULL", "?"]
 _CODE = r"^ *(0\d+|[-+]?\d{16,}) *$"
 _FRACTION = re.compile(r" *[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_LONGEST_NUMBER = 40
 _CELLS_AT_ONCE = 1 << 19
 _BYTES_IN_CACHE = 1 << 18
 
@@ -46,6 +47,7 @@ def read_large(
     spelt = columns_to_spell(form.header, form.width, options) | ({label} - varied)
     if form.header is None and form.needed < form.width:  # The last columns may prove empty.
         spelt |= columns_to_spell(None, form.needed, options)
+    spelt |= {at for at, values in enumerate(samples) if _are_phrases(values)}
     floats = {at for at in varied - spelt if mark == "." and _are_fractions(samples[at])}
 
     columns = _read_regular(text, form, floats, limits)
@@ -64,6 +66,10 @@ def read_large(
             elif found := _with_words(columns[at], numbers, limits.max_classes):
                 cells[at] = found
     return [cells.get(at) or series_cells(column) for at, column in enumerate(columns)]
+
+
+def _are_phrases(values: set[str]) -> bool:
+    return sum(len(value) > _LONGEST_NUMBER for value in values) > len(values) / 2
 
 
 def _are_fractions(values: set[str]) -> bool:

@@ -13,6 +13,7 @@ from marginline.data.cells import SAMPLE_ROWS, Cells, Origin, Sheet
 from marginline.data.options import ReadOptions
 from marginline.data.read.series import series_cells
 from marginline.data.values import EXACT_INTEGERS, trimmed
+from marginline.data.vectors import not_a_vector, vector_length
 from marginline.errors import InvalidInput, listing
 from marginline.limits import Limits
 
@@ -50,11 +51,16 @@ def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
     )
     spelt = options.as_written(names, origin)
     label = options.label_position(names)
-    columns = [
-        _cells(series, limits, spelt=at in spelt, is_label=at == label)
-        for at, series in enumerate(frame.get_columns())
-    ]
-    return Sheet(names, columns, typed=True, origin=origin, warnings=warnings)
+    sheet = Sheet(names, [], typed=True, origin=origin, warnings=warnings)
+    for at, series in enumerate(frame.get_columns()):
+        if not _holds_vectors(series.dtype):
+            cells = _cells(series, limits, spelt=at in spelt, is_label=at == label)
+        elif options.expected and at not in spelt | options.column_types(names, origin).keys():
+            cells = Cells.of([None] * frame.height)  # The model has no use for these lists.
+        else:
+            cells = _vectors(sheet, at, series, limits)
+        sheet.columns.append(cells)
+    return sheet
 
 
 def _read_frame(data: bytes, limits: Limits) -> tuple[pl.DataFrame, list[str]]:
@@ -68,11 +74,18 @@ def _read_frame(data: bytes, limits: Limits) -> tuple[pl.DataFrame, list[str]]:
     # Polars does not tell this beforehand. Until here, the worker's memory limit is the guard.
     limits.check("max_decompressed_bytes", int(frame.estimated_size()), "bytes after unpacking")
     unusable = [name for name, kind in schema.items() if not _holds_cells(kind)]
-    warning = f"These columns were dropped, as they hold lists or bytes: {listing(unusable)}."
+    held = "bytes, structs or lists of other things than numbers"
+    warning = f"These columns were dropped, as they hold {held}: {listing(unusable)}."
     return frame, [warning] if unusable else []
 
 
+def _holds_vectors(kind: Any) -> bool:
+    return isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric()
+
+
 def _holds_cells(kind: Any) -> bool:
+    if _holds_vectors(kind):
+        return True
     kind = kind.ext_storage() if isinstance(kind, pl.BaseExtension) else kind
     return not (kind.is_nested() or kind == pl.Binary)
 
@@ -102,6 +115,24 @@ def _cells(series: pl.Series, limits: Limits, *, spelt: bool, is_label: bool) ->
         varied = not spelt and series.head(SAMPLE_ROWS).n_unique() > limits.max_classes + 2
         return Cells.measured(series.to_numpy()) if varied else series_cells(series.fill_nan(None))
     return series_cells(series if series.dtype == pl.Boolean else series.cast(pl.String))
+
+
+def _vectors(sheet: Sheet, at: int, series: pl.Series, limits: Limits) -> Cells:
+    counts = series.list.len() if series.dtype == pl.List else series.arr.len()
+    lengths = np.where(series.is_null().to_numpy(), -1, counts.fill_null(0).cast(int).to_numpy())
+    if not (length := vector_length(sheet, at, lengths, limits)):
+        return Cells.of([None] * len(series))
+    rows, numbers = np.flatnonzero(lengths > 0), series.drop_nulls().explode()
+    numbers = numbers if numbers.dtype.is_float() else numbers.cast(pl.Float64)
+    given = numbers.to_numpy().reshape(-1, length)
+    if not (finite := np.isfinite(given).all(axis=1)).all():
+        found = "a null, NaN or infinity in its list"
+        raise not_a_vector(sheet.names[at], rows[finite.argmin()], found)
+    if len(rows) == len(series):
+        return Cells.of_vectors(np.asarray(given, np.float64))
+    matrix = np.full((len(series), length), np.nan)
+    matrix[rows] = given
+    return Cells.of_vectors(matrix)
 
 
 def _plain(series: pl.Series) -> pl.Series:

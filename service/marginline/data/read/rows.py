@@ -27,6 +27,8 @@ _ORDINARY_LINE = 100_000
 _OPENS_WITH_QUOTATION = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\r\n][^\t\r\n]*')
 _LINE_END = re.compile(rb"\r\n?|\n")
 
+csv.field_size_limit(2**31 - 1)  # A cell may be a whole document. The body has its own limit.
+
 
 class Form(NamedTuple):
     separator: str
