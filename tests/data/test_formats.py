@@ -82,7 +82,7 @@ def test_parquet_labels_keep_their_type(labels):
 
 def test_parquet_columns_of_other_types():
     columns = {
-        "lists": [[1], [2], []],
+        "lists": [["a"], ["b"], []],
         "kind": pl.Series(["a", None, "b"], dtype=pl.Categorical),
         "day": [datetime.date(2024, 1, 2)] * 3,
         "odd": [1.0, float("nan"), float("inf")],
