@@ -152,3 +152,8 @@ def test_a_model_of_dates_as_categories_reads_a_column_typed_as_dates():
     cells = ["5 Jan 2024", "01/02/2024"] * 2
     encoder = learnt(cells, types={"when": "category"})
     assert encode_new(encoder, read(file_of(cells)))[0].tolist() == [[0, 1], [1, 0]] * 2
+
+
+def test_a_last_date_to_predict_is_not_taken_for_a_note():
+    encoder = learnt(["2024-01-01", "2024-01-09"])
+    assert read("when,y\n5 Jan 2024,\n6 Jan 2024,\nTotal,\n", expected=encoder).rows == 2

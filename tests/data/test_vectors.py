@@ -108,3 +108,9 @@ def test_elements_count_as_cells_and_cannot_be_labels(form):
         read(FILES[form], Limits(max_cells=15))
     with pytest.raises(InvalidInput, match="cannot be the label"):
         read(FILES[form], label="e")
+
+
+def test_a_last_vector_to_predict_is_not_taken_for_a_note():
+    encoder = fitted(read(FILES["records"]))
+    table = read('e,y\n"[1, 2, 3]",\n"[4, 5, 6]",\n', expected=encoder)
+    assert table.as_typed("e").levels == ["[1.0,2.0,3.0]", "[4.0,5.0,6.0]"]

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from marginline.data.cells import Cells, Origin, Sheet
+from marginline.data.dates import looks_like_date
 from marginline.data.names import default_label, default_names, name_key
 from marginline.data.numerals import marks_that_fit, read_numbers
 from marginline.data.options import ReadOptions
@@ -123,10 +124,11 @@ def _rows_that_read(sheet: Sheet, texts: list[str]) -> Flags:
 
 
 def _starts_with_text(sheet: Sheet, header: Header | None, options: ReadOptions) -> bool:
-    """Whether a model reads the first column as text, so that any phrase there is owed a result."""
+    """Whether a model reads text or lists in the first column, where no phrase is then a note."""
     with suppress(InvalidInput):
         if model := options.expected:
-            return model.column_types(sheet.names, Origin(header is None)).get(0) == "text"
+            types = model.column_types(sheet.names, Origin(header is None))
+            return types.get(0) in ("text", "vector")
     return False
 
 
@@ -182,11 +184,13 @@ def _without_totals(sheet: Sheet, rows: Ints, options: ReadOptions) -> Ints:
 
 
 def _remark(column: Cells, row: int, options: ReadOptions) -> str:
-    """The cell's text, unless it is a value: one that another row has, or the model knows."""
+    """The cell's text, unless another row has it too, or it is a value that the model reads."""
     code = column.codes[row]
     if code < 0 or np.count_nonzero(column.codes == code) > 1:
         return ""
     text = text_of(column.levels[code])
+    if options.expected and looks_like_date(text) and looks_like_date(column.levels[0]):
+        return ""
     return "" if options.expected and options.expected.has_category(text) else text
 
 
