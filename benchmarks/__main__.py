@@ -5,13 +5,19 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, files, fits, load, routes, serving
+from benchmarks import cluster, files, fits, load, routes, serving, wide
 
 SECTIONS = {
     "linear": fits.linear,
     "small": fits.small,
     "rbf": fits.rbf,
     "perceptron": fits.perceptron,
+    "wide": wide.linear,
+    "text": wide.text,
+    "wide-rbf": wide.rbf,
+    "wide-perceptron": wide.perceptron,
+    "categories": wide.many_categories,
+    "wide-memory": wide.memory,
     "predict": serving.predictions,
     "lines": serving.lines,
     "upload": files.upload,

@@ -7,7 +7,10 @@ import sys
 import time
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 
@@ -29,6 +32,32 @@ def linear(X, y, solver):
         model = LinearSVC(loss="hinge") if solver == "LinearSVC" else SVC(kernel="linear")
     seconds, _ = timed(lambda: model.fit(X, y))
     return {"seconds": seconds, "margin": 1 / np.linalg.norm(model.coef_)}
+
+
+def wide_linear(X, y, X_test, y_test, C):
+    return _fit_and_score(LinearSVC(loss="hinge", C=C), X, y, X_test, y_test)
+
+
+def text(texts, y, test_texts, y_test):
+    model = make_pipeline(_words_and_pairs(), LinearSVC(loss="hinge"))
+    return _fit_and_score(model, texts, y, test_texts, y_test)
+
+
+def tuned_text(texts, y, test_texts, y_test, costs):
+    """On every core. The words are counted once, not in each fold, which is in its favour."""
+    search = GridSearchCV(LinearSVC(loss="hinge"), {"C": costs}, n_jobs=-1)
+    search.fit(np.eye(10), np.arange(10) % 2)  # start its workers
+    return _fit_and_score(make_pipeline(_words_and_pairs(), search), texts, y, test_texts, y_test)
+
+
+def _words_and_pairs():
+    """The terms that Marginline makes of a text."""
+    return TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, max_features=200_000)
+
+
+def _fit_and_score(model, X, y, X_test, y_test):
+    seconds, _ = timed(lambda: model.fit(X, y))
+    return {"seconds": seconds, "accuracy": model.score(X_test, y_test)}
 
 
 def rbf(X, y, X_test, y_test, solver):
