@@ -56,6 +56,16 @@ def test_order_statistics_agree_with_numpy(form, rows):
     np.testing.assert_array_equal(order_statistics(form(X)), expected)
 
 
+@pytest.mark.parametrize("rows", [2, 3, 1200, 1201])
+def test_order_statistics_pass_over_gaps(rows):
+    random = np.random.default_rng(rows)
+    X = random.normal(size=(rows, 30))
+    X[1:][random.random((rows - 1, 30)) < np.linspace(-0.5, 1, 30)] = np.nan
+    expected = [np.nanmin(X, axis=0), np.nanmedian(X, axis=0), np.nanmax(X, axis=0)]
+    np.testing.assert_array_equal(order_statistics(X), expected)
+    assert not order_statistics(np.full((rows, 1), np.nan)).any()
+
+
 def test_a_file_with_no_header_lines_up_with_a_label_that_came_first():
     encoder = fitted(read("1,5,6\n2,7,8\n", label="x0"))
     assert encoded(encoder, "3,4") == encoded(encoder, "1,3,4") == [[3, 4]]

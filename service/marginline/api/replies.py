@@ -43,8 +43,11 @@ def reply(
 
 
 def created(scope: Scope, collection: str, document: dict[str, Any], status: int = 201) -> Response:
-    location = f"{scope.get('root_path', '')}/{collection}/{document['id']}"
-    return reply(document, status, {"Location": location})
+    return reply(document, status, location(scope, collection, document["id"]))
+
+
+def location(scope: Scope, collection: str, id: str) -> dict[str, str]:
+    return {"Location": f"{scope.get('root_path', '')}/{collection}/{id}"}
 
 
 def problem_reply(

@@ -29,8 +29,8 @@ class Source:
     @classmethod
     def of(cls, table: Table, positions: Ints, label: str) -> Self:
         names, origin = table.names, table.origin
-        nameless = () if origin.positional else np.intersect1d(positions, origin.nameless)
-        made_up = tuple(names[int(at)] for at in nameless)
+        nameless = [] if origin.positional else sorted(origin.nameless)
+        made_up = tuple(names[at] for at in compress(nameless, np.isin(nameless, positions)))
         units_row = _units_row(origin, (names[at] for at in positions), positions)
         label_at, sparse = table.index.exact[label], is_sparse(table.block)
         return cls(len(names), positions, label_at, sparse, made_up, units_row)

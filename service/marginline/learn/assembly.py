@@ -4,6 +4,8 @@ import numpy as np
 import scipy.sparse
 
 from marginline.errors import InvalidInput
+from marginline.features import Encoder
+from marginline.features.numbers import Numbers
 from marginline.learn import metrics, split
 from marginline.learn.learner import Learnt
 from marginline.learn.training_set import TrainingSet
@@ -20,7 +22,7 @@ SAMPLE_CELLS = 1_000_000
 @np.errstate(all="ignore")
 def model_of(data: TrainingSet, params: Params, learnt: Learnt) -> Model:
     parts = [data.train, *([data.validation] if data.validation else [])]
-    extent = _extent([part.X for part in parts])
+    extent = _extent(data.encoder, [part.X for part in parts])
     widths = [2 * (margin or 0) for margin in learnt.training.margins(learnt.scorer)]
     results = widths, learnt.scorer.biases, extent.mean, extent.maximum - extent.minimum
     if not all(np.isfinite(each).all() for each in results):
@@ -68,6 +70,8 @@ def _sample(parts: list[Rows], seed: int) -> Rows:
         part.take(np.flatnonzero(mask))
         for part, mask in zip(parts, np.split(drawn, [len(parts[0].codes)]), strict=False)
     ]
+    if len(pieces) == 1:
+        return pieces[0]
     matrices = [piece.X for piece in pieces]
     joined = Rows(
         np.concatenate([piece.numbers for piece in pieces]),
@@ -80,8 +84,11 @@ def _sample(parts: list[Rows], seed: int) -> Rows:
     return joined.take(np.argsort(joined.numbers, kind="stable"))
 
 
-def _extent(matrices: list[Matrix]) -> Extent:
-    from marginline.numerics.scan import means_and_extremes
+def _extent(encoder: Encoder, matrices: list[Matrix]) -> Extent:
+    from marginline.numerics.scan import means_and_extremes, sparse_means
 
+    match encoder.features, matrices:
+        case [Numbers() as numbers], [X] if is_sparse(X):  # their extremes are known, and shared
+            return Extent(sparse_means(X), numbers.lows, numbers.highs)
     means, lows, highs = zip(*map(means_and_extremes, matrices), strict=True)
     return Extent(means[0], np.min(lows, axis=0), np.max(highs, axis=0))

@@ -123,5 +123,7 @@ Scorer: TypeAlias = Annotated[LinearScorer | KernelScorer, Discriminator("type")
 
 def lengths(weights: Floats) -> Floats:
     """Euclidean lengths along the last axis, safe from underflow in extreme units."""
-    result: Floats = np.hypot.reduce(weights, axis=-1, initial=0.0)
+    # Dividing by a power of two is exact.
+    units = np.ldexp(0.5, np.frexp(np.abs(weights).max(axis=-1, initial=0.0))[1])
+    result: Floats = units * np.linalg.norm(weights / units[..., None], axis=-1)
     return result

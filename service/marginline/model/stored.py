@@ -16,10 +16,14 @@ FORMAT = "marginline-model"
 VERSION = 2
 
 _MODEL = TypeAdapter(Model)
+_AS_LONG_AS_THE_TERMS = ("features", "terms", "separators", "scaling")
 
 
 def packed(model: Model) -> Packed:
-    return Packed(vars(describe(model)) | model.record.model_dump(), pack(_tree(model)))
+    document = vars(describe(model)) | model.record.model_dump()
+    # As JSON already, these cost the server a copy, where a name or a number each would be slow.
+    bulk = {field: to_json(document[field]) for field in _AS_LONG_AS_THE_TERMS}
+    return Packed(document | bulk, pack(_tree(model)))
 
 
 def from_bytes(blob: Buffer) -> Model:

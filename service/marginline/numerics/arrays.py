@@ -79,7 +79,7 @@ Matrix: TypeAlias = Annotated[
 class Packed(NamedTuple):
     """A dataset or a model, ready to store: what clients are told of it, and the thing itself."""
 
-    document: dict[str, Any]
+    document: dict[str, Any]  # a value that is `bytes` is JSON already
     blob: Buffer
 
 

@@ -10,10 +10,15 @@ from marginline.numerics.statistics import extremes, row_slices
 
 def means_and_extremes(X: Matrix) -> tuple[Floats, Floats, Floats]:
     if is_sparse(X):
-        return X.mean(axis=0), *extremes(X)
+        return sparse_means(X), *extremes(X)
     X = frozen(X)
     scans = np.array(parallel.each(lambda rows: _scan(X[rows], X[0]), row_slices(*X.shape)))
     return X[0] + scans[:, 0].sum(axis=0) / len(X), scans[:, 1].min(axis=0), scans[:, 2].max(axis=0)
+
+
+def sparse_means(X: Matrix) -> Floats:
+    means: Floats = np.full(X.shape[0], 1 / X.shape[0]) @ X
+    return means
 
 
 @compiled

@@ -11,6 +11,7 @@ from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 CELLS_IN_CACHE = 1 << 16
 _CELLS_IN_PIECE = 1 << 18
 _LONG_ROW = 512
+_ROWS_TRANSPOSED_AT_ONCE = 512
 
 
 def row_slices(rows: int, width: int, cells: int = _CELLS_IN_PIECE) -> list[slice]:
@@ -43,8 +44,7 @@ def gaps(X: Floats) -> Ints:
 def extremes(X: Matrix) -> tuple[Floats, Floats]:
     """The least and the greatest, ignoring NaN."""
     if is_sparse(X):
-        columns = X.tocsc()
-        return columns.min(axis=0).toarray().ravel(), columns.max(axis=0).toarray().ravel()
+        return _sparse_extremes(X, np.bincount(X.indices, minlength=X.shape[1]))
     pieces = parallel.each(
         lambda rows: (_down(np.fmin, X[rows]), _down(np.fmax, X[rows])), row_slices(*X.shape)
     )
@@ -55,23 +55,50 @@ def extremes(X: Matrix) -> tuple[Floats, Floats]:
 def order_statistics(X: Matrix) -> Floats:
     """Three rows: the least, the median and the greatest, ignoring NaN; 0 if all are NaN."""
     if is_sparse(X):
-        low, high = extremes(X)
+        stored = np.bincount(X.indices, minlength=X.shape[1])
+        low, high = _sparse_extremes(X, stored)
         medians = np.zeros(X.shape[1])
-        crowded = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) >= X.shape[0])
-        if len(crowded):
+        if len(crowded := np.flatnonzero(2 * stored >= X.shape[0])):
             medians[crowded] = order_statistics(X[:, crowded].toarray())[1]
         return np.array([low, medians, high])
 
     def piece(columns: slice) -> Floats:
-        ordered = np.array(X[:, columns].T, order="C")
-        ordered.sort(axis=1)  # NaN goes last
-        last = np.maximum(len(X) - np.isnan(ordered).sum(axis=1) - 1, 0)
-        places = np.array([0 * last, last // 2, (last + 1) // 2, last])
-        low, lower, upper, high = np.nan_to_num(ordered[np.arange(len(last)), places])
+        low, lower, upper, high = _ends_and_middles(_transposed(X[:, columns]))
         return np.array([low, np.where(lower == upper, lower, lower / 2 + upper / 2), high])
 
     width = max(_CELLS_IN_PIECE // len(X), min(X.shape[1] // 2, 8), 1)
     return np.hstack(parallel.each(piece, parallel.slices(X.shape[1], width)))
+
+
+def _sparse_extremes(X: Matrix, stored: Ints) -> tuple[Floats, Floats]:
+    """`stored` counts each column's cells. One that is not full has a 0 among its values."""
+    full = stored == X.shape[0]
+    low, high = np.where(full, np.inf, 0.0), np.where(full, -np.inf, 0.0)
+    np.minimum.at(low, X.indices, X.data)
+    np.maximum.at(high, X.indices, X.data)
+    return low, high
+
+
+def _transposed(X: Floats) -> Floats:
+    """A copy, made from a few rows at a time so that they stay in the cache."""
+    columns = np.empty(X.shape[::-1])
+    for rows in parallel.slices(len(X), _ROWS_TRANSPOSED_AT_ONCE):
+        columns[:, rows] = X[rows].T
+    return columns
+
+
+def _ends_and_middles(series: Floats) -> Floats:
+    """Of each series, which this reorders: its least, two middle and greatest numbers."""
+    length = series.shape[1]
+    series.partition(length // 2)  # NaN goes last, as it does in a sort
+    below, above = series[:, : (length + 1) // 2], series[:, length // 2 :]
+    found = np.array([below.min(axis=1), below.max(axis=1), above[:, 0], above.max(axis=1)])
+    if len(with_gaps := np.flatnonzero(np.isnan(found[-1]))):
+        ordered = np.sort(series[with_gaps])
+        last = np.maximum(length - np.isnan(ordered).sum(axis=1) - 1, 0)
+        places = np.array([0 * last, last // 2, (last + 1) // 2, last])
+        found[:, with_gaps] = np.nan_to_num(ordered[np.arange(len(last)), places])
+    return found
 
 
 def safe_units(low: Floats, high: Floats) -> Floats:

@@ -59,6 +59,10 @@ class Models:
     def get(self, id_or_name: str) -> Document:
         return records.read_document(self._find(_DOCUMENT, id_or_name))
 
+    def get_json(self, id_or_name: str) -> bytes:
+        """The document as it is stored, for an answer."""
+        return records.read_json(self._find(_DOCUMENT, id_or_name))
+
     def peek(self, id_or_name: str) -> Loaded | None:
         """The model if it is in memory. Never blocks."""
         return self._registry.get(id_or_name)

@@ -85,7 +85,8 @@ def drafted(database: Database, prefix: str, packed: Packed, name: str | None) -
     id = new_id(prefix)
     own = {"id": id, "name": name, "created_at": timestamp()}
     document = own | packed.document | own
-    encoded = to_json(document)
+    written = {key: orjson.Fragment(each) for key, each in document.items() if type(each) is bytes}
+    encoded = to_json(document | written)
     columns = {
         "id": id,
         "size": memoryview(packed.blob).nbytes,
@@ -105,10 +106,14 @@ def blob_columns(table: Table) -> AnySelect:
     return select(table.c.id, table.c.size, table.c.checksum)
 
 
-def read_document(row: AnyRow) -> Document:
+def read_json(row: AnyRow) -> bytes:
     if zlib.crc32(row.document) != row.document_checksum:
         raise damaged(row.id)
-    document: Document = orjson.loads(row.document)
+    return bytes(row.document)
+
+
+def read_document(row: AnyRow) -> Document:
+    document: Document = orjson.loads(read_json(row))
     return document
 
 

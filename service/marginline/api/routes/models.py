@@ -57,7 +57,7 @@ async def import_model(
 @router.get("/models/{model_id}", response_model=StoredModel, responses=NOT_FOUND)
 async def get_model(services: WithReadKey, model_id: ModelId) -> Response:
     """Read a model's weights, metrics and certificate."""
-    return reply(await in_thread(services.store.models.get, model_id))
+    return reply(await in_thread(services.store.models.get_json, model_id))
 
 
 @router.delete("/models/{model_id}", status_code=204, responses=NOT_FOUND)

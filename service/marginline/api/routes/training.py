@@ -16,7 +16,7 @@ from marginline.api.description import (
     raises,
     takes,
 )
-from marginline.api.replies import created, problem_reply, reply
+from marginline.api.replies import created, location, problem_reply, reply
 from marginline.api.services import Services, in_thread
 from marginline.api.work.preview import preview
 from marginline.api.work.training import CheckedFit, read_fit, resumed
@@ -127,4 +127,5 @@ async def _train(request: Request, services: Services, fit: CheckedFit) -> Respo
         raise Cancelled(f"Job {job['id']} was cancelled.")
     if job["state"] == "failed":
         return problem_reply(scope, job["error"])
-    return created(scope, "models", await in_thread(services.store.models.get, job["model_id"]))
+    model = await in_thread(services.store.models.get_json, job["model_id"])
+    return reply(model, 201, location(scope, "models", job["model_id"]))
