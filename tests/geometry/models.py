@@ -102,6 +102,21 @@ def messages(classes=2, words=40, length=False):
     return table_from_records(records, LIMITS)
 
 
+def visits():
+    """A number, a date and a vector."""
+    random = np.random.default_rng(5)
+    records = [
+        {
+            "spent": random.normal(row % 2),
+            "day": str(np.datetime64("2024-01-01") + row),
+            "taste": random.normal(row % 2, size=4).tolist(),
+            "y": row % 2,
+        }
+        for row in range(100)
+    ]
+    return table_from_records(records, LIMITS)
+
+
 KINDS = {
     "linear": lambda: svm(generated("fixed_covariance")),
     "rbf": lambda: svm(generated("moons"), kernel="rbf"),
@@ -123,6 +138,8 @@ KINDS = {
     "sparse, rbf": lambda: svm(documents(300), kernel="rbf", scale="none"),
     "text": lambda: svm(messages()),
     "text and a number, rbf": lambda: svm(messages(length=True), kernel="rbf", include=["note"]),
+    "only a vector": lambda: svm(visits(), features=["taste"]),
+    "a date and a vector, rbf": lambda: svm(visits(), kernel="rbf", include=["day"]),
     "no boundary": lambda: svm(table([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])),
 }
 
