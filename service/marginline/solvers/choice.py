@@ -20,6 +20,17 @@ def solve(
     report: Report = silent,
 ) -> Solution:
     """No `kernel` means the linear one."""
+    return next(solve_path(problem, [1.0], kernel, solver, report))
+
+
+def solve_path(
+    problem: Hinge,
+    factors: Sequence[float],
+    kernel: Kernel | None,
+    solver: Literal["auto", "libsvm"] = "auto",
+    report: Report = silent,
+) -> Iterator[Solution]:
+    """The solution with the costs times each of these rising factors in turn."""
     if problem.balance and kernel is None:
         raise InvalidInput(
             "A linear frontier only parts the rows from the origin, so it would depend on where "
@@ -27,17 +38,20 @@ def solve(
         )
     if problem.is_hard and kernel is not None:
         raise InvalidInput("A hard margin needs the linear kernel. Give C a number.")
-    if (problem.origin, problem.unit) != (0, 1):
-        return _in_units_of(problem, solve(problem.standardised(), kernel, solver, report))
 
+    is_standard = (problem.origin, problem.unit) == (0, 1)
+    standard = problem if is_standard else problem.standardised()
+    scaled = (standard.with_costs_times(factor) for factor in factors)
+    solutions: Iterator[Solution]
     if solver == "libsvm" and not problem.is_hard:
-        solution = solve_libsvm(problem, kernel)
+        solutions = (solve_libsvm(each, kernel) for each in scaled)
     elif kernel is None:
-        solution = solve_linear(problem, report)
+        solutions = solve_linear(standard, factors, report)
     else:
-        solution = solve_kernel(problem, kernel, report)
-    report(1.0, {"duality_gap": solution.certificate.duality_gap})
-    return solution
+        solutions = (solve_kernel(each, kernel, report) for each in scaled)
+    for solution in solutions:
+        report(1.0, {"duality_gap": solution.certificate.duality_gap})
+        yield solution if is_standard else _in_units_of(problem, solution)
 
 
 def _in_units_of(problem: Hinge, standard: Solution) -> Solution:
@@ -53,15 +67,3 @@ def _in_units_of(problem: Hinge, standard: Solution) -> Solution:
         margin_tolerance=standard.margin_tolerance * unit,
         certificate=replace(standard.certificate, objective=objective),
     )
-
-
-def solve_path(
-    problem: Hinge,
-    factors: Sequence[float],
-    kernel: Kernel | None,
-    solver: Literal["auto", "libsvm"] = "auto",
-    report: Report = silent,
-) -> Iterator[Solution]:
-    """The solution with the costs times each of these rising factors in turn."""
-    for factor in factors:
-        yield solve(replace(problem, costs=problem.costs * factor), kernel, solver, report)

@@ -43,6 +43,9 @@ class HingeLoss:
         """Whether lengthening (w, b) carries every margin that is at its target beyond it."""
         return bool(self.targets.min() > 0)
 
+    def with_costs_times(self, factor: float) -> Self:
+        return self if factor == 1 else replace(self, costs=self.costs * factor)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Hinge(HingeLoss):

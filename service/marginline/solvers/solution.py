@@ -8,6 +8,7 @@ from marginline.numerics.arrays import Floats
 
 # Takes the fraction done and the fields of a progress event. Cheap: the receiver throttles.
 Report: TypeAlias = Callable[[float, dict[str, Any]], None]
+SolverName: TypeAlias = Literal["interior_point", "coordinate_descent", "block_smo", "libsvm"]
 
 
 def silent(fraction: float, fields: dict[str, Any]) -> None:
@@ -25,7 +26,7 @@ class Certificate:
 class Solution:
     """The answer to a `Hinge` problem, in the coordinates of its matrix `X`."""
 
-    name: Literal["interior_point", "block_smo", "libsvm"]  # of the solver that found it
+    name: SolverName  # of the solver that found it
     alpha: Floats  # for each use of a row; exactly 0 off the support, and its cost at its bound
     coefficients: Floats  # (rows,): α s summed over a row's uses, so that w = Σ coefficient · x
     weights: Floats | None  # (terms,); exactly 0 with no boundary; None for a non-linear kernel

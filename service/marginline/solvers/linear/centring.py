@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints, is_sparse
+from marginline.numerics.compiled import frozen
 from marginline.solvers.hinge import Hinge
 from marginline.solvers.linear.dense import DenseRows
 from marginline.solvers.linear.mirrored import MirroredRows
 from marginline.solvers.linear.problem import SignedRows
-from marginline.solvers.linear.sparse import SparseRows
+from marginline.solvers.linear.sparse import SparseRows, column_counts
 
 _CENTRE_SAMPLE = 101
 
@@ -35,15 +36,13 @@ class CentredRows:
         if not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
-        counts = np.bincount(X.indices, minlength=X.shape[1])
-        if not counts.all():
-            terms = np.flatnonzero(counts)
-            X, counts = X[:, terms], counts[terms]
+        counts = column_counts(frozen(X.indices), X.shape[1])
+        terms = np.flatnonzero(counts)
         # A column with a gap holds a 0, so it is no farther from the origin than it is wide.
-        centre, full = np.zeros(len(terms)), counts == len(signs)
+        centre, full = np.zeros(len(terms)), counts[terms] == len(signs)
         if full.any():
-            centre[full] = _median(X[sample][:, full].toarray())
-        sparse, extents = SparseRows.of(X, signs, centre)
+            centre[full] = _median(X[sample][:, terms[full]].toarray())
+        sparse, extents = SparseRows.of(X, terms, signs, centre)
         return cls(MirroredRows(sparse) if hinge.uses == 2 else sparse, terms, centre, extents)
 
     def standardise(self) -> Floats:

@@ -12,6 +12,7 @@ from marginline.numerics.arrays import Floats
 from marginline.solvers.certificate import LINEAR_TOLERANCE, bias_limits, middle
 from marginline.solvers.hinge import Hinge, power_of_two
 from marginline.solvers.linear.centring import CentredRows
+from marginline.solvers.linear.method import solve_by_best_method
 from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
 from marginline.solvers.linear.working_set import solve_rows
 
@@ -27,7 +28,11 @@ class _BestConstant(NamedTuple):
 
 
 def solve_soft(
-    hinge: Hinge, problem: LinearProblem, extents: Floats, progress: StepCounter
+    hinge: Hinge,
+    problem: LinearProblem,
+    extents: Floats,
+    start: Attempt | None,
+    progress: StepCounter,
 ) -> Attempt:
     """The optimum, with a w that is right however small, and exactly 0 if there is no boundary."""
     if not problem.is_stretchable or np.ptp(problem.signs) == 0:
@@ -36,7 +41,7 @@ def solve_soft(
         if least <= greatest:  # a constant meets every target
             return _constant(problem, middle(least, greatest), zeros)
 
-    attempt = _solve_magnified(problem, extents, progress)
+    attempt = _solve_magnified(problem, extents, start, progress)
     half_norm = attempt.plane[:-1] @ attempt.plane[:-1] / 2
     dual = problem.targets @ attempt.alpha - half_norm
     # The optimum is at least |w|²/2 below the best constant, which saves most fits from finding it.
@@ -77,7 +82,9 @@ def _best_constant(problem: LinearProblem) -> _BestConstant:
     )
 
 
-def _solve_magnified(problem: LinearProblem, extents: Floats, progress: StepCounter) -> Attempt:
+def _solve_magnified(
+    problem: LinearProblem, extents: Floats, start: Attempt | None, progress: StepCounter
+) -> Attempt:
     """Solve at a larger C, if that is known to change nothing but the answer's scale.
 
     While |w·x| stays under a quarter of the clearance, no row passes another corner. Then α, w
@@ -88,10 +95,10 @@ def _solve_magnified(problem: LinearProblem, extents: Floats, progress: StepCoun
         best = _best_constant(problem)
         factor = power_of_two(best.clearance / (4 * highest_score))
         if factor > 1:
-            plane, alpha, _ = solve_rows(problem.with_costs_times(factor), progress)
+            plane, alpha, _ = solve_by_best_method(problem.with_costs_times(factor), None, progress)
             plane = np.append(plane[:-1] / factor, best.bias + (plane[-1] - best.bias) / factor)
             return problem.attempt(plane, alpha / factor)
-    return solve_rows(problem, progress)
+    return solve_by_best_method(problem, start, progress)
 
 
 def _standard_multipliers(hinge: Hinge, progress: StepCounter) -> Floats:

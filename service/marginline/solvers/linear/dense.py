@@ -8,29 +8,42 @@ from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.numerics.compiled import compiled, frozen
 from marginline.numerics.parallel import each, slices
 from marginline.numerics.statistics import row_slices
+from marginline.solvers.linear.sparse import Starts
 
 # Cells in a block that stays in the cache, and in a piece that is worth a thread.
 _BLOCK = 1 << 16
 _PIECE = 1 << 19
+# Past this many terms and rows, coordinate descent is worth trying.
+_WIDE = 200
 
 
 class DenseRows:
-    """The matrix A, stored by columns: with few terms, that is the order that vectorises."""
+    """The matrix A. A narrow one is stored by columns, the order that vectorises with few terms.
+
+    A wide one is stored by rows, for coordinate descent, and `columns` is its transposed view.
+    """
 
     def __init__(self, columns: Floats) -> None:
         self.columns = columns
         self.width, self.count = columns.shape
         self.signs: Floats = columns[-1]
+        self.is_wide = min(self.width, self.count) > _WIDE
         self._pieces = slices(self.count, max(_PIECE // self.width, 2048))
 
     @classmethod
     def of(cls, X: Floats, signs: Floats, centre: Floats) -> tuple[Self, Floats]:
         """The signed rows of `X - centre`, and the largest magnitude in each of its columns."""
-        columns = np.empty((X.shape[1] + 1, len(X)))
+        wide = min(X.shape[1] + 1, len(X)) > _WIDE
+        columns = np.empty((X.shape[1] + 1, len(X)), order="F" if wide else "C")
         columns[-1] = signs
         rows = frozen(X)
-        pieces = row_slices(len(X), len(columns), _PIECE)
-        extents = each(lambda at: _lay_out(rows[at], centre, columns, at.start), pieces)
+
+        def lay_out(at: slice) -> Floats:
+            if wide:
+                return _lay_out_rows(rows[at], centre, columns.T[at])
+            return _lay_out_columns(rows[at], centre, columns, at.start)
+
+        extents = each(lay_out, row_slices(len(X), len(columns), _PIECE))
         return cls(columns), np.max(extents, axis=0)
 
     def divide(self, scales: Floats) -> None:
@@ -38,11 +51,17 @@ class DenseRows:
 
     def take(self, chosen: Ints, extra: Floats | None = None) -> "DenseRows":
         """The chosen rows, followed by the dense rows `extra`."""
-        taken = self.columns.take(chosen, axis=1)
+        columns = self.columns
+        taken = columns.take(chosen, axis=1) if columns.flags.c_contiguous else columns.T[chosen].T
         return DenseRows(taken if extra is None else np.hstack([taken, extra.T]))
 
     def times(self, signs: Floats) -> "DenseRows":
         return DenseRows(self.columns * signs)
+
+    def by_rows(self) -> tuple[Starts, None, Floats]:
+        """Where each row starts in the values; no indices, as every term is there; the values."""
+        starts = np.arange(self.count + 1, dtype=np.uint64) * np.uint64(self.width)
+        return starts, None, self.columns.T.ravel()
 
     def margins(self, plane: Floats) -> Floats:
         """A v."""
@@ -93,7 +112,19 @@ class DenseRows:
 
 
 @compiled
-def _lay_out(X: Floats, centre: Floats, columns: Floats, first: int) -> Floats:
+def _lay_out_rows(X: Floats, centre: Floats, rows: Floats) -> Floats:
+    """Write the signed, centred rows into `rows`, which end in their signs; give the extents."""
+    extents = np.zeros(len(centre))
+    for row in range(len(X)):
+        sign = rows[row, -1]
+        for term in range(len(centre)):
+            value = X[row, term] - centre[term]
+            rows[row, term], extents[term] = value * sign, max(extents[term], abs(value))
+    return extents
+
+
+@compiled
+def _lay_out_columns(X: Floats, centre: Floats, columns: Floats, first: int) -> Floats:
     """Write the signed, centred rows into `columns` from `first` on, and give their extents."""
     extents = np.zeros(len(centre))
     for start in range(0, len(X), 256):  # a band of rows stays in the cache for all the columns

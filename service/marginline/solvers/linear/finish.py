@@ -76,11 +76,11 @@ def _candidates(
     """Attempts and their gaps, with a floor under the gap of each that is less than exact."""
     weights = np.minimum(_STIFFNESS * iterate.attempt.alpha, ceiling * problem.costs)
     if exact := _finish(problem, iterate, weights):
-        yield _gap(problem, exact), exact
+        yield forgiving_gap(problem, exact), exact
     rounded = _rounded(problem, iterate, weights)
-    yield max(_gap(problem, rounded), _EXACT), rounded
+    yield max(forgiving_gap(problem, rounded), _EXACT), rounded
     raw = iterate.attempt._replace(alpha=feasible(problem, iterate.attempt.alpha))
-    yield max(_gap(problem, raw), 2 * _NEARLY_EXACT), raw
+    yield max(forgiving_gap(problem, raw), 2 * _NEARLY_EXACT), raw
 
 
 def _milestones(steps: Iterator[Iterate]) -> Iterator[Iterate]:
@@ -155,7 +155,7 @@ def _solve_free(
     return problem.attempt(plane, alpha)
 
 
-def _gap(problem: LinearProblem, attempt: Attempt) -> float:
+def forgiving_gap(problem: LinearProblem, attempt: Attempt) -> float:
     """The duality gap, forgiving the shortfall in margins that a slight stretch will mend."""
     if problem.is_stretchable:
         margins, targets = attempt.margins, problem.targets

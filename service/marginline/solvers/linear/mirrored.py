@@ -33,3 +33,8 @@ class MirroredRows:
     def combine(self, alpha: Floats) -> Floats:
         """Aᵀ α."""
         return self.half.combine(alpha[: self.half.count] - alpha[self.half.count :])
+
+
+def stored_rows(rows: DenseRows | SparseRows | MirroredRows) -> DenseRows | SparseRows:
+    """Each row once."""
+    return rows.half if isinstance(rows, MirroredRows) else rows

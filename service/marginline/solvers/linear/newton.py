@@ -14,8 +14,9 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from marginline.numerics.arrays import Flags, Floats
+from marginline.solvers.linear.categories import category_columns, category_products
 from marginline.solvers.linear.dense import DenseRows
-from marginline.solvers.linear.mirrored import MirroredRows
+from marginline.solvers.linear.mirrored import MirroredRows, stored_rows
 from marginline.solvers.linear.problem import SignedRows
 from marginline.solvers.linear.sparse import SparseRows
 
@@ -29,7 +30,7 @@ System: TypeAlias = Callable[[Floats], Solve]
 _NARROW, _NARROW_IF_CAREFUL = 320, 1500
 # For sparse rows: the side of the largest square to factorise, and of one that beats gradients.
 _LARGEST_SQUARE, _QUICK_SQUARE = 4000, 800
-_MOST_GRADIENT_STEPS = 500
+_MOST_GRADIENT_STEPS, _USUAL_GRADIENT_STEPS = 500, 600
 _GRADIENT_TOLERANCE = 1e-7  # on the squared residual
 
 
@@ -37,6 +38,8 @@ def system_for(rows: SignedRows, careful: bool = False) -> System:
     """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
     if isinstance(rows, MirroredRows):
         return partial(_folded, system_for(rows.half, careful))
+    if isinstance(rows, SparseRows) and (run := category_columns(rows)):
+        return partial(_by_other_columns, rows, run)
     narrow, few = (_NARROW_IF_CAREFUL, _LARGEST_SQUARE) if careful else (_NARROW, _QUICK_SQUARE)
     if isinstance(rows, SparseRows) and rows.width > _LARGEST_SQUARE and rows.count > few:
         heavy = _heavy_columns(rows, most=64, ratio=1.0)
@@ -46,6 +49,18 @@ def system_for(rows: SignedRows, careful: bool = False) -> System:
         return partial(_by_columns, rows)
     heavy = _heavy_columns(rows, most=min(rows.count, 1000), ratio=1e4)
     return partial(_by_rows, rows, heavy, rows.dense_columns(heavy), rows.row_products(~heavy))
+
+
+def reads_per_step(rows: SignedRows, count: int) -> float:
+    """About what an interior step on `count` of these rows costs, in rows read by a sweep."""
+    stored = stored_rows(rows)
+    side = min(count, stored.width)
+    if isinstance(stored, DenseRows):
+        return count * side / 16 + side**3 / stored.width / 40
+    if stored.width > _LARGEST_SQUARE and count > _QUICK_SQUARE:
+        return count * _USUAL_GRADIENT_STEPS
+    length = len(stored.values) / stored.count
+    return count * (5 + length / 4) + side**3 / (length + 10) / 150
 
 
 def _folded(system: System, weights: Floats) -> Solve:
@@ -65,7 +80,27 @@ def _folded(system: System, weights: Floats) -> Solve:
 
 def _by_columns(rows: StoredRows, weights: Floats) -> Solve:
     inverse = _inverse(rows.column_products(weights), _penalty(rows.width))
+    return _rows_eliminated(rows, weights, inverse)
 
+
+def _by_other_columns(rows: SparseRows, run: slice, weights: Floats) -> Solve:
+    """The form by columns, with the diagonal part that is a `run` of categories eliminated."""
+    diagonal, cross, others = category_products(rows, run, weights)
+    diagonal += 1
+    ratios = cross / diagonal[:, None]
+    corner = _inverse(others - cross.T @ ratios, _penalty(len(others)), others.diagonal())
+
+    def inverse(right: Floats) -> Floats:
+        rest = corner(np.delete(right, run) - right[run] @ ratios)
+        categories = right[run] / diagonal - ratios @ rest
+        return np.concatenate([rest[: run.start], categories, rest[run.start :]])
+
+    return _rows_eliminated(rows, weights, inverse)
+
+
+def _rows_eliminated(
+    rows: StoredRows, weights: Floats, inverse: Callable[[Floats], Floats]
+) -> Solve:
     def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
         move = inverse(excess + rows.combine(weights * shortfall))
         return move, weights * (shortfall - rows.margins(move))
@@ -155,12 +190,17 @@ def _penalty(width: int) -> Floats:
     return penalty
 
 
-def _inverse(lower: Floats, diagonal: Floats) -> Callable[[Floats], Floats]:
-    """Solve with a symmetric matrix plus a diagonal, raised just enough to survive rounding."""
+def _inverse(
+    lower: Floats, diagonal: Floats, sizes: Floats | None = None
+) -> Callable[[Floats], Floats]:
+    """Solve with a symmetric matrix plus a diagonal, raised just enough to survive rounding.
+
+    `sizes` is the diagonal that was rounded, if the matrix is what a subtraction left of another.
+    """
     diagonal = diagonal + lower.diagonal()
     for lift in (1e-15, 1e-13, 1e-11, 1e-8, 1e-4):
         square = lower.copy()
-        square.flat[:: len(square) + 1] = diagonal * (1 + lift)
+        square.flat[:: len(square) + 1] = diagonal + lift * (diagonal if sizes is None else sizes)
         factor, failed = dpotrf(square.T, clean=False, overwrite_a=True)
         if not failed:
             break

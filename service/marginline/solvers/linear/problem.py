@@ -20,7 +20,7 @@ from marginline.solvers.hinge import HingeLoss
 from marginline.solvers.linear.dense import DenseRows
 from marginline.solvers.linear.mirrored import MirroredRows
 from marginline.solvers.linear.sparse import SparseRows
-from marginline.solvers.solution import Certificate, Report
+from marginline.solvers.solution import Certificate, Report, SolverName
 
 SignedRows: TypeAlias = DenseRows | SparseRows | MirroredRows
 
@@ -53,9 +53,6 @@ class LinearProblem(HingeLoss):
     def take(self, chosen: Ints) -> Self:
         return self.with_rows(self.rows.take(chosen), self.targets[chosen], self.costs[chosen])
 
-    def with_costs_times(self, factor: float) -> Self:
-        return replace(self, costs=self.costs * factor)
-
     def attempt(self, plane: Floats, alpha: Floats) -> Attempt:
         return Attempt(plane, alpha, self.rows.margins(plane))
 
@@ -81,11 +78,13 @@ class StepCounter:
 
     def __init__(self, report: Report) -> None:
         self.steps = 0
+        self.method: SolverName = "interior_point"  # of the last step
         self._report = report
         self._fraction = 0.0
 
-    def step(self, gap: float) -> None:
+    def step(self, gap: float, method: SolverName = "interior_point") -> None:
         self.steps += 1
+        self.method = method
         gap = gap if gap < 1 else 1.0
         digits = math.log(max(gap, LINEAR_TOLERANCE)) / math.log(LINEAR_TOLERANCE)
         self._fraction = max(self._fraction, 0.95 * digits)

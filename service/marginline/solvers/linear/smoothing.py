@@ -19,6 +19,7 @@ _MOST_STEPS = 60
 _SAMPLE_STEP = 8
 _NARROWING = 0.25
 _NARROWEST = 2e-3
+_WARM_BAND = 0.25  # about a plane that was the optimum at other costs
 # How little a step must move the margins, as a share of δ: to narrow the band, and to stop.
 _SETTLED, _FINAL = 0.3, 0.15
 
@@ -29,10 +30,12 @@ class Estimate(NamedTuple):
     band: float  # δ
 
 
-def estimate(problem: LinearProblem, few: int, progress: StepCounter) -> Estimate:
+def estimate(
+    problem: LinearProblem, few: int, progress: StepCounter, start: Floats | None = None
+) -> Estimate:
     """The smoothed optimum for a band that holds no more than `few` rows, if there is one."""
     rows, costs = problem.rows, problem.costs
-    plane, band = _start(problem, few, progress)
+    plane, band = _start(problem, few, progress) if start is None else (start, _WARM_BAND)
     shortfalls = problem.targets - rows.margins(plane)
     alpha, places = np.empty(rows.count), np.empty(rows.count, np.int64)
     for _ in range(_MOST_STEPS):

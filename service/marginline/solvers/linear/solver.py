@@ -1,5 +1,6 @@
 """The solver's two entry points, and the checks on their input."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,26 +23,43 @@ _MOST_STRETCH = 1e-9
 _ON_MARGIN = 1e-6
 
 
-@np.errstate(all="ignore")
-def solve_linear(hinge: Hinge, report: Report) -> Solution:
-    """The balance must be 0: the rows are centred, which would change any other problem."""
-    progress, soft = StepCounter(report), hinge
-    if hinge.is_hard:
-        cost = sufficient_cost(_checked_rows(hinge), progress)
-        soft = replace(hinge, costs=np.full(len(hinge.costs), cost))
-    else:
-        _check_costs(hinge.costs)
-    centred = _checked_rows(hinge)
-    problem, extents = LinearProblem.of(centred.rows, soft), centred.extents
-    attempt = netted(problem, solve_soft(soft, problem, extents, progress))
-    attempt = _stretched(problem, extents, attempt)
+def solve_linear(hinge: Hinge, factors: Sequence[float], report: Report) -> Iterator[Solution]:
+    """The solution with the costs times each factor in turn, each started from the last.
 
+    The balance must be 0: the rows are centred, which would change any other problem.
+    """
+    centred, attempt = None, None
+    for factor in factors:
+        scaled, progress = hinge.with_costs_times(factor), StepCounter(report)
+        with np.errstate(all="ignore"):
+            soft = _softened(scaled, progress)
+            centred = centred or _checked_rows(hinge)
+            problem = LinearProblem.of(centred.rows, soft)
+            attempt = netted(problem, solve_soft(soft, problem, centred.extents, attempt, progress))
+            solution = _solution(
+                scaled, centred, _stretched(problem, centred.extents, attempt), progress
+            )
+        yield solution
+
+
+def _softened(hinge: Hinge, progress: StepCounter) -> Hinge:
+    """The same problem with finite costs."""
+    if not hinge.is_hard:
+        _check_costs(hinge.costs)
+        return hinge
+    cost = sufficient_cost(_checked_rows(hinge), progress)
+    return replace(hinge, costs=np.full(len(hinge.costs), cost))
+
+
+def _solution(
+    hinge: Hinge, centred: CentredRows, attempt: Attempt, progress: StepCounter
+) -> Solution:
     # The finish can fit α to the very rounding of Aᵀα, which would otherwise pass for a proof.
     coefficients = hinge.coefficients(attempt.alpha)
-    noise = (_EPSILON / 4 * np.linalg.norm(coefficients) * np.linalg.norm(extents)) ** 2
+    noise = (_EPSILON / 4 * np.linalg.norm(coefficients) * np.linalg.norm(centred.extents)) ** 2
     weights, bias = centred.uncentred(attempt.plane, hinge.X.shape[1])
     return Solution(
-        name="interior_point",
+        name=progress.method,
         alpha=attempt.alpha,
         coefficients=coefficients,
         weights=weights,

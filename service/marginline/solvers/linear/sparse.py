@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from marginline.numerics.arrays import Flags, Floats, Ints
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.compiled import compiled, frozen, vectorised
 from marginline.numerics.parallel import each, slices
 
 # Unsigned, which spares the compiled loops a test for negative indices.
@@ -17,6 +17,8 @@ Starts = NDArray[np.uint64]
 # Multiplications that are worth a thread, and the most pieces that hold a result each.
 _PIECE = 1 << 18
 _MOST_PIECES = 4
+# Past this many terms and rows, coordinate descent is worth trying.
+_WIDE, _LONG = 1000, 400
 
 
 class SparseRows:
@@ -28,19 +30,26 @@ class SparseRows:
         self.values = values
         self.width, self.count = width, len(starts) - 1
         self.signs: Floats = values[starts[1:] - 1]
+        self.is_wide = self.width > _WIDE and self.count > _LONG
         self._pieces = self._cut(len(values))
 
     @classmethod
-    def of(cls, X: csr_array, signs: Floats, centre: Floats) -> tuple[Self, Floats]:
-        """The signed rows of `X - centre`, and the largest magnitude in each of its columns.
+    def of(cls, X: csr_array, terms: Ints, signs: Floats, centre: Floats) -> tuple[Self, Floats]:
+        """The signed rows of `X[:, terms] - centre`, and the largest magnitude in each column.
 
-        `X` is in canonical form, and `centre` is 0 for any column that is not stored in full.
+        `X` is in canonical form and empty outside `terms`, and `centre` is 0 for any column that
+        is not stored in full.
         """
+        places = np.zeros(X.shape[1], np.uint32)
+        places[terms] = np.arange(len(terms))
         starts = (X.indptr + np.arange(len(X.indptr))).astype(np.uint64)
-        indices = np.insert(X.indices.astype(np.uint32), X.indptr[1:], X.shape[1])
-        values = np.insert(X.data, X.indptr[1:], 1.0)
-        extents = _centre_and_sign(starts, indices, values, np.append(centre, 0.0), signs.copy())
-        return cls(starts, indices, values, X.shape[1] + 1), extents[:-1]
+        indices, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1])
+        given = frozen(X.indices), frozen(X.data), places, centre, frozen(signs)
+        extents = each(
+            lambda at: _lay_out(*given, at.start, at.stop, starts, indices, values),
+            slices(len(signs), -(-len(signs) // _piece_count(len(values)))),
+        )
+        return cls(starts, indices, values, len(terms) + 1), np.max(extents, axis=0)
 
     def divide(self, scales: Floats) -> None:
         self.values /= np.append(scales, 1.0)[self.indices]
@@ -61,6 +70,9 @@ class SparseRows:
     def times(self, signs: Floats) -> "SparseRows":
         values = self.values * np.repeat(signs, np.diff(self.starts).astype(np.int64))
         return SparseRows(self.starts, self.indices, values, self.width)
+
+    def by_rows(self) -> tuple[Starts, Indices, Floats]:
+        return self.starts, self.indices, self.values
 
     def margins(self, plane: Floats) -> Floats:
         """A v."""
@@ -110,20 +122,45 @@ class SparseRows:
         return self.starts[piece.start : piece.stop + 1], self.indices, self.values
 
     def _cut(self, work: int) -> list[slice]:
-        pieces = 1 if work < _PIECE else 2 if work < 16 * _PIECE else _MOST_PIECES
-        return slices(self.count, -(-self.count // pieces))
+        return slices(self.count, -(-self.count // _piece_count(work)))
+
+
+def _piece_count(work: int) -> int:
+    return 1 if work < _PIECE else 2 if work < 16 * _PIECE else _MOST_PIECES
 
 
 @compiled
-def _centre_and_sign(
-    starts: Starts, indices: Indices, values: Floats, centre: Floats, signs: Floats
+def column_counts(indices: NDArray[Any], width: int) -> Ints:
+    """As `np.bincount`, which would first copy the indices."""
+    counts = np.zeros(width, np.int64)
+    for column in indices:
+        counts[column] += 1
+    return counts
+
+
+@compiled
+def _lay_out(
+    given_indices: NDArray[Any],
+    given_values: Floats,
+    places: Indices,
+    centre: Floats,
+    signs: Floats,
+    first: int,
+    stop: int,
+    starts: Starts,
+    indices: Indices,
+    values: Floats,
 ) -> Floats:
+    """Write these rows, each longer than it was given by its sign, and give their extents."""
     extents = np.zeros(len(centre))
-    for row in range(len(signs)):
-        for at in range(starts[row], starts[row + 1]):
-            column = indices[at]
-            values[at] = signs[row] * (values[at] - centre[column])
-            extents[column] = max(extents[column], abs(values[at]))
+    for row in range(first, stop):
+        last = starts[row + 1] - np.uint64(1)
+        for at in range(starts[row], last):
+            column = places[given_indices[at - np.uint64(row)]]
+            value = given_values[at - np.uint64(row)] - centre[column]
+            indices[at], values[at] = column, signs[row] * value
+            extents[column] = max(extents[column], abs(value))
+        indices[last], values[last] = len(centre), signs[row]
     return extents
 
 

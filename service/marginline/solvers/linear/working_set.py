@@ -12,20 +12,40 @@ from marginline.numerics.arrays import Flags, Floats
 from marginline.solvers.linear.finish import solve_exactly
 from marginline.solvers.linear.interior import Start
 from marginline.solvers.linear.problem import MARGIN_TOLERANCE, Attempt, LinearProblem, StepCounter
-from marginline.solvers.linear.smoothing import estimate
+from marginline.solvers.linear.smoothing import Estimate, estimate
 
 _FEW_ROWS = 2500
 # In units of the estimate's band: the rows that are in doubt, and by how much.
 _REACH, _DOUBT = 1.5, 0.3
+_DOUBTFUL_PER_FREE, _LEAST_BAND = 1.5, 1e-3
 
 
-def solve_rows(problem: LinearProblem, progress: StepCounter) -> Attempt:
+def solve_rows(
+    problem: LinearProblem, progress: StepCounter, plane: Floats | None = None
+) -> Attempt:
+    """Solve by the interior-point method. `plane` is the optimum at other costs, if known."""
     rows = problem.rows
     few = 200 + 10 * rows.width
     if rows.count <= max(_FEW_ROWS, 4 * few):
-        return solve_exactly(problem, None, progress)
+        return solve_exactly(problem, None if plane is None else Start(plane, 1.0), progress)
+    return _solve_from(problem, estimate(problem, few, progress, plane), few, progress)
 
-    plane, shortfalls, band = estimate(problem, few, progress)
+
+def solve_around(problem: LinearProblem, rough: Attempt, progress: StepCounter) -> Attempt:
+    """Finish another method's work. Its free rows tell how many are in doubt."""
+    free = int(np.count_nonzero((rough.alpha > 0) & (rough.alpha < problem.costs)))
+    few = 200 + int(_DOUBTFUL_PER_FREE * free)
+    if 2 * few >= problem.rows.count:
+        return solve_rows(problem, progress, rough.plane)
+    shortfalls = problem.targets - rough.margins
+    band = max(float(np.partition(np.abs(shortfalls), few)[few]) / _REACH, _LEAST_BAND)
+    return _solve_from(problem, Estimate(rough.plane, shortfalls, band), few, progress)
+
+
+def _solve_from(
+    problem: LinearProblem, rough: Estimate, few: int, progress: StepCounter
+) -> Attempt:
+    rows, (plane, shortfalls, band) = problem.rows, rough
     inside = shortfalls > 0
     distances = np.abs(shortfalls, out=shortfalls)
     near = distances < _REACH * band
