@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from marginline.errors import InvalidInput
+from marginline.features import Scaling
 from marginline.learn.learner import Learnt, learn
 from marginline.learn.training_set import TrainingSet
 from marginline.model import History, LinearScorer
 from marginline.model.heads import Head
 from marginline.model.heads.classifiers import Binary, OneAgainstRest
+from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats
+from marginline.numerics.statistics import CELLS_IN_CACHE
 from marginline.schemas.params import PerceptronParams
 from marginline.schemas.record import Solver
 from marginline.solvers.solution import Report
@@ -61,9 +64,7 @@ class PerceptronLearner:
             first_epoch=done,
             on_epoch=on_epoch,
         )
-        with np.errstate(all="ignore"):
-            distances = run.least_scores / LinearScorer.unscaled(run.weights, data.scaling).lengths
-        distances = np.where((run.least_scores > 0) & np.isfinite(distances), distances, 0.0)
+        distances = _distances(run.weights, run.least_scores, data.scaling)
         history = History(run.weights, distances, run.train_error, run.validation_error)
         return [(_joined(earlier, history) if earlier else history, time.perf_counter() - started)]
 
@@ -106,6 +107,18 @@ class PerceptronLearner:
                 weights[:, -1] += weights[:, :-1] @ data.scaling.center
                 weights[:, :-1] *= data.scaling.scale
         return weights
+
+
+@np.errstate(all="ignore")
+def _distances(weights: Floats, least_scores: Floats, scaling: Scaling | None) -> Floats:
+    """From each boundary to the nearest row, or 0 where it does not separate the rows."""
+    distances = np.zeros_like(least_scores)
+    separating = np.flatnonzero((least_scores > 0).any(axis=1))
+    for part in parallel.slices(len(separating), CELLS_IN_CACHE // weights[0].size + 1):
+        epochs = separating[part]
+        lengths = LinearScorer.unscaled(weights[epochs], scaling).lengths
+        distances[epochs] = least_scores[epochs] / lengths
+    return np.where((distances > 0) & np.isfinite(distances), distances, 0.0)
 
 
 def _joined(earlier: History, later: History) -> History:

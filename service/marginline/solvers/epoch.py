@@ -1,13 +1,13 @@
 """The perceptron's compiled loops: a shuffle, an epoch, and the error after it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
-from marginline.numerics.compiled import compiled, frozen, vectorised
+from marginline.numerics.compiled import compiled, frozen, inlined, vectorised
 from marginline.numerics.kernels.loops import exp2, parts
 from marginline.numerics.simd import (
     WIDTH,
@@ -26,6 +26,7 @@ RowOrder = NDArray[np.uint32]
 
 _CHUNK = 256  # rows whose outputs are formed together
 _AHEAD = 16  # rows between a prefetch and its use
+_MOST_FETCHED = 512  # values of a row
 _LOG2_E = 1 / math.log(2)
 _u = np.uint64  # an unsigned index spares a test for a negative one
 
@@ -97,6 +98,8 @@ def train(
                 ahead, row = order[_u(min(first + k + _AHEAD, rows - 1))], order[_u(first + k)]
                 _fetch(starts, columns, values, ahead, terms)
                 prefetch(codes, ahead)
+                if starts is not None:
+                    prefetch(starts, order[_u(min(first + k + 2 * _AHEAD, rows - 1))])
                 signs[k] = 2 * (codes[row] == positive) - 1
                 steps[k] = scale * _dot(starts, columns, values, row, w, terms) + bias
             scale *= 1 - decay
@@ -159,9 +162,10 @@ def _sigmoid(score: float) -> float:
 @compiled
 def _padded(weights: Floats) -> Floats:
     """All but the bias, with zeros to fill the last vector of `WIDTH` values."""
-    w = np.zeros(len(weights) + WIDTH)
+    w = np.empty(len(weights) + WIDTH)
     for term in range(len(weights) - 1):
         w[term] = weights[term]
+    w[len(weights) - 1 :] = 0
     return w
 
 
@@ -217,12 +221,19 @@ def _add(
 
 @vectorised
 def _fetch(starts: Starts, columns: Columns, values: Floats, row: int, terms: int) -> None:
+    """Shuffled rows are far apart in memory, and waiting for them is most of an epoch."""
     if starts is None:
-        for line in range(8):
-            if line * WIDTH < terms:
-                prefetch(values, row * terms + line * WIDTH)
-        prefetch(values, row * terms + terms - 1)
+        _fetch_run(values, row * terms, terms, WIDTH)
     else:
-        prefetch(values, starts[row])
-        prefetch(values, starts[row] + _u(8))
-        prefetch(columns, starts[row])
+        start, count = np.int64(starts[row]), np.int64(starts[row + 1] - starts[row])
+        _fetch_run(values, start, count, WIDTH)
+        _fetch_run(columns, start, count, 2 * WIDTH)
+
+
+@inlined
+def _fetch_run(
+    array: NDArray[Any], start: int | np.int64, count: int | np.int64, per_line: int
+) -> None:
+    for offset in range(0, min(int(count), _MOST_FETCHED), per_line):
+        prefetch(array, start + offset)
+    prefetch(array, start + count - 1)
