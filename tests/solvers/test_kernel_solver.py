@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,8 +9,16 @@ from scipy.sparse import csr_array, random_array
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.kernels import Kernel
+from marginline.solvers.choice import solve, solve_path
+from marginline.solvers.hinge import Hinge
 from marginline.solvers.kernel.descent import Descent
-from tests.kernel_oracle import assert_optimal, scores_at, tight_svc_scores, wavy_classes
+from tests.kernel_oracle import (
+    assert_optimal,
+    kernel_matrix,
+    scores_at,
+    tight_svc_scores,
+    wavy_classes,
+)
 from tests.solvers.classify import solve_kernel
 
 RBF = Kernel("rbf", 0.5)
@@ -128,8 +138,10 @@ def test_progress_rises_as_the_gap_closes():
     assert gaps[-1] == solution.certificate.duality_gap
 
 
-def test_threads_do_not_change_the_answer_and_inputs_are_only_read(monkeypatch):
-    X, signs = wavy_classes(0, 2500, 12)
+@pytest.mark.parametrize("terms", [12, 130])
+def test_threads_do_not_change_the_answer_and_inputs_are_only_read(terms, monkeypatch):
+    X, signs = wavy_classes(0, 2500, terms)
+    X *= np.sqrt(12 / terms)
     costs = np.full(2500, 10.0)
     for array in (X, signs, costs):
         array.flags.writeable = False
@@ -138,3 +150,60 @@ def test_threads_do_not_change_the_answer_and_inputs_are_only_read(monkeypatch):
         monkeypatch.setattr(parallel, "_threads", threads)
         answers.append(solve_kernel(X, signs, costs, RBF).alpha)
     np.testing.assert_array_equal(*answers)
+
+
+def assert_exact_scores(solution, X, kernel):
+    """Closer than single precision could come."""
+    rows = slice(None, None, len(X) // 300)
+    expected = kernel_matrix(kernel, X[rows], X) @ solution.coefficients + solution.bias
+    np.testing.assert_allclose(solution.scores[rows], expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("rows", "C", "gamma", "outlier"),
+    [(4500, 1, 1, 1), (700, 1e4, 1e-3, 1), (700, 1, 100, 1), (700, 10, 1, 50), (700, 1, 1, 1e30)],
+)
+def test_wide_rows_are_certified_in_double_precision(rows, C, gamma, outlier):
+    X, signs = wavy_classes(0, rows, 130)
+    X[:3] *= outlier
+    kernel = Kernel("rbf", gamma / 130)
+    problem = X, signs, np.full(rows, float(C)), kernel
+    solution = solve_kernel(*problem)
+    assert_optimal(solution, *problem)
+    assert_exact_scores(solution, X, kernel)
+
+
+@pytest.mark.parametrize(("rows", "terms"), [(9, 2), (900, 4), (600, 130), (2900, 3), (2900, 130)])
+def test_each_solution_on_a_path_is_optimal(rows, terms):
+    X, signs = wavy_classes(1, rows, terms)
+    costs, kernel = np.where(signs > 0, 0.3, 1.0), Kernel("rbf", 1 / terms)
+    factors = [0.1, 1, 30]
+    solutions = list(solve_path(Hinge.classification(X, signs, costs), factors, kernel))
+    for factor, solution in zip(factors, solutions, strict=True):
+        assert_optimal(solution, X, signs, costs * factor, kernel)
+
+
+@pytest.mark.parametrize(("rows", "terms"), [(500, 3), (500, 130), (2100, 130)])
+@pytest.mark.parametrize("task", ["regression", "novelty"])
+def test_a_path_agrees_with_separate_fits_for_other_tasks(task, rows, terms):
+    X, _ = wavy_classes(2, rows, terms)
+    kernel, factors = Kernel("rbf", 1 / terms), [1, 3]
+    problem = (
+        Hinge.regression(X, 5 + 3 * np.sin(X[:, 0]), 0.1, np.ones(rows))
+        if task == "regression"
+        else Hinge.novelty(X, 0.3, np.ones(rows))
+    )
+    for factor, solution in zip(factors, solve_path(problem, factors, kernel), strict=True):
+        alone = solve(replace(problem, costs=problem.costs * factor), kernel)
+        assert solution.certificate.converged
+        assert alone.certificate.converged
+        assert_exact_scores(alone, X, kernel)
+        np.testing.assert_allclose(solution.scores, alone.scores, atol=1e-2)
+
+
+def test_a_path_takes_fewer_steps_than_separate_fits():
+    X, signs = wavy_classes(0, 2000, 4)
+    kernel, factors = Kernel("rbf", 1 / 64), [0.1, 1, 10]
+    path = solve_path(Hinge.classification(X, signs, np.ones(2000)), factors, kernel)
+    apart = [solve_kernel(X, signs, np.full(2000, float(C)), kernel) for C in factors]
+    assert sum(each.iterations for each in path) < sum(each.iterations for each in apart)

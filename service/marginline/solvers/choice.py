@@ -48,7 +48,7 @@ def solve_path(
     elif kernel is None:
         solutions = solve_linear(standard, factors, report)
     else:
-        solutions = (solve_kernel(each, kernel, report) for each in scaled)
+        solutions = solve_kernel(standard, factors, kernel, report)
     for solution in solutions:
         report(1.0, {"duality_gap": solution.certificate.duality_gap})
         yield solution if is_standard else _in_units_of(problem, solution)

@@ -14,7 +14,6 @@ from marginline.numerics.kernels.kernel import Kernel
 _TILE_ROWS = 248
 _TILE_VECTORS = 248  # rows of 2 or 4 kB would all fall in the same sets of the cache
 _PIECE_VALUES = 1 << 19  # worth handing to another thread
-_FUSED_DENSE_TERMS = 128  # beyond these, a matrix product is as quick
 _FUSED_SPARSE_TERMS = 2048
 
 
@@ -53,8 +52,7 @@ class Sums:
         """One RBF sum over a modest number of terms has a loop of its own."""
         gram, weights = self._whole
         plain = self._vectors.kernel.name == "rbf" and weights.shape[0] == 1 and not len(gram.far)
-        most_terms = _FUSED_SPARSE_TERMS if is_sparse(gram.columns) else _FUSED_DENSE_TERMS
-        if not plain or gram.columns.shape[0] > most_terms:
+        if not plain or self._vectors.is_wide or gram.columns.shape[0] > _FUSED_SPARSE_TERMS:
             return None
         from marginline.numerics.kernels.fused import rbf_adder
 

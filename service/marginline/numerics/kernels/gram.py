@@ -24,6 +24,7 @@ FEW_VALUES = 1 << 15
 
 _SPARSE_BELOW = 0.2  # the share of non-zeros at which a dense product is as quick
 _SPARSE_FROM = 100  # with fewer rows or terms, a dense matrix is not worth making sparse
+_WIDE = 128  # terms, beyond which a dense matrix product is most of the cost of a value
 _FAR = 1e4  # an RBF exponent is off by about eps |h|, so past this it is made from differences
 _LARGEST = 1e100  # bounds z, so that no RBF product overflows
 _NEGLIGIBLE = -64.0  # an exponent
@@ -43,6 +44,10 @@ class LiftedRows:
 
     def __getitem__(self, which: slice | Ints) -> "LiftedRows":
         return LiftedRows(self.kernel, self.X, self.numbers[which], self.lifted[which])
+
+    @property
+    def is_wide(self) -> bool:
+        return not is_sparse(self.lifted) and self.lifted.shape[1] > _WIDE
 
     def sizes(self) -> Floats:
         """A number for each point, such that two points' product bounds the kernel between them."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints
 from marginline.solvers.certificate import KERNEL_TOLERANCE
+from marginline.solvers.kernel import rough
 from marginline.solvers.kernel.dual import Dual
 from marginline.solvers.kernel.interior import leap
 from marginline.solvers.kernel.smo import smo
@@ -37,6 +38,13 @@ class Descent:
     def exhausted(self) -> bool:
         return self._blocks_left <= 0 or self._failures >= _MOST_FAILURES
 
+    def approach(self, dual: Dual, tolerance: float) -> None:
+        """Come near the optimum in single precision, which leaves the residuals inexact."""
+        for steps, gain in rough.approach(dual, tolerance):
+            self.steps += steps
+            self._objective += gain
+            self._tell(dual)
+
     def solve(self, dual: Dual, tolerance: float) -> None:
         """Bring the violation down to `tolerance`, unless the work allowed runs out first."""
         block, idle = np.empty(0, np.int64), 0.5
@@ -54,8 +62,8 @@ class Descent:
             block = _choose(dual, rising, falling, block, idle)
             part = dual.part(block)
             # The rows outside will move a block's optimum, so it is not worth finding exactly.
-            rough = (highest - lowest) / 5 if len(block) < len(dual) else 0.0
-            self._solve_block(part, max(0.9 * tolerance, rough))
+            enough = (highest - lowest) / 5 if len(block) < len(dual) else 0.0
+            self._solve_block(part, max(0.9 * tolerance, enough))
             idle = float(np.mean(part.beta == dual.beta[block]))
             dual.absorb(block, part)
             self._tell(dual)

@@ -32,6 +32,12 @@ class Dual:
         self.residuals[:] -= part.uses.sums(change, self.uses)
         self.beta[rows] = part.beta
 
+    def merge(self, rows: Ints, part: "Dual") -> None:
+        """As `absorb`, for a part whose own residuals are right and need not be found again."""
+        others = np.delete(np.arange(len(self)), rows)
+        self.residuals[others] -= part.uses.sums(part.beta - self.beta[rows], self.uses[others])
+        self.beta[rows], self.residuals[rows] = part.beta, part.residuals
+
     def free(self) -> Flags:
         return (self.lower < self.beta) & (self.beta < self.upper)
 

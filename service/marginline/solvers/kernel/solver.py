@@ -1,5 +1,7 @@
 """From a problem to a certified solution."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from marginline.numerics.arrays import Floats
@@ -7,8 +9,11 @@ from marginline.numerics.kernels import Kernel
 from marginline.numerics.kernels.gram import Lift
 from marginline.solvers.certificate import KERNEL_TOLERANCE, certify
 from marginline.solvers.hinge import Hinge
+from marginline.solvers.kernel import rough
 from marginline.solvers.kernel.descent import Descent
 from marginline.solvers.kernel.dual import Dual
+from marginline.solvers.kernel.kept import KeptUses, kept_if_small
+from marginline.solvers.kernel.start import cold_start, warm_start
 from marginline.solvers.kernel.uses import RowUses
 from marginline.solvers.solution import Report, Solution
 
@@ -19,14 +24,31 @@ _USELESS_GAP = 0.5
 _MOST_TRUSTED_COST = 5e6  # summed over the rows
 
 
-@np.errstate(all="ignore")
-def solve_kernel(problem: Hinge, kernel: Kernel, report: Report) -> Solution:
-    uses = RowUses.repeating(Lift(kernel, problem.X)(problem.X), problem.uses)
-    bounds, goals = problem.signs * problem.costs, problem.signs * problem.targets
-    beta = _feasible_start(problem)
-    residuals = goals - uses.sums(beta, uses) if beta.any() else goals.copy()
-    dual = Dual(uses, np.minimum(bounds, 0), np.maximum(bounds, 0), beta, residuals)
-    descent = Descent(len(beta), float(beta @ (goals + residuals)) / 2, report)
+def solve_kernel(
+    problem: Hinge, factors: Sequence[float], kernel: Kernel, report: Report
+) -> Iterator[Solution]:
+    """The solution with the costs times each factor in turn, each started from the last."""
+    dual = None
+    for factor in factors:
+        scaled = problem.with_costs_times(factor)
+        with np.errstate(all="ignore"):
+            if dual is None:
+                uses = RowUses.repeating(Lift(kernel, problem.X)(problem.X), problem.uses)
+                dual = cold_start(scaled, kept_if_small(uses) if len(factors) > 1 else uses)
+            else:
+                dual = warm_start(scaled, dual)
+            solution = _solve(scaled, dual, report)
+        yield solution
+
+
+def _solve(problem: Hinge, dual: Dual, report: Report) -> Solution:
+    """Take `dual` to the optimum."""
+    uses, kernel, goals = dual.uses, dual.uses.points.kernel, problem.signs * problem.targets
+    descent = Descent(len(dual), float(dual.beta @ (goals + dual.residuals)) / 2, report)
+    if rough.suits(dual) and not isinstance(uses, KeptUses):
+        descent.approach(dual, _TOLERANCES[0] / 2)
+        if descent.steps:
+            dual.residuals[:] = goals - uses.sums(dual.beta, uses)
     for tolerance in _TOLERANCES:
         descent.solve(dual, tolerance)
         # The residuals are running sums in double precision. With RBF values, which are at most 1,
@@ -58,16 +80,6 @@ def certified(problem: Hinge, alpha: Floats, bias: float, sums: Floats, steps: i
         certificate=certify(problem, alpha, problem.margins(scores), bias, squared_norm),
         iterations=steps,
     )
-
-
-def _feasible_start(problem: Hinge) -> Floats:
-    """A β that sums to B and is mostly 0: the rows of B's sign are filled in turn."""
-    room = np.where(problem.signs * problem.balance > 0, problem.costs, 0.0)
-    wanted = abs(problem.balance)
-    if wanted >= room.sum():
-        return problem.signs * room
-    beta: Floats = problem.signs * np.clip(wanted - (np.cumsum(room) - room), 0.0, room)
-    return beta
 
 
 def _conclude(problem: Hinge, alpha: Floats, bias: float, sums: Floats, steps: int) -> Solution:
