@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain, groupby, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -58,8 +58,8 @@ class Encoder:
 
     def __post_init__(self) -> None:
         count, positions = len(self.columns), self.source.positions
-        if not count or len(set(self.columns)) != count:
-            raise ValueError("features must be distinct, and at least one")
+        if not count:
+            raise ValueError("there must be at least one feature")
         within = (positions >= 0) & (positions < self.source.width)
         if positions.shape != (count,) or not within.all():
             raise ValueError("each feature must have a position within the source's width")
@@ -70,8 +70,10 @@ class Encoder:
     ) -> Self:
         """From these columns and rows alone."""
         features: list[AnyFeature] = []
-        for kind, neighbours in groupby(positions.tolist(), table.type_at):
-            features += FEATURE_TYPES[kind].learn(Excerpt(table, np.array([*neighbours]), rows))
+        others = [at for at in (*table.coded, *table.vectors) if table.type_at(at) != "number"]
+        is_other = np.isin(positions, others)
+        for run in np.split(positions, np.flatnonzero(is_other[:-1] | is_other[1:]) + 1):
+            features += FEATURE_TYPES[table.type_at(int(run[0]))].learn(Excerpt(table, run, rows))
         return cls(tuple(features), missing, Source.of(table, positions, label))
 
     def encode(self, table: Table, rows: Ints | None, limits: Limits) -> Encoded:

@@ -24,7 +24,10 @@ class Excerpt:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.table.names[at] for at in self.positions.tolist())
+        names, positions = self.table.names, self.positions
+        if (np.diff(positions) == 1).all():
+            return tuple(names[positions[0] : positions[-1] + 1])
+        return tuple(names[at] for at in positions.tolist())
 
     def take(self, by_row: Any) -> Any:
         return by_row if self.rows is None else by_row[self.rows]

@@ -1,6 +1,6 @@
 """Which columns and rows a fit uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,35 +31,35 @@ def choose_features(
     if both := [table.names[at] for at in included if at in excluded]:
         raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
     if features is None:
-        wanted = [at for at in range(len(table.names)) if at != target and at not in excluded]
+        wanted = _without(np.arange(len(table.names)), [target, *excluded])
     else:
         named = dict.fromkeys([*_named(table, features, "features", target), *included])
-        wanted = [at for at in named if at not in excluded]
+        wanted = _without(np.array(list(named), np.int64), excluded)
 
     # The place of each value in a JSON X matters to whoever sends the next one.
     empty = set() if table.origin.is_matrix else _empty_columns(table)
     warnings = []
-    if names := [table.names[at] for at in wanted if at in empty]:
+    if names := [table.names[at] for at in wanted[np.isin(wanted, list(empty))]]:
         warnings.append(f"These columns were left out, because they are empty: {listing(names)}.")
-    wanted = [at for at in wanted if at not in empty]
+    wanted = _without(wanted, empty)
     unfit: dict[int, Reason] = {}
     if features is None and not table.origin.is_matrix:
-        unfit = unfit_columns(table, labels, np.setdiff1d(wanted, included).astype(np.int64))
+        unfit = unfit_columns(table, labels, _without(wanted, included))
     if len(unfit) == len(wanted):
         unfit = _but_the_last_resort(table, unfit)
 
     left_out: dict[Reason, list[str]] = {}
     for at, reason in sorted(unfit.items()):
         left_out.setdefault(reason, []).append(table.names[at])
-    if not (chosen := [at for at in wanted if at not in unfit]):
+    if not len(chosen := _without(wanted, unfit)):
         problem = f"No column is left to use as a feature; the table has {listing(table.names)}."
         why = [why_left_out(reason, names) for reason, names in left_out.items()]
         raise InvalidInput(" ".join([problem, *warnings, *why]))
     # How a column was read matters to whoever reads only the model.
-    noted = (table.coded.keys() | table.units.keys()) & {*chosen, target}
+    noted = [target, *chosen[np.isin(chosen, [*table.coded, *table.units])]]
     about = tuple(f"Column {shown(table.names[at])} " for at in noted)
     warnings += [warning for warning in table.warnings if warning.startswith(about)]
-    return Choice(np.array(chosen), left_out, warnings)
+    return Choice(chosen, left_out, warnings)
 
 
 def why_left_out(reason: Reason, names: Sequence[str]) -> str:
@@ -75,6 +75,10 @@ def complete_rows(table: Table, positions: Ints) -> Flags:
     for position in positions[table.has_gaps[positions]].tolist():
         complete &= ~table.missing_at(position)
     return complete
+
+
+def _without(positions: Ints, unwanted: Iterable[int]) -> Ints:
+    return positions[~np.isin(positions, list(unwanted))]
 
 
 def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[int]:

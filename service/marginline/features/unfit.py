@@ -36,8 +36,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 def unfit_columns(table: Table, labels: Labels, positions: Ints) -> dict[int, Reason]:
     origin, positions = table.origin, positions[~np.isin(positions, list(table.vectors))]
-    nameless = positions if origin.positional else np.intersect1d(positions, origin.nameless)
-    nameless = nameless.astype(np.int64)
+    nameless = positions if origin.positional else positions[np.isin(positions, origin.nameless)]
     named = [] if is_sparse(table.block) or origin.positional else positions.tolist()
     types: dict[int, str] = {at: table.type_at(at) for at in table.coded}
     found: dict[Reason, list[int]] = {  # a later reason overrules an earlier one
@@ -51,8 +50,9 @@ def unfit_columns(table: Table, labels: Labels, positions: Ints) -> dict[int, Re
             *(at for at in named if _is_id_name(table.names[at]) and _holds_codes(table, at)),
         ],
     }
-    asked = set(positions.tolist())
-    return {int(at): reason for reason, columns in found.items() for at in columns if at in asked}
+    asked = np.zeros(len(table.names), bool)
+    asked[positions] = True
+    return {int(at): reason for reason, columns in found.items() for at in columns if asked[at]}
 
 
 def _is_scant(table: Table, position: int) -> bool:
@@ -88,7 +88,11 @@ def _label_copies(table: Table, labels: Labels, positions: Ints) -> list[int]:
     if classes < 2 or len(labelled) < max(_ENOUGH_ROWS, 2 * classes):
         return []
     varied = [at for at, each in table.coded.items() if len(each.levels) > 4 * (classes + 2)]
-    positions = np.setdiff1d(positions, varied).astype(np.int64)
+    positions = positions[~np.isin(positions, varied)]
+    if is_sparse(table.block):  # a copy is 0 in one class at most, so it is in many rows
+        stored = np.bincount(table.block.indices, minlength=table.block.shape[1])
+        least = _NEARLY_ALL * (len(labelled) - np.bincount(labels.codes[labelled]).max())
+        positions = positions[np.append(stored >= least, True)[table.slots[positions]]]
     two_classes = [np.argmax(labels.codes == code) for code in (0, 1)]
     for size in (8, 256, len(labelled)):  # a few rows rule out nearly every column
         if not len(positions):

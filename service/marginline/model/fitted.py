@@ -94,6 +94,8 @@ class Model:
         limits.check("max_features", terms, "terms")
         limits.check("max_rows", self.sample.numbers.size, "rows")
         limits.check("max_epochs", self.history.epochs if self.history else 0, "epochs")
+        columns = self.encoder.columns
+        require(len(set(columns)) == len(columns), "encoder", "distinct features")
         self.head.check()
         require_shape(self.scorer.biases, (len(self.head.sides),), "scorer/biases")
         if scaling := self.scorer.scaling:
