@@ -15,7 +15,7 @@ from marginline.errors import TooLarge
 from marginline.limits import Limits
 from marginline.settings import Settings
 from marginline.store import Loaded, Store
-from marginline.worker import plans
+from marginline.worker import plans, warming
 from marginline.worker.calls import Call
 from marginline.worker.dispatcher import Dispatcher
 from marginline.worker.environment import use_numba_cache
@@ -47,7 +47,7 @@ class Services:
             self.store = Store(settings)
             stack.callback(self.store.close)
             plan = partial(plans.plan, self.store.models.load, self.limits)
-            self.dispatcher = Dispatcher(self.store, settings, plan, Call(plans.warm))
+            self.dispatcher = Dispatcher(self.store, settings, plan, Call(warming.warm))
             self._quick = Pool(QUICK_WORKERS, settings, Call(preview.warm), SPARE_QUICK_WORKERS)
             stack.pop_all()
 

@@ -1,14 +1,12 @@
 """A job's steps as calls to the workers. `learn.training` says which steps there are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from scipy.sparse import csr_array
-
-from marginline.data import Table, generate
-from marginline.learn import TrainingInput, fit, train
+from marginline.data import Table
+from marginline.learn import TrainingInput, train
 from marginline.learn.workers import Result
 from marginline.limits import Limits
 from marginline.model import Model, stored
@@ -42,21 +40,6 @@ def plan(
 
 def kept_model(loaded: Loaded) -> Kept[Model]:
     return Kept(loaded.id, lambda: loaded.blob, stored.from_bytes)
-
-
-def warm() -> Iterator[None]:
-    """Load the solvers, or on the first start compile them. Real work is taken at each `yield`."""
-    limits = Limits()
-    small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))
-    for table, params in (
-        (small, SvmParams()),
-        (small, PerceptronParams(epochs=1)),
-        (small, SvmParams(kernel="rbf")),
-        (large, SvmParams()),  # enough rows for a working set, which has steps of its own
-        (replace(large, block=csr_array(large.block.clip(0))), SvmParams(C=1.0)),
-    ):
-        fit(table, params, limits)
-        yield
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,39 @@
+"""Small fits that load the solvers, or on the first start compile them, before anyone waits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from marginline.data import Table, generate, table_from_arrays, table_from_records
+from marginline.learn import fit
+from marginline.limits import Limits
+from marginline.schemas.params import Params, PerceptronParams, SvmParams
+
+
+def warm() -> Iterator[None]:
+    """Real work is taken at each `yield`."""
+    limits = Limits()
+    for table, params in _fits(limits):
+        fit(table, params, limits)
+        yield
+
+
+def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
+    """One for each path through compiled code, the commonest first."""
+    small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))
+    yield small, SvmParams()
+    yield small, PerceptronParams(epochs=1)
+    yield small, SvmParams(kernel="rbf")
+    yield large, SvmParams()  # enough rows for a working set, which has steps of its own
+    yield replace(large, block=csr_array(large.block.clip(0))), SvmParams(C=1.0)
+
+    random = np.random.default_rng(0)
+    wide = random.normal(size=(300, 250)) / 16
+    yield table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits), SvmParams(C=1.0)
+    scattered = csr_array(random.random((500, 1500)) < 0.01, dtype=np.float64)
+    table = table_from_arrays(scattered.toarray(), [0, 1] * 250, None, limits)
+    yield replace(table, block=scattered), SvmParams(C=1.0)
+    records = [{"a": row % 7, "b": f"c{row % 700}", "y": row % 3 > 0} for row in range(1500)]
+    yield table_from_records(records, limits), SvmParams(C=1.0)
