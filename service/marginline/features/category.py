@@ -38,6 +38,10 @@ class Category:
         return tuple(f"{self.name}={'(missing)' if each is None else each}" for each in self.values)
 
     @property
+    def width(self) -> int:
+        return len(self.values)
+
+    @property
     def filled_terms(self) -> int:
         return 1
 

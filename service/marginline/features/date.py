@@ -42,8 +42,12 @@ class Date:
         return tuple(f"{self.name}:{part}" for part in ("elapsed_days", *self.waves))
 
     @property
+    def width(self) -> int:
+        return 1 + len(self.waves)
+
+    @property
     def filled_terms(self) -> int:
-        return len(self.terms)
+        return self.width
 
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:

@@ -94,10 +94,10 @@ class Encoder:
                 encoded = first.plain_rows(X)
             elif type(X) is list and len(X) <= _FEW_ROWS and not self._is_sparse:
                 encoded = np.array([self._plain_row(row) for row in X], np.float64)
-        if encoded is None or encoded.shape[1:] != (len(self.terms),):
+        if encoded is None or encoded.shape[1:] != (self.width,):
             return None
         if len(encoded) > 1:
-            check_size(len(encoded), len(self.terms), limits)
+            check_size(len(encoded), self.width, limits)
         return encoded
 
     def scaling(self, X: Matrix, method: Literal["auto", "standard", "minmax"]) -> Scaling:
@@ -114,9 +114,13 @@ class Encoder:
         return _joined_names([each.terms for each in self.features])
 
     @cached_property
+    def width(self) -> int:
+        return sum(each.width for each in self.features)
+
+    @cached_property
     def spans(self) -> list[tuple[Feature, slice]]:
         """Each feature, and where its terms are."""
-        slices = _slices([each.terms for each in self.features])
+        slices = _slices([each.width for each in self.features])
         return list(zip(self.features, slices, strict=True))
 
     @cached_property
@@ -151,10 +155,10 @@ class Encoder:
     def _encode(
         self, table: Table, positions: Ints, rows: Ints | None, limits: Limits, new: bool
     ) -> Encoded:
-        limits.check("max_features", len(self.terms), "terms after encoding")
+        limits.check("max_features", self.width, "terms after encoding")
         count = table.rows if rows is None else len(rows)
         if len(self.features) > 1 or not is_sparse(table.block):
-            width = self._filled_terms if self._is_sparse else len(self.terms)
+            width = self._filled_terms if self._is_sparse else self.width
             limits.check("max_cells", count * width, "cells after encoding")
         warnings: list[str] = []
         parts = []
@@ -170,7 +174,7 @@ class Encoder:
             return parts[0]
         if self._is_sparse:
             return scipy.sparse.hstack(list(map(scipy.sparse.csr_array, parts)), "csr")
-        X = np.zeros((parts[0].shape[0], len(self.terms)))
+        X = np.zeros((parts[0].shape[0], self.width))
         for part, (_, span) in zip(parts, self.spans, strict=True):
             if is_sparse(part):
                 X[part.tocoo().row, span.start + part.indices] = part.data
@@ -190,7 +194,7 @@ class Encoder:
 
     @cached_property
     def _column_slices(self) -> list[slice]:
-        return _slices([each.columns for each in self.features])
+        return _slices([len(each.columns) for each in self.features])
 
     @cached_property
     def _filled_terms(self) -> int:
@@ -198,12 +202,12 @@ class Encoder:
 
     @cached_property
     def _is_sparse(self) -> bool:
-        return len(self.terms) > max(DENSE_TERMS, 10 * self._filled_terms)
+        return self.width > max(DENSE_TERMS, 10 * self._filled_terms)
 
 
 def _joined_names(groups: list[tuple[str, ...]]) -> tuple[str, ...]:
     return groups[0] if len(groups) == 1 else tuple(chain.from_iterable(groups))
 
 
-def _slices(groups: list[tuple[str, ...]]) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(accumulate(map(len, groups), initial=0))]
+def _slices(sizes: list[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]

@@ -62,6 +62,10 @@ class Feature(Protocol):
     def terms(self) -> tuple[str, ...]: ...
 
     @property
+    def width(self) -> int:
+        """How many terms it has. Naming them may take long."""
+
+    @property
     def filled_terms(self) -> int:
         """About how many of a row's terms are not 0."""
 

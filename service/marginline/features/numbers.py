@@ -38,6 +38,10 @@ class Numbers:
         return self.columns
 
     @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
     def filled_terms(self) -> int:
         return len(self.columns)
 

@@ -6,6 +6,8 @@ A term that occurs n times in a text weighs (1 + ln n) times its rarity, which i
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
+from operator import lt
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -35,7 +37,7 @@ class FreeText:
 
     def __post_init__(self) -> None:
         count, pairs = len(self.words), self.pairs
-        if not count or list(self.words) != sorted(set(self.words)):
+        if not count or not all(map(lt, self.words, self.words[1:])):
             raise ValueError("words must be distinct and sorted, and at least one")
         if pairs.ndim != 1 or (np.diff(pairs, prepend=-1, append=count * count) <= 0).any():
             raise ValueError("pairs must be of those words, distinct and sorted")
@@ -55,6 +57,10 @@ class FreeText:
         firsts, seconds = np.divmod(self.pairs, len(words))
         pairs = zip(firsts.tolist(), seconds.tolist(), strict=True)
         return (*named, *(f"{named[first]} {words[second]}" for first, second in pairs))
+
+    @property
+    def width(self) -> int:
+        return len(self.rarities)
 
     @property
     def filled_terms(self) -> int:
@@ -101,7 +107,7 @@ class FreeText:
         texts = np.bincount(
             counts.indices, np.repeat(uses, np.diff(counts.indptr)), counts.shape[1]
         )
-        texts[[at for at, word in enumerate(words) if len(word) > _LONGEST_WORD]] = 0
+        texts[np.flatnonzero(np.fromiter(map(len, words), np.int64) > _LONGEST_WORD)] = 0
         kept = np.flatnonzero(texts)
         if len(kept) > MOST_TERMS:
             kept = np.sort(kept[np.argsort(-texts[kept], kind="stable")[:MOST_TERMS]])
@@ -116,12 +122,12 @@ class FreeText:
         new_pairs = _recoded_pairs(pairs[kept_pairs - len(words)], new_codes, len(kept_words))
         kept = np.concatenate([kept_words, kept_pairs[new_pairs >= 0]])
         rarities = 1 + np.log((1 + uses.sum()) / (1 + texts[kept]))
-        chosen = tuple(words[at] for at in kept_words.tolist())
+        chosen = tuple(map(words.__getitem__, kept_words.tolist()))
         return cls(name, chosen, new_pairs[new_pairs >= 0], rarities)
 
     def _terms_of(self, found: WordCounts) -> Ints:
         """For each word and pair that was found, its term or -1. The order is kept."""
-        words = np.array([self._codes.get(word, -1) for word in found.words], np.int64)
+        words = np.fromiter(map(self._codes.get, found.words, repeat(-1)), np.int64)
         pairs = _recoded_pairs(found.pairs, words, len(self.words))
         places = np.searchsorted(self.pairs, pairs)
         is_known = np.append(self.pairs, -2)[places] == pairs
@@ -130,7 +136,7 @@ class FreeText:
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {word: code for code, word in enumerate(self.words)}
+        return dict(zip(self.words, range(len(self.words)), strict=True))
 
 
 def _recoded_pairs(pairs: Ints, new_codes: Ints, words: int) -> Ints:

@@ -32,6 +32,10 @@ class Vector:
         return tuple(f"{self.name}[{at}]" for at in range(len(self.mean)))
 
     @property
+    def width(self) -> int:
+        return len(self.mean)
+
+    @property
     def filled_terms(self) -> int:
         return len(self.mean)
 

@@ -87,7 +87,7 @@ class PerceptronLearner:
         from marginline.solvers.perceptron import starting_weights
 
         data, given = self.data, self.params.initial_weights
-        units, width = len(self._head.sides), len(data.encoder.terms) + 1
+        units, width = len(self._head.sides), data.encoder.width + 1
         data.limits.check("max_epochs", epochs, "epochs")
         data.limits.check("max_cells", (epochs + 1) * units * width, "weights in the history")
         if data.earlier:

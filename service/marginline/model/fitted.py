@@ -65,7 +65,7 @@ class Model:
     @property
     def is_abridged(self) -> bool:
         """Whether answers leave out whatever has an entry for each term."""
-        return self.has_text and len(self.encoder.terms) > MAX_LISTED_TERMS
+        return self.has_text and self.encoder.width > MAX_LISTED_TERMS
 
     @property
     def history(self) -> History | None:
@@ -89,7 +89,7 @@ class Model:
     @np.errstate(all="ignore")
     def check(self, limits: Limits) -> None:
         """That the parts agree, so that nothing later can trip on them."""
-        terms, classes = len(self.encoder.terms), len(self.head.classes)
+        terms, classes = self.encoder.width, len(self.head.classes)
         limits.check("max_classes", classes, "classes")
         limits.check("max_features", terms, "terms")
         limits.check("max_rows", self.sample.numbers.size, "rows")

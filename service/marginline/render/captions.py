@@ -37,7 +37,7 @@ def notes(view: View) -> list[str]:
         if len(fixed) <= 3:
             held = ", ".join(f"{name[:40]} = {_value(value)}" for name, value in fixed.items())
         found.append(f"A slice, with {held}: rows may appear on the wrong side.")
-    if view.plane.kind == "normal" and (terms := len(model.encoder.terms)) > 2:
+    if view.plane.kind == "normal" and (terms := model.encoder.width) > 2:
         columns = len(model.encoder.columns)
         seen = f"{columns:,} features" if columns > 2 else f"{terms:,} terms"
         found.append(

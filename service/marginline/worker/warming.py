@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from marginline.data import Table, generate, table_from_arrays, table_from_records
 from marginline.learn import fit
 from marginline.limits import Limits
-from marginline.schemas.params import Params, PerceptronParams, SvmParams
+from marginline.schemas.params import Params, PerceptronParams, SvmParams, TuneParams
 
 
 def warm() -> Iterator[None]:
@@ -31,9 +31,14 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
 
     random = np.random.default_rng(0)
     wide = random.normal(size=(300, 250)) / 16
-    yield table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits), SvmParams(C=1.0)
+    table = table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits)
+    yield table, SvmParams(C=1.0)
+    yield table, TuneParams(kernel="rbf", C=[1.0, 2.0], gamma=1.0, folds=2)
+    wide = random.normal(size=(3000, 130))  # enough for a start in single precision
+    yield table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits), SvmParams(kernel="rbf")
     scattered = csr_array(random.random((500, 1500)) < 0.01, dtype=np.float64)
     table = table_from_arrays(scattered.toarray(), [0, 1] * 250, None, limits)
     yield replace(table, block=scattered), SvmParams(C=1.0)
+    yield replace(table, block=scattered), PerceptronParams(epochs=1, scale="none")
     records = [{"a": row % 7, "b": f"c{row % 700}", "y": row % 3 > 0} for row in range(1500)]
     yield table_from_records(records, limits), SvmParams(C=1.0)

@@ -23,7 +23,7 @@ def shape(function: Shape, model: Model, query: ViewQuery, model_id: str, limits
 
 def is_light(function: Shape, model: Model, query: ViewQuery) -> bool:
     """Whether a shape takes under ten milliseconds or so, and the event loop may make it."""
-    if model.scorer.type != "linear" or len(model.encoder.terms) > 32 or len(model.head.sides) > 3:
+    if model.scorer.type != "linear" or model.encoder.width > 32 or len(model.head.sides) > 3:
         return False
     return function is not geometry.surface or query.resolution <= 128
 
