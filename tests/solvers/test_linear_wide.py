@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse import random_array
 
 from marginline.solvers.choice import solve, solve_path
 from marginline.solvers.hinge import Hinge
@@ -160,3 +161,14 @@ def test_a_path_gives_what_single_solves_do(rows, task):
         assert ours.certificate.converged
         assert ours.certificate.objective == pytest.approx(alone.certificate.objective, rel=2e-8)
         np.testing.assert_allclose(ours.scores, alone.scores, atol=1e-4)
+
+
+@pytest.mark.parametrize("C", [0.001, 0.01])
+@pytest.mark.parametrize("surplus", [-66, 20, 300])
+def test_a_small_cost_and_nearly_even_classes_take_few_steps(C, surplus):
+    """The bias must travel a long way while every multiplier rests at its bound."""
+    X = random_array((6000, 20_000), density=0.001, format="csr", rng=0) / 3
+    signs = np.where(np.arange(6000) < 3000 + surplus // 2, 1.0, -1.0)
+    solution = solve(Hinge.classification(X, signs, np.full(6000, C)), None)
+    assert solution.certificate.converged
+    assert solution.iterations < 1000

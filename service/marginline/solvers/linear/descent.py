@@ -23,6 +23,7 @@ _FIRST_VIOLATION, _LAST_VIOLATION = 0.1, 3e-7
 _GAP = LINEAR_TOLERANCE / 2
 _PASSES_BETWEEN_CHECKS = 10
 _CLEARANCE = 0.5  # a row is left out while it rests by more than this share of the worst violation
+_LEAST_ANSWER = 0.1  # of the bias's move, in the worst violation
 _PLAIN_SWEEPS, _EASY_SWEEPS = 5, 60
 
 
@@ -75,9 +76,11 @@ class Descent:
         swept = sweep(
             *self._cells, multipliers, active, plane, self._stiffness, self._worst * _CLEARANCE
         )
-        self._worst = max(swept.worst, abs(plane[-1] - self._bias))
-        self._bias = float(plane[-1])
-        self.active = active[: swept.kept]
+        drift, self._bias = abs(plane[-1] - self._bias), float(plane[-1])
+        self._worst = max(swept.worst, drift)
+        # If the active rows no longer answer the bias, it would run on past those left out.
+        is_adrift = swept.worst < _LEAST_ANSWER * drift
+        self.active = np.arange(len(self.alpha)) if is_adrift else active[: swept.kept]
         self.work += len(active) + self._problem.rows.count // 100 + 1
         self._progress.step(self.gap, "coordinate_descent")
 
