@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from marginline.data import Label
 from marginline.model.consistency import require
+from marginline.model.heads.calibration import Calibration
 from marginline.numerics.arrays import Floats, Ints
 
 
@@ -32,6 +33,7 @@ class Classifier(ABC):
     label: str
     classes: tuple[Label, ...]
     sigmoid: bool = False  # whether the scores are a perceptron's, and so give probabilities
+    calibration: Calibration | None = None
 
     @property
     @abstractmethod
@@ -80,6 +82,8 @@ class Classifier(ABC):
         require(len(classes) == 2 if is_binary else len(classes) > 2, "head", "another type")
         require(len(set(map(type, classes))) == 1, "head/classes", "labels of one type")
         require(list(classes) == sorted(set(classes)), "head/classes", "distinct labels, sorted")
+        if self.calibration:
+            self.calibration.check(len(self.sides))
 
     @cached_property
     def _class_array(self) -> NDArray[Any]:
@@ -90,6 +94,7 @@ class Classifier(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Binary(Classifier):
+    threshold: float = 0.0  # a row is positive when its score is above this
     type: Literal["binary"] = "binary"
 
     @property
@@ -100,7 +105,7 @@ class Binary(Classifier):
         return separator_scores[:, 0]
 
     def decide(self, scores: Floats) -> Ints:
-        return (scores > 0).astype(np.int64)
+        return (scores > self.threshold).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,22 @@
+"""Platt's sigmoids, which turn an SVM's scores into probabilities."""
+
+from dataclasses import dataclass
+
+from marginline.model.consistency import require, require_shape
+from marginline.numerics.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """For each separator, P(the positive side) = expit(slope * score + offset)."""
+
+    slopes: Floats
+    offsets: Floats
+
+    def log_odds(self, separator_scores: Floats) -> Floats:
+        return separator_scores * self.slopes + self.offsets
+
+    def check(self, separators: int) -> None:
+        require_shape(self.slopes, (separators,), "head/calibration/slopes")
+        require_shape(self.offsets, (separators,), "head/calibration/offsets")
+        require((self.slopes > 0).all(), "head/calibration/slopes", "numbers above 0")
