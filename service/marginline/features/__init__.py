@@ -2,7 +2,8 @@
 
 from marginline.features.encoder import Encoded, Encoder
 from marginline.features.matching import match
+from marginline.features.measures import moments
 from marginline.features.scaling import Scaling
 from marginline.features.selection import choose_features, complete_rows
 
-__all__ = ["Encoded", "Encoder", "Scaling", "choose_features", "complete_rows", "match"]
+__all__ = ["Encoded", "Encoder", "Scaling", "choose_features", "complete_rows", "match", "moments"]

@@ -13,7 +13,7 @@ from marginline.data.values import MISSING_MARKS, Label, counted, folded, key_of
 from marginline.errors import InvalidInput, listing
 from marginline.features.feature import Excerpt
 from marginline.features.scaling import Scaling
-from marginline.numerics.arrays import Matrix
+from marginline.numerics.arrays import Floats, Matrix
 
 _UNSEEN, _GAP = -1, -2
 _PADDED_FRACTION = re.compile(r"-?\d+\.\d*[1-9]0+")
@@ -93,7 +93,7 @@ class Category:
         terms[term] = 1.0
         return terms
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
         return Scaling.unchanged(len(self.values))  # standardising would blow up the rare ones
 
     def _term_or_reason(self, level: Label) -> int:

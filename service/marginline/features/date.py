@@ -12,6 +12,7 @@ from marginline.errors import InvalidInput
 from marginline.features.feature import Excerpt
 from marginline.features.scaling import Scaling
 from marginline.numerics.arrays import Floats, Matrix, dense
+from marginline.numerics.statistics import order_statistics
 
 Wave: TypeAlias = Literal["day_sin", "day_cos", "week_sin", "week_cos", "year_sin", "year_cos"]
 Moment: TypeAlias = Annotated[float, Field(gt=-1e12, lt=1e12)]  # seconds since 1970
@@ -54,9 +55,9 @@ class Date:
         features = []
         for at, name in zip(cells.positions.tolist(), cells.names, strict=True):
             dayfirst = cells.table.dayfirst_at(at)
-            seconds = _seconds(replace(cells, positions=np.array([at])), dayfirst)
+            seconds = read_seconds(replace(cells, positions=np.array([at])), dayfirst)
             known = np.zeros(1) if np.isnan(seconds).all() else seconds[~np.isnan(seconds)]
-            first, median, last = np.quantile(known, [0, 0.5, 1]).tolist()
+            first, median, last = order_statistics(seconds[:, None], cells.weights)[:, 0].tolist()
             waves = tuple(wave for wave in get_args(Wave) if _covers(known, wave))
             features.append(cls(name, first, median, last, waves, dayfirst))
         return features
@@ -65,7 +66,7 @@ class Date:
         dayfirst = self.dayfirst
         if dayfirst is None or cells.table.origin.dayfirst is not None:
             dayfirst = cells.table.dayfirst_at(cells.positions[0])
-        seconds = _seconds(cells, dayfirst)
+        seconds = read_seconds(cells, dayfirst)
         gaps = np.flatnonzero(np.isnan(seconds))
         outcome = f"filled with the training median, {iso_date(self.median)}"
         cells.note_gaps(self.name, gaps, outcome)
@@ -87,8 +88,8 @@ class Date:
     def plain_terms(self, values: list[Any]) -> list[float] | None:
         return None
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
-        return Scaling.fit(np.ascontiguousarray(dense(X[:, span])), "standard")
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
+        return Scaling.fit(np.ascontiguousarray(dense(X[:, span])), "standard", weights)
 
 
 def _height(seconds: Floats, wave: Wave) -> Floats:
@@ -105,7 +106,7 @@ def _covers(seconds: Floats, wave: Wave) -> bool:
     return bool(is_long_enough and np.ptp(_height(seconds, wave)) > _LEAST_SWING)
 
 
-def _seconds(cells: Excerpt, dayfirst: bool | None) -> Floats:
+def read_seconds(cells: Excerpt, dayfirst: bool | None) -> Floats:
     """Each row's date, or NaN for a gap. A cell that is neither is refused."""
     table, position = cells.table, cells.positions[0]
     column, dates = table.column_as_typed(position), table.dates_at(position)

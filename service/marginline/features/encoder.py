@@ -66,14 +66,21 @@ class Encoder:
 
     @classmethod
     def learn(
-        cls, table: Table, label: str, positions: Ints, rows: Ints | None, missing: Missing
+        cls,
+        table: Table,
+        label: str,
+        positions: Ints,
+        rows: Ints | None,
+        missing: Missing,
+        weights: Floats | None = None,
     ) -> Self:
-        """From these columns and rows alone."""
+        """From these columns and rows alone. Weights are above 0, and one of 2 is its row twice."""
         features: list[AnyFeature] = []
         others = [at for at in (*table.coded, *table.vectors) if table.type_at(at) != "number"]
         is_other = np.isin(positions, others)
         for run in np.split(positions, np.flatnonzero(is_other[:-1] | is_other[1:]) + 1):
-            features += FEATURE_TYPES[table.type_at(int(run[0]))].learn(Excerpt(table, run, rows))
+            cells = Excerpt(table, run, rows, weights=weights)
+            features += FEATURE_TYPES[table.type_at(int(run[0]))].learn(cells)
         return cls(tuple(features), missing, Source.of(table, positions, label))
 
     def encode(self, table: Table, rows: Ints | None, limits: Limits) -> Encoded:
@@ -100,10 +107,17 @@ class Encoder:
             check_size(len(encoded), self.width, limits)
         return encoded
 
-    def scaling(self, X: Matrix, method: Literal["auto", "standard", "minmax"]) -> Scaling:
+    def scaling(
+        self,
+        X: Matrix,
+        method: Literal["auto", "standard", "minmax"],
+        weights: Floats | None = None,
+    ) -> Scaling:
+        if weights is not None:  # only their proportions matter, and large ones could overflow
+            weights = weights / weights.max()
         if method != "auto":
-            return Scaling.fit(X, method)
-        return Scaling.joined([each.scaling(X, span) for each, span in self.spans])
+            return Scaling.fit(X, method, weights)
+        return Scaling.joined([each.scaling(X, span, weights) for each, span in self.spans])
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

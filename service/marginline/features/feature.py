@@ -9,7 +9,7 @@ from marginline.data.table import Table
 from marginline.data.values import ColumnType, counted, shown
 from marginline.errors import InvalidInput
 from marginline.features.scaling import Scaling
-from marginline.numerics.arrays import Ints, Matrix
+from marginline.numerics.arrays import Floats, Ints, Matrix
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Excerpt:
     rows: Ints | None  # None is all of them
     refuses_gaps: bool = False
     warnings: list[str] = field(default_factory=list)
+    weights: Floats | None = None  # in learning, how many times each of the rows counts
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -82,5 +83,5 @@ class Feature(Protocol):
     def plain_terms(self, values: list[Any]) -> list[float] | None:
         """The terms of one row of JSON values, if they need no warning and no refusal."""
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
         """How `scale: auto` treats its terms, which are that span of the training rows X."""

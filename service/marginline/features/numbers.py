@@ -49,11 +49,11 @@ class Numbers:
     def learn(cls, cells: Excerpt) -> list[Self]:
         table = cells.table
         for position in cells.positions[table.has_gaps[cells.positions]].tolist():
-            _refuse_strays(cells, position)
+            refuse_strays(cells, position)
         X = table.numbers(cells.positions, cells.rows)
         with_unit = cells.positions[np.isin(cells.positions, list(table.units))].tolist()
         units = {table.names[at]: table.units[at] for at in with_unit}
-        lows, medians, highs = order_statistics(X)
+        lows, medians, highs = order_statistics(X, cells.weights)
         return [cls(cells.names, lows, medians, highs, units, is_sparse(X))]
 
     def encode(self, cells: Excerpt) -> Matrix:
@@ -64,7 +64,7 @@ class Numbers:
         X = table.numbers(cells.positions, cells.rows)
         X = X.copy() if with_gaps and X is table.block else X
         for at in with_gaps:
-            _refuse_strays(cells, cells.positions[at])
+            refuse_strays(cells, cells.positions[at])
             gaps = np.flatnonzero(np.isnan(X[:, at]))
             outcome = f"filled with the training median, {self.medians[at]:.6g}"
             cells.note_gaps(self.columns[at], gaps, outcome)
@@ -103,11 +103,12 @@ class Numbers:
             return None
         return X if X.size and not self._are_far(X).any() else None
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
         own = X if X.shape[1] == len(self.columns) else X[:, span]
         if self.sparse and stays_sparse(own):
-            return Scaling.by_one_factor(own)
-        return Scaling.fit(own if self.sparse else np.ascontiguousarray(dense(own)), "standard")
+            return Scaling.by_one_factor(own, weights)
+        own = own if self.sparse else np.ascontiguousarray(dense(own))
+        return Scaling.fit(own, "standard", weights)
 
     def _are_far(self, values: Floats) -> Flags:
         """Which values are further outside the training range than that range is wide."""
@@ -148,7 +149,7 @@ class Numbers:
             )
 
 
-def _refuse_strays(cells: Excerpt, position: int) -> None:
+def refuse_strays(cells: Excerpt, position: int) -> None:
     """Refuse a cell that is neither a number nor missing."""
     if (column := cells.table.coded.get(position)) is None:
         return

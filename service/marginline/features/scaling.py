@@ -11,7 +11,14 @@ from scipy.sparse import csr_array
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Matrix, dense, is_sparse
-from marginline.numerics.statistics import CELLS_IN_CACHE, extremes, row_slices, safe_units, sums
+from marginline.numerics.statistics import (
+    CELLS_IN_CACHE,
+    extremes,
+    row_slices,
+    safe_units,
+    sums,
+    total_weight,
+)
 
 # Shifting makes sparse data dense, so it is done only up to this size.
 MOST_SHIFTED_CELLS = 1 << 24
@@ -38,29 +45,32 @@ class Scaling:
             raise ValueError("scales must be above 0")
 
     @classmethod
-    def fit(cls, X: Matrix, method: Literal["standard", "minmax"]) -> "Scaling":
-        rows, terms = X.shape
+    def fit(
+        cls, X: Matrix, method: Literal["standard", "minmax"], weights: Floats | None = None
+    ) -> "Scaling":
         shift = not stays_sparse(X)
         low, high = extremes(X)
         largest = np.maximum(np.abs(low), np.abs(high))
         half_range = high / 2 - low / 2
         if method == "standard":
-            units = safe_units(low, high)
-            mean = np.clip(sums(X, units) / rows, low / units, high / units)
-            deviation = np.sqrt(sums(X, units, about=mean) / rows)
+            units, total = safe_units(low, high), total_weight(X, weights)
+            mean = np.clip(sums(X, units, None, weights) / total, low / units, high / units)
+            deviation = np.sqrt(sums(X, units, mean, weights) / total)
             center, scale = mean * units, np.minimum(deviation, largest / units) * units
         else:
             center, scale = low + half_range, half_range if shift else largest
         # A term that varies by no more than rounding is constant: stretched, it would be noise.
         constant = (half_range <= np.finfo(float).eps * largest) | (scale < _LEAST_SCALE)
-        return cls(center if shift else np.zeros(terms), np.where(constant, 1.0, scale))
+        return cls(center if shift else np.zeros_like(center), np.where(constant, 1.0, scale))
 
     @classmethod
-    def by_one_factor(cls, X: Matrix) -> "Scaling":
+    def by_one_factor(cls, X: Matrix, weights: Floats | None = None) -> "Scaling":
         """Gives the rows a mean squared length of 1, and keeps the proportions of their terms."""
-        values = X.data if is_sparse(X) else X.ravel()
         with np.errstate(over="ignore"):
-            factor = np.linalg.norm(values) / np.sqrt(X.shape[0])
+            if weights is not None:
+                X = X * np.sqrt(weights)[:, None]
+            values = X.data if is_sparse(X) else X.ravel()
+            factor = np.linalg.norm(values) / np.sqrt(total_weight(X, weights))
         usable = _LEAST_SCALE <= factor < np.inf
         return cls(np.zeros(X.shape[1]), np.full(X.shape[1], factor if usable else 1.0))
 

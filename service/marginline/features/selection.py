@@ -24,16 +24,24 @@ def choose_features(
     features: Sequence[str] | None = None,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    reserved: Sequence[str] = (),
 ) -> Choice:
+    """The `reserved` columns give each row's group, time or weight, and are never features."""
     target = table.index.exact[labels.name]
     excluded = {table.index.require(name, "to exclude") for name in exclude}
-    included = _named(table, include, "include", target)
+    set_aside = {
+        table.index.require(name, "to use as `group`, `time` or `weight`") for name in reserved
+    }
+    roles = dict.fromkeys(set_aside, "the `group`, `time` or `weight` column") | {
+        target: "the label"
+    }
+    included = _named(table, include, "include", roles)
     if both := [table.names[at] for at in included if at in excluded]:
         raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
     if features is None:
-        wanted = _without(np.arange(len(table.names)), [target, *excluded])
+        wanted = _without(np.arange(len(table.names)), [*roles, *excluded])
     else:
-        named = dict.fromkeys([*_named(table, features, "features", target), *included])
+        named = dict.fromkeys([*_named(table, features, "features", roles), *included])
         wanted = _without(np.array(list(named), np.int64), excluded)
 
     # The place of each value in a JSON X matters to whoever sends the next one.
@@ -81,13 +89,13 @@ def _without(positions: Ints, unwanted: Iterable[int]) -> Ints:
     return positions[~np.isin(positions, list(unwanted))]
 
 
-def _named(table: Table, names: Sequence[str], field: str, target: int) -> list[int]:
+def _named(table: Table, names: Sequence[str], field: str, roles: dict[int, str]) -> list[int]:
     positions: dict[int, None] = {}
     for name in names:
         at = table.index.require(name, "to use as a feature")
         column = shown(table.names[at])
-        if at == target:
-            raise InvalidInput(f"{column} is the label, so it cannot be a feature too.")
+        if at in roles:
+            raise InvalidInput(f"{column} is {roles[at]}, so it cannot be a feature too.")
         if at in positions:
             raise InvalidInput(f"`{field}` names {column} twice. Name each column once.")
         positions[at] = None

@@ -13,7 +13,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from marginline.data.columns import tally
 from marginline.data.values import counted, shown
 from marginline.errors import InvalidInput
 from marginline.features.feature import Excerpt
@@ -96,14 +95,15 @@ class FreeText:
     def plain_terms(self, values: list[Any]) -> list[float] | None:
         return None
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
         return Scaling.unchanged(len(self.rarities))
 
     @classmethod
     def _learn_one(cls, cells: Excerpt, position: int) -> Self:
         name, column = cells.table.names[position], cells.table.column_as_typed(position)
         words, pairs, counts = word_counts(column)
-        uses = tally(cells.take(column.codes), len(column.levels))
+        levels = counts.shape[0]  # the last is the empty cell, whose code is -1
+        uses = np.bincount(cells.take(column.codes) % levels, cells.weights, levels)
         texts = np.bincount(
             counts.indices, np.repeat(uses, np.diff(counts.indptr)), counts.shape[1]
         )
@@ -121,7 +121,7 @@ class FreeText:
         new_codes[kept_words] = np.arange(len(kept_words))
         new_pairs = _recoded_pairs(pairs[kept_pairs - len(words)], new_codes, len(kept_words))
         kept = np.concatenate([kept_words, kept_pairs[new_pairs >= 0]])
-        rarities = 1 + np.log((1 + uses.sum()) / (1 + texts[kept]))
+        rarities = 1 + np.log((1 + uses.sum()) / (1 + texts[kept])).clip(0)  # weights are rounded
         chosen = tuple(map(words.__getitem__, kept_words.tolist()))
         return cls(name, chosen, new_pairs[new_pairs >= 0], rarities)
 

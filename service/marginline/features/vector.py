@@ -42,7 +42,7 @@ class Vector:
     @classmethod
     def learn(cls, cells: Excerpt) -> list[Self]:
         matrices = (cells.take(cells.table.vectors[at]) for at in cells.positions.tolist())
-        return list(map(cls, cells.names, map(_mean, matrices)))
+        return list(map(cls, cells.names, (_mean(X, cells.weights) for X in matrices)))
 
     def encode(self, cells: Excerpt) -> Matrix:
         X: Floats = cells.take(self._matrix(cells))
@@ -58,8 +58,8 @@ class Vector:
         fits = type(cell) is list and len(cell) == len(self.mean)
         return cell if fits and set(map(type, cell)) <= {int, float} else None
 
-    def scaling(self, X: Matrix, span: slice) -> Scaling:
-        return Scaling.by_one_factor(X if X.shape[1] == len(self.mean) else X[:, span])
+    def scaling(self, X: Matrix, span: slice, weights: Floats | None) -> Scaling:
+        return Scaling.by_one_factor(X if X.shape[1] == len(self.mean) else X[:, span], weights)
 
     def _matrix(self, cells: Excerpt) -> Floats:
         table, position, length = cells.table, int(cells.positions[0]), len(self.mean)
@@ -76,9 +76,10 @@ class Vector:
         )
 
 
-def _mean(X: Floats) -> Floats:
+def _mean(X: Floats, weights: Floats | None) -> Floats:
     filled = ~np.isnan(X[:, 0])
-    shares = np.full(filled.sum(), 1 / max(filled.sum(), 1))  # A plain sum could overflow.
+    counts = np.ones(filled.sum()) if weights is None else weights[filled]
+    shares = counts / counts.sum()  # A plain sum could overflow.
     # Not a matrix product, whose rounding would depend on the number of threads.
     mean: Floats = np.einsum("i,ij->j", shares, X if filled.all() else X[filled])
     return mean

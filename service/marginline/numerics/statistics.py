@@ -12,6 +12,7 @@ CELLS_IN_CACHE = 1 << 16
 _CELLS_IN_PIECE = 1 << 18
 _LONG_ROW = 512
 _ROWS_TRANSPOSED_AT_ONCE = 512
+_TIE = 1e-12  # A share this close to a half is one: ten weights of 0.1 do not quite add up to 1.
 
 
 def row_slices(rows: int, width: int, cells: int = _CELLS_IN_PIECE) -> list[slice]:
@@ -52,18 +53,25 @@ def extremes(X: Matrix) -> tuple[Floats, Floats]:
     return np.fmin.reduce(lows), np.fmax.reduce(highs)
 
 
-def order_statistics(X: Matrix) -> Floats:
+def order_statistics(X: Matrix, weights: Floats | None = None) -> Floats:
     """Three rows: the least, the median and the greatest, ignoring NaN; 0 if all are NaN."""
     if is_sparse(X):
         stored = np.bincount(X.indices, minlength=X.shape[1])
         low, high = _sparse_extremes(X, stored)
         medians = np.zeros(X.shape[1])
-        if len(crowded := np.flatnonzero(2 * stored >= X.shape[0])):
-            medians[crowded] = order_statistics(X[:, crowded].toarray())[1]
+        if weights is None:
+            shares = stored / X.shape[0]
+        else:
+            shares = np.bincount(X.indices, _by_cell(X, weights), X.shape[1]) / weights.sum()
+        if len(crowded := np.flatnonzero(shares >= 0.5 - _TIE)):
+            medians[crowded] = order_statistics(X[:, crowded].toarray(), weights)[1]
         return np.array([low, medians, high])
 
     def piece(columns: slice) -> Floats:
-        low, lower, upper, high = _ends_and_middles(_transposed(X[:, columns]))
+        series = _transposed(X[:, columns])
+        low, lower, upper, high = (
+            _ends_and_middles(series) if weights is None else _weighted_middles(series, weights)
+        )
         return np.array([low, np.where(lower == upper, lower, lower / 2 + upper / 2), high])
 
     width = max(_CELLS_IN_PIECE // len(X), min(X.shape[1] // 2, 8), 1)
@@ -101,6 +109,26 @@ def _ends_and_middles(series: Floats) -> Floats:
     return found
 
 
+def _weighted_middles(series: Floats, weights: Floats) -> Floats:
+    """As `_ends_and_middles`. The middles are where half of the weight is reached, and passed."""
+    order = np.argsort(series)
+    ordered = np.take_along_axis(series, order, axis=1)
+    known = ~np.isnan(ordered)
+    running = np.cumsum(weights[order] * known, axis=1)
+    total = running[:, -1:]
+    reached = np.argmax(running >= (0.5 - _TIE) * total, axis=1)
+    passed = np.argmax(running > (0.5 + _TIE) * total, axis=1)
+    last = np.maximum(known.sum(axis=1) - 1, 0)
+    places = np.array([0 * last, reached, passed, last])
+    found: Floats = np.nan_to_num(ordered[np.arange(len(last)), places])
+    return found
+
+
+def _by_cell(X: Matrix, weights: Floats) -> Floats:
+    """The weight of each stored cell of a sparse matrix, which is that of its row."""
+    return np.repeat(weights, np.diff(X.indptr))
+
+
 def safe_units(low: Floats, high: Floats) -> Floats:
     """Powers of two in which sums and squares neither overflow nor vanish; mostly 1."""
     exponents = np.frexp(np.fmax(np.abs(low), np.abs(high)))[1]
@@ -108,15 +136,12 @@ def safe_units(low: Floats, high: Floats) -> Floats:
     return units
 
 
-def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
+def sums(
+    X: Matrix, units: Floats, about: Floats | None = None, weights: Floats | None = None
+) -> Floats:
     """The sum of X / units, or of its squared distances from `about`. NaN counts as 0."""
     if is_sparse(X):
-        values, width = X.data / units[X.indices], X.shape[1]
-        if about is None:
-            return np.bincount(X.indices, values, width).astype(np.float64)
-        zeros = X.shape[0] - np.bincount(X.indices, minlength=width)
-        stored = np.bincount(X.indices, (values - about[X.indices]) ** 2, width)
-        return np.asarray(stored + zeros * about**2)
+        return _sparse_sums(X, units, about, weights)
     ordinary = (units == 1).all()
 
     def piece(rows: slice) -> Floats:
@@ -124,8 +149,28 @@ def sums(X: Matrix, units: Floats, about: Floats | None = None) -> Floats:
         if about is not None:
             values = values - about
             values *= values
+        if weights is not None:
+            values = values * weights[rows, None]
         total = _down(np.add, values)
         return _down(np.add, np.nan_to_num(values)) if np.isnan(total).any() else total
 
     pieces = row_slices(len(X), X.shape[1], CELLS_IN_CACHE)
     return np.asarray(np.sum(parallel.each(piece, pieces), axis=0))
+
+
+def _sparse_sums(X: Matrix, units: Floats, about: Floats | None, weights: Floats | None) -> Floats:
+    values, width = X.data / units[X.indices], X.shape[1]
+    by_cell = None if weights is None else _by_cell(X, weights)
+    if about is not None:
+        values = (values - about[X.indices]) ** 2
+    stored = np.bincount(X.indices, values if by_cell is None else values * by_cell, width)
+    if about is None:
+        return stored.astype(np.float64)
+    zeros = total_weight(X, weights) - np.bincount(X.indices, by_cell, width)
+    if weights is not None:  # rounding must not leave a full column with a trace of zeros
+        zeros[np.bincount(X.indices, minlength=width) == X.shape[0]] = 0
+    return np.asarray(stored + np.maximum(zeros, 0) * about**2)
+
+
+def total_weight(X: Matrix, weights: Floats | None) -> float:
+    return float(X.shape[0] if weights is None else weights.sum())
