@@ -1,5 +1,6 @@
 """Models of every kind, fitted once, and ways to ask about them."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,10 @@ def svm(rows, **params):
 
 def perceptron(rows, **params):
     return fit(rows, PerceptronParams(**params), LIMITS)
+
+
+def with_head(model, **fields):
+    return replace(model, head=replace(model.head, **fields))
 
 
 def query(**fields):
@@ -123,6 +128,9 @@ KINDS = {
     "poly": lambda: svm(generated("circles"), kernel="poly", degree=2, coef0=1.0),
     "perceptron": lambda: perceptron(generated("fixed_covariance")),
     "separating perceptron": lambda: perceptron(blobs(2, spread=0.4), epochs=8),
+    "linear, threshold": lambda: with_head(model_of("linear"), threshold=-1.6),
+    "rbf, threshold": lambda: with_head(model_of("rbf"), threshold=0.5),
+    "perceptron, threshold": lambda: with_head(model_of("perceptron"), threshold=1.5),
     "one feature": lambda: svm(blobs(2, 1)),
     "one feature, rbf": lambda: svm(blobs(3, 1, spread=0.2), kernel="rbf"),
     "three classes": lambda: svm(iris(slice(0, 2))),

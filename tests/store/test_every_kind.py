@@ -104,7 +104,12 @@ def test_a_stored_model_exported_today_predicts_as_it_did(upgraded, name):
 
 
 def test_stored_documents_have_the_fields_that_were_added(upgraded):
-    assert all(ok(upgraded.get(f"/models/{name}"))["diagnostics"] == [] for name in STORED_MODELS)
+    for name in STORED_MODELS:
+        model = ok(upgraded.get(f"/models/{name}"))
+        assert model["diagnostics"] == []
+        assert model["metrics"]["cross_validation"] is None
+        export = ok(upgraded.get(f"/models/{name}/export")) | {"name": None}
+        assert model["threshold"] == ok(upgraded.post("/models/import", json=export))["threshold"]
     for dataset in calls.everything(upgraded, "datasets"):
         assert dataset["encoding"] is None
         assert all(each["unit"] is None for each in dataset["columns"] if each["type"] == "number")

@@ -25,7 +25,11 @@ async function askModel(scene, point) {
   if (classes.length > 2) {
     return { label, score: scores[0][winner], probability: probabilities?.[0][winner] };
   }
-  return { label, score: scores[0], output: probabilities?.[0] };
+  const [score] = scores;
+  if (!probabilities) return { label, score };
+  const [positive] = probabilities;
+  if (scene.model.kind === "perceptron") return { label, score, output: positive };
+  return { label, score, probability: winner ? positive : 1 - positive };
 }
 
 /**

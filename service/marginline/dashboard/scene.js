@@ -5,7 +5,7 @@ import { MOST_EDITABLE_ROWS, datasetOf, remembered } from "./data.js";
 import { boundsOf, perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
 import { placeRows } from "./rows.js";
 
-const NO_FIT = { separators: [], surface: null, metrics: null, solver: null };
+const NO_FIT = { separators: [], surface: null, threshold: null, metrics: null, solver: null };
 const EMPTY = { ...NO_FIT, view: null, points: [], classes: [], features: [], warnings: [] };
 
 export const DRAWING_CLASSES = ["A", "B", "C", "D"];
@@ -42,8 +42,8 @@ const historyOf = remembered((id) => get(pathOf("models", id, "history")));
 
 async function loadSaved(next) {
   const model = await modelOf(next.state.model);
-  const { classes, features, label, metrics, solver } = model;
-  Object.assign(next, { model, classes, features, label, metrics, solver });
+  const { classes, features, label, threshold, metrics, solver } = model;
+  Object.assign(next, { model, classes, features, label, threshold, metrics, solver });
   // A model outlives its dataset, and the read key cannot reach datasets at all.
   next.dataset = await optionalDataset(next.state.data, next.state.rows, next.state.noise);
   if (next.dataset && next.state.edits) next.records = (await trainingData(next.state)).records;

@@ -68,7 +68,7 @@ def points(model: Model, query: ViewQuery, limits: Limits, id: str | None = None
     """The model's sample of its rows, placed in the view and scored as whole rows."""
     view = resolve(model, query, limits)
     rows, classes = model.sample.take(view.sample()), list(model.head.classes)
-    predicted, scores, _ = view.model.predict(rows.X)
+    predicted, scores, _ = view.model.predict(rows.X, probabilities=False)
     columns = rows.numbers, view.plane.project(rows.X), rows.codes, predicted, scores, rows.held_out
     items: list[SampleRow] = [
         {
@@ -100,6 +100,8 @@ def line_warnings(view: View, lines: list[Lines]) -> list[str]:
         else:
             if not drawn["boundary"]:
                 found.append("The boundary{} is out of sight: it does not cross this window.")
+            if model.head.decision_level and not drawn["decision"]:
+                found.append("The decision line{} is out of sight: it does not cross this window.")
             if levels[index] is None:
                 found.append(
                     "There is no margin{}: the perceptron does not separate its training rows."

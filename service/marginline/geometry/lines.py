@@ -1,4 +1,4 @@
-"""Each separator's boundary and margin lines in a view."""
+"""Each separator's boundary, margin lines and decision line in a view."""
 
 import math
 from collections.abc import Iterator
@@ -55,6 +55,7 @@ def _straight(view: View, a: float, b: float, c: float, level: float | None) -> 
         boundary=clip(a, b, c, view.window),
         margin_negative=clip(a, b, c + level, view.window) if level else [],
         margin_positive=clip(a, b, c - level, view.window) if level else [],
+        decision=clip(a, b, c - view.model.head.decision_level, view.window),
     )
 
 
@@ -74,20 +75,21 @@ def _curved(view: View, section: Section, limits: Limits) -> Iterator[Lines]:
         ticks[[0, -1]] if name is None else ticks
         for name, ticks in zip(view.plane.names, view.grid(), strict=True)
     )
+    threshold = view.model.head.decision_level
+    levels = list({0.0, -1.0, 1.0, threshold})
     cells = len(xs) * len(ys)
     limits.check("max_cells", cells * len(view.separators), "scores on this grid")
     for group in slices(len(view.separators), _GRID_CELLS_AT_ONCE // cells + 1):
         separators = view.separators[group]
         grids = section.only(separators).scores(grid_points(xs, ys)).T
         for index, values in zip(separators, grids, strict=True):
-            alone = section.only([index])
-            boundary, negative, positive = level_curves(
-                partial(alone.scores, reduce=np.ravel),
-                xs,
-                ys,
-                values.reshape(len(ys), len(xs)),
-                levels=(0.0, -1.0, 1.0),
-            )
+            score = partial(section.only([index]).scores, reduce=np.ravel)
+            traced = level_curves(score, xs, ys, values.reshape(len(ys), len(xs)), levels)
+            curves = dict(zip(levels, traced, strict=True))
             yield Lines(
-                line=None, boundary=boundary, margin_negative=negative, margin_positive=positive
+                line=None,
+                boundary=curves[0],
+                margin_negative=curves[-1],
+                margin_positive=curves[1],
+                decision=curves[threshold],
             )

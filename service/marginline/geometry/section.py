@@ -19,7 +19,7 @@ from marginline.numerics.parallel import slices
 _CELLS_IN_A_PIECE = 1 << 18
 _ROUNDING = 1e-14
 # Leaves room to add and subtract scores.
-_LARGEST_SCORE = 1e300
+LARGEST_SCORE = 1e300
 _OVERFLOW = (
     "The model's scores overflow in this view. "
     "Choose a window, and values for `at`, nearer to the data."
@@ -108,6 +108,6 @@ def _distances(vectors: Matrix, origin: Floats, held: Floats) -> Floats:
 
 
 def _bounded(values: Floats) -> Floats:
-    if not np.abs(values).max(initial=0) < _LARGEST_SCORE:
+    if not np.abs(values).max(initial=0) < LARGEST_SCORE:
         raise InvalidInput(_OVERFLOW)
     return values

@@ -2,9 +2,15 @@
 
 from marginline.errors import InvalidInput
 from marginline.model.fitted import Model
+from marginline.model.heads.classifiers import Binary
 from marginline.model.scorers import LinearScorer
 from marginline.model.weights import top_terms
-from marginline.schemas.model import ModelDescription, ModelSeparator, TrainingHistory
+from marginline.schemas.model import (
+    ModelDescription,
+    ModelSeparator,
+    ModelThreshold,
+    TrainingHistory,
+)
 
 
 def describe(model: Model) -> ModelDescription:
@@ -17,6 +23,7 @@ def describe(model: Model) -> ModelDescription:
         classes=list(model.head.classes),
         terms=None if model.is_abridged else model.encoder.terms,
         separators=describe_separators(model),
+        threshold=describe_threshold(model),
         scaling=None if scaling is None else {"center": scaling.center, "scale": scaling.scale},
     )
 
@@ -40,6 +47,13 @@ def describe_separators(model: Model) -> list[ModelSeparator]:
         for separator, weights in zip(separators, linear.weights, strict=True):
             separator["top_terms"] = top_terms(model.encoder.terms, weights)
     return separators
+
+
+def describe_threshold(model: Model) -> ModelThreshold | None:
+    if not isinstance(head := model.head, Binary):
+        return None
+    probability = head.threshold_probability if head.has_probabilities else None
+    return ModelThreshold(score=head.threshold, probability=probability)
 
 
 def describe_history(model: Model, model_id: str) -> TrainingHistory:

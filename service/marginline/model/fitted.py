@@ -46,13 +46,13 @@ class Model:
         X, warnings = self.encoder.encode_new(table, found.positions, None, limits)
         return Encoded(X, found.warnings + warnings)
 
-    def predict(self, X: Matrix) -> Predicted:
-        return predict(self.scorer, self.head, X)
+    def predict(self, X: Matrix, *, probabilities: bool = True) -> Predicted:
+        return predict(self.scorer, self.head, X, probabilities=probabilities)
 
     @cached_property
     def work_per_row(self) -> int:
         """About how many multiplications one row's answer takes."""
-        return self.scorer.work_per_row + (len(self.head.sides) + 50) * len(self.head.classes)
+        return self.scorer.work_per_row + self.head.work_per_row
 
     @cached_property
     def margins(self) -> list[float | None]:
@@ -106,15 +106,15 @@ class Model:
         self.extent.check(terms)
         widths = [2 * (margin or 0) for margin in self.margins]
         require(np.isfinite(widths).all(), "scorer", "finite margins")
-        self.predict(self.sample.X)
+        self.predict(self.sample.X, probabilities=False)
 
 
-def predict(scorer: Scorer, head: Head, X: Matrix) -> Predicted:
+def predict(scorer: Scorer, head: Head, X: Matrix, *, probabilities: bool = True) -> Predicted:
     """Rows from outside may be large enough to overflow, and are then refused."""
 
     def answer(rows: Matrix) -> Predicted:
         with np.errstate(all="ignore"):
-            return head.predict(scorer.scores(rows))
+            return head.predict(scorer.scores(rows), probabilities=probabilities)
 
     count, piece = X.shape[0], _CELLS_AT_ONCE // scorer.cells_per_row + 1
     if count <= piece:

@@ -10,13 +10,15 @@ def number(value: float) -> str:
 
 
 def subtitle(view: View, history: History | None) -> str:
-    """What kind of model this is, and for one straight boundary its margin."""
+    """What kind of model this is, the margin of one straight boundary, and any threshold."""
     model = view.model
     parts = [model.training.title(model.scorer)]
     if history and model.history:
         parts.append(f"epoch {model.history.epochs:,} of {history.epochs:,}")
     if len(view.separators) == 1 and (margin := model.margins[view.separators[0]]):
         parts.append(f"margin {number(margin)}")
+    if threshold := model.head.decision_level:
+        parts.append(f"threshold {number(threshold)}")
     return ", ".join(parts)
 
 

@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from marginline.geometry.view import View
 from marginline.numerics.arrays import Floats
 from marginline.render.captions import number
-from marginline.render.scene import OUTPUT_STEPS
+from marginline.render.scene import OUTPUT_STEPS, is_shaded_by_output
 from marginline.render.style import GREY, tint
 
 _TIP = 0.045  # of the bar's length: the point that stands for all beyond the last tick
@@ -25,10 +25,11 @@ def draw_colour_bar(bar: Axes, view: View, steps: Floats) -> None:
     else:
         sides = view.model.head.sides[view.separators[0]]
         tints = shades(sides.negative)[::-1] + shades(sides.positive)
-        if view.model.head.sigmoid:
+        if is_shaded_by_output(view.model.head):
             label, edges = "output", [0, *(1 - OUTPUT_STEPS[:0:-1]), *OUTPUT_STEPS, 1]
         else:
-            label, edges = "score", [-np.inf, *-steps[:0:-1], *steps, np.inf]
+            label = "score minus threshold" if view.model.head.decision_level else "score"
+            edges = [-np.inf, *-steps[:0:-1], *steps, np.inf]
 
     ticks = [edge for edge in edges if np.isfinite(edge)]
     tip = _TIP * (ticks[-1] - ticks[0])

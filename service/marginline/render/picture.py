@@ -152,5 +152,6 @@ def _lines(scene: Scene) -> list[tuple[str, list[Any], dict[str, Any]]]:
     return [
         ("boundary", scene.boundary, style.BOUNDARY),
         ("margin", scene.margins, style.MARGIN),
+        ("decision", scene.decision, style.DECISION),
         ("class against the rest", scene.units, style.UNIT),
     ]

@@ -1,8 +1,9 @@
 """What a picture shows of a model, as shapes in the view's coordinates.
 
 The surface is shaded by a class's *lead*: its score against its nearest rival. With one separator
-that is the score itself. With many, a class's region is outlined where the prediction changes and
-its margin is where its lead is 1, so each pair's lines appear only where that pair decides.
+that is how far the score is past the threshold. With many, a class's region is outlined where the
+prediction changes and its margin is where its lead is 1, so each pair's lines appear only where
+that pair decides.
 """
 
 import math
@@ -18,7 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from marginline.geometry.answers import line_warnings
 from marginline.geometry.curves import crossed_edges
 from marginline.geometry.lines import separator_lines
-from marginline.geometry.section import Section, cut, grid_points
+from marginline.geometry.section import LARGEST_SCORE, Section, cut, grid_points
 from marginline.geometry.view import View
 from marginline.limits import Limits
 from marginline.model import LinearScorer
@@ -50,8 +51,9 @@ class Shade(NamedTuple):
 class Scene:
     steps: Floats  # the leads at which the shade deepens, from 0
     shades: list[Shade] = field(default_factory=list)
-    boundary: list[Any] = field(default_factory=list)  # these three are lists of polylines
+    boundary: list[Any] = field(default_factory=list)  # these four are lists of polylines
     margins: list[Any] = field(default_factory=list)
+    decision: list[Any] = field(default_factory=list)  # empty where it is the boundary
     units: list[Any] = field(default_factory=list)  # where a unit's output is one half
     names: dict[int, Floats] = field(default_factory=dict)  # where a class's name is written
     notes: list[str] = field(default_factory=list)
@@ -65,23 +67,30 @@ def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
     return _many_separators(view, section, limits, steps)
 
 
+def is_shaded_by_output(head: Head) -> bool:
+    """Tenths of a perceptron's output are even steps only about a threshold of 0."""
+    return head.sigmoid and not head.decision_level
+
+
 def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
     model, (index,) = view.model, view.separators
     # Contours of a plane are exact on any grid.
     size = 12 if isinstance(model.scorer, LinearScorer) else min(view.resolution, _FINEST_GRID)
     xs, ys = _grid(view, size)
     scores = section.only([index]).scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
-    if model.head.sigmoid:
+    leads = scores - np.clip(model.head.decision_level, -LARGEST_SCORE, LARGEST_SCORE)
+    if is_shaded_by_output(model.head):
         steps = np.log(OUTPUT_STEPS / (1 - OUTPUT_STEPS))
-    scene = Scene(_round_steps(np.abs(scores)) if steps is None else steps)
+    scene = Scene(_round_steps(np.abs(leads)) if steps is None else steps)
 
     sides = model.head.sides[index]
-    scene.shades.append(Shade(sides.negative, 0, _area(xs, ys, np.ones_like(scores), 0)))
-    scene.shades += _deepening(sides.negative, xs, ys, -scores, scene.steps)
-    scene.shades.append(Shade(sides.positive, 0, _area(xs, ys, scores, 0)))
-    scene.shades += _deepening(sides.positive, xs, ys, scores, scene.steps)
+    scene.shades.append(Shade(sides.negative, 0, _area(xs, ys, np.ones_like(leads), 0)))
+    scene.shades += _deepening(sides.negative, xs, ys, -leads, scene.steps)
+    scene.shades.append(Shade(sides.positive, 0, _area(xs, ys, leads, 0)))
+    scene.shades += _deepening(sides.positive, xs, ys, leads, scene.steps)
     (lines,) = separator_lines(view, limits)
     scene.boundary, scene.margins = lines["boundary"], _margins(lines)
+    scene.decision = lines["decision"] if model.head.decision_level else []
     scene.notes = line_warnings(view, [lines])
     return scene
 

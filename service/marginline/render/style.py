@@ -25,6 +25,7 @@ MARKERS = ("o", "^", "s", "D", "v", "P", "X", "p")
 
 BOUNDARY: dict[str, Any] = {"color": INK, "linewidth": 1.4}
 MARGIN: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (5, 3))}
+DECISION: dict[str, Any] = {"color": "#a50f2d", "linewidth": 2.2}
 UNIT: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 
 _SETTINGS: dict[Any, Any] = {

@@ -55,6 +55,7 @@ def video(
     for _, scene in frames:
         everything.boundary += scene.boundary
         everything.margins += scene.margins
+        everything.decision += scene.decision
         everything.units += scene.units
     notes = captions.notes(last)
     if last.plane.kind == "normal":

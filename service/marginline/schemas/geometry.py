@@ -60,6 +60,10 @@ class Lines(TypedDict):
     boundary: Annotated[Polylines, Field(description="Where the score is 0.")]
     margin_negative: Annotated[Polylines, Field(description="For an SVM, where the score is -1.")]
     margin_positive: Annotated[Polylines, Field(description="For an SVM, where the score is +1.")]
+    decision: Annotated[
+        Polylines,
+        Field(description="Where the score equals the threshold: the boundary, if that is 0."),
+    ]
 
 
 class SeparatorLines(ModelSeparator, Lines):

@@ -58,6 +58,13 @@ class ModelSeparator(TypedDict):
     n_support: Annotated[int, Field(description="0 for a perceptron")]
 
 
+class ModelThreshold(TypedDict):
+    """A row gets the later of two classes exactly when it is above these."""
+
+    score: float
+    probability: Annotated[float | None, Field(description="Null if the model gives none")]
+
+
 class TermScaling(TypedDict):
     center: Vector
     scale: Vector
@@ -74,6 +81,7 @@ class ModelDescription(BaseModel):
         "with a text feature and over 10,000 terms, whose `/weights` lists them"
     )
     separators: SkipValidation[list[ModelSeparator]]
+    threshold: ModelThreshold | None = Field(description="Null with more than two classes")
     scaling: SkipValidation[TermScaling | None] = Field(
         description="Null with no scaling, and where `terms` is"
     )

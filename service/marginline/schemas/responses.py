@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from marginline.data import ColumnType, Label
 from marginline.schemas.answer import described_as
 from marginline.schemas.geometry import Margins, SampleRow, Surface
-from marginline.schemas.model import StoredModel
+from marginline.schemas.model import ModelThreshold, StoredModel
 from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Solver
 
 
@@ -92,11 +92,14 @@ class Prediction(TypedDict):
     scores: Annotated[
         Scores,
         Field(
-            description="For two classes one a row, above 0 for the later class; else one a class"
+            description="For two classes one a row, above the model's `threshold.score` for the "
+            "later class; else one a class"
         ),
     ]
     probabilities: NotRequired[
-        Annotated[Scores, Field(description="A perceptron's outputs, shaped as `scores`")]
+        Annotated[
+            Scores, Field(description="Of a perceptron or a calibrated SVM, shaped as `scores`")
+        ]
     ]
     kept: NotRequired[
         Annotated[
@@ -134,6 +137,7 @@ class Evaluation(Accuracy):
 class Preview(Margins):
     classes: list[Label]
     features: list[str]
+    threshold: ModelThreshold | None = Field(description="Null with more than two classes")
     metrics: Metrics
     solver: Solver
     params: dict[str, Any]

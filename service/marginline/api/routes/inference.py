@@ -60,8 +60,8 @@ async def infer(
 ) -> Response:
     """Predict from tensors.
 
-    The outputs `predict`, `decision_function` and (for a perceptron) `predict_proba` are the
-    `labels`, `scores` and `probabilities` of `/predict`.
+    The outputs `predict`, `decision_function` and `predict_proba` (if the model has probabilities)
+    are the `labels`, `scores` and `probabilities` of `/predict`.
     """
     loaded, limits = await services.model(model_id), services.limits
     given = header(request, HEADER_LENGTH.lower().encode())

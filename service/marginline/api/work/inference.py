@@ -82,7 +82,9 @@ def answer(
     model: Model, inference: Inference, model_id: str, request_id: str, limits: Limits
 ) -> tuple[bytes, bytes | None]:
     """The JSON part of the response, and the raw tensors that follow it, if any."""
-    predicted = predict(model, inference.rows.X, limits)
+    predicted = predict(
+        model, inference.rows.X, limits, probabilities="predict_proba" in inference.binary
+    )
     values = {"decision_function": predicted.scores, "predict_proba": predicted.probabilities}
     types, outputs, raw = _output_types(model), [], []
     for name, binary in inference.binary.items():
@@ -119,7 +121,7 @@ def _output_types(model: Model) -> dict[str, Datatype]:
     if types["predict"] == "INT64" and int(model.head.classes[-1]) >= 2**63:
         types["predict"] = "UINT64"
     types["decision_function"] = "FP64"
-    if model.head.sigmoid:
+    if model.head.has_probabilities:
         types["predict_proba"] = "FP64"
     return types
 

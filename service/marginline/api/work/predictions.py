@@ -123,9 +123,9 @@ def _read_document(model: Model, document: Any, options: ReadOptions, limits: Li
     return _read_table(model, table, options.keep, limits)
 
 
-def predict(model: Model, X: Matrix, limits: Limits) -> Predicted:
+def predict(model: Model, X: Matrix, limits: Limits, *, probabilities: bool = True) -> Predicted:
     limits.check("max_cells", X.shape[0] * len(model.head.classes), "scores")
-    return model.predict(X)
+    return model.predict(X, probabilities=probabilities)
 
 
 def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Limits) -> Written:

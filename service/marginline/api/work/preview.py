@@ -7,6 +7,7 @@ from marginline import data, geometry, render
 from marginline.data import Table, generate
 from marginline.learn import fit
 from marginline.limits import Limits
+from marginline.model.document import describe_threshold
 from marginline.numerics.arrays import Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.params import SvmParams
@@ -27,6 +28,7 @@ def preview(
         **vars(margins) | {"warnings": [*record.warnings, *margins.warnings]},
         classes=model.head.classes,
         features=model.encoder.columns,
+        threshold=describe_threshold(model),
         metrics=record.metrics,
         solver=record.solver,
         params=record.params,

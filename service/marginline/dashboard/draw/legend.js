@@ -3,9 +3,10 @@
 import { $, html, setChildren, svg } from "../dom.js";
 import { number, shorten } from "../format.js";
 import { circle, classSwatch, rgbOf, swatch } from "./marks.js";
-import { SHADED_RANGE, opacityAt } from "./surface.js";
+import { opacityAt, shadingOf } from "./surface.js";
 
-export function showLegend({ label, classes, separators, points, surface, model, state }) {
+export function showLegend(scene) {
+  const { label, classes, separators, points, surface, threshold } = scene;
   const has = (part) => separators.some((separator) => separator[part]?.length);
   const key = (kind, d, text) => html("li", {}, swatch(svg("path", { class: kind, d })), text);
   const entries = [
@@ -15,17 +16,17 @@ export function showLegend({ label, classes, separators, points, surface, model,
       key("points held-out", circle([0, 0], 4), "held out"),
     has("boundary") && key("boundary", "M-9,0H9", "boundary"),
     (has("margin_negative") || has("margin_positive")) && key("margin", "M-8,0H9", "margins"),
+    threshold?.score && has("decision") && key("decision", "M-9,0H9", "decision"),
     has("support_vectors") && key("support", circle([0, 0], 5.5), "support vectors"),
-    surface && classes.length === 2 && colourBar(model?.kind ?? state.learner),
+    surface && classes.length === 2 && colourBar(shadingOf(scene)),
   ];
   setChildren($("legend"), entries.filter(Boolean));
 }
 
-function colourBar(learner) {
-  const [low, high] = SHADED_RANGE[learner];
+function colourBar({ measure, low, middle, high }) {
+  const turn = `${(100 * (middle - low)) / (high - low)}%`;
   const shade = (index, distance) => `rgba(${rgbOf(index)},${opacityAt(distance)})`;
   const bar = html("span", { class: "colour-bar" });
-  bar.style.background = `linear-gradient(to right, ${shade(0, 1)}, ${shade(0, 0)} 50%, ${shade(1, 0)} 50%, ${shade(1, 1)})`;
-  const measure = learner === "svm" ? "score" : "output";
+  bar.style.background = `linear-gradient(to right, ${shade(0, 1)}, ${shade(0, 0)} ${turn}, ${shade(1, 0)} ${turn}, ${shade(1, 1)})`;
   return html("li", {}, `${measure} ${number(low)}`, bar, number(high));
 }

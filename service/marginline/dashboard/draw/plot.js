@@ -4,7 +4,7 @@ import { $, reveal, svg } from "../dom.js";
 import { Frame } from "./frame.js";
 import { showLegend } from "./legend.js";
 import { circle, colourOf, marker } from "./marks.js";
-import { regionPath, showSurface } from "./surface.js";
+import { regionPath, shadingOf, showSurface } from "./surface.js";
 
 // Every pair of five classes. More lines than that would hide the data.
 export const MOST_SEPARATORS = 10;
@@ -16,14 +16,14 @@ let shown;
 
 export function showPlot(scene) {
   shown = scene;
-  const { view, surface } = scene;
+  const { view, surface, threshold } = scene;
   const separators = scene.separators.length > MOST_SEPARATORS ? [] : scene.separators;
   reveal({ drawable: view });
   const { clientWidth: width, clientHeight: height } = $("plot");
   frame = view && new Frame(view, { width, height });
 
   showLegend({ ...scene, separators });
-  showSurface(surface, frame, scene.model?.kind ?? scene.state.learner);
+  showSurface(surface, frame, shadingOf(scene));
   if (!frame) return $("drawing").replaceChildren();
   const radius = markerRadius(scene.points.length);
   $("drawing").replaceChildren(
@@ -34,6 +34,7 @@ export function showPlot(scene) {
       rings(scene.points, separators, radius + 2.6),
       ...points(scene, radius),
       ...separators.map((each, i) => lines(each, separators.length > 1 && surface, `region-${i}`)),
+      ...(threshold?.score ? separators.map(decisionLine) : []),
     ),
     frame.axes(),
   );
@@ -69,6 +70,8 @@ function rings(points, separators, radius) {
   const crowded = circles.length > 250 ? "crowded" : "";
   return svg("path", { class: `support ${crowded}`, d: circles.join("") });
 }
+
+const decisionLine = ({ decision }) => svg("path", { class: "decision", d: frame.path(decision) });
 
 /** Among several separators, each is drawn only where one of its own classes wins. */
 function lines(separator, surface, id) {

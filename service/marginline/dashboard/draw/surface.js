@@ -7,26 +7,31 @@ const FAINTEST = 0.04;
 const STRONGEST = 0.27;
 const REGION = 0.17;
 
-/** The values at the two ends of the colour bar. The boundary is midway. */
-export const SHADED_RANGE = { svm: [-3, 3], perceptron: [0, 1] };
+/** What the colour bar measures: its two ends, and the value at which the label changes. */
+export function shadingOf({ model, state, threshold }) {
+  if ((model?.kind ?? state.learner) === "perceptron") {
+    return { measure: "output", low: 0, middle: threshold?.probability ?? 0.5, high: 1 };
+  }
+  const middle = threshold?.score ?? 0;
+  return { measure: "score", low: middle - 3, middle, high: middle + 3 };
+}
 
-/** The opacity of a class's colour at a distance from the boundary, from 0 to 1. */
+/** The opacity of a class's colour at a distance from the threshold, from 0 to 1. */
 export const opacityAt = (distance) => FAINTEST + (STRONGEST - FAINTEST) * Math.min(distance, 1);
 
-export function showSurface(surface, frame, learner) {
+export function showSurface(surface, frame, shading) {
   const holder = $("surface");
   holder.hidden = !surface;
   if (!surface) return;
   for (const side of ["left", "top", "width", "height"]) holder.style[side] = `${frame[side]}px`;
   const canvas = holder.firstElementChild;
-  paint(canvas, surface, learner);
+  paint(canvas, surface, shading);
   // The outer grid points lie on the frame itself, so half of each outer pixel overhangs it.
   canvas.style.scale = canvas.width / (canvas.width - 1);
 }
 
-function paint(canvas, { values, regions, classes }, learner) {
-  const [low, high] = SHADED_RANGE[learner];
-  const distance = (value) => Math.abs((2 * (value - low)) / (high - low) - 1);
+function paint(canvas, { values, regions, classes }, { low, middle, high }) {
+  const distance = (value) => (value - middle) / ((value > middle ? high : low) - middle);
   const image = new ImageData(regions[0].length, regions.length);
   regions.forEach((row, y) => {
     const start = (image.height - 1 - y) * image.width; // the grid runs upward, a canvas downward

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from marginline.model.consistency import require, require_shape
 from marginline.numerics.arrays import Floats
 
@@ -14,7 +16,9 @@ class Calibration:
     offsets: Floats
 
     def log_odds(self, separator_scores: Floats) -> Floats:
-        return separator_scores * self.slopes + self.offsets
+        """Finite, however large the scores."""
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(separator_scores * self.slopes + self.offsets)
 
     def check(self, separators: int) -> None:
         require_shape(self.slopes, (separators,), "head/calibration/slopes")

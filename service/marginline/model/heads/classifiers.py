@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from marginline.data import Label
 from marginline.model.consistency import require
 from marginline.model.heads.calibration import Calibration
+from marginline.model.heads.probabilities import coupled, logistic, normalised, with_label_on_top
 from marginline.numerics.arrays import Floats, Ints
 
 
@@ -43,6 +44,24 @@ class Classifier(ABC):
     @abstractmethod
     def scores(self, separator_scores: Floats) -> Floats: ...
 
+    @abstractmethod
+    def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
+        """Shaped as the scores, and never at odds with the classes that were decided."""
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.sigmoid or self.calibration is not None
+
+    @property
+    def decision_level(self) -> float:
+        """The score at which a separator changes sides."""
+        return 0.0
+
+    @property
+    def work_per_row(self) -> int:
+        """About how many multiplications take as long as one row's answer, given its scores."""
+        return (len(self.sides) + (250 if self.has_probabilities else 50)) * len(self.classes)
+
     def decide(self, scores: Floats) -> Ints:
         """Exact ties go to the earlier class."""
         codes: Ints = scores.argmax(axis=1)
@@ -56,14 +75,17 @@ class Classifier(ABC):
             leads[negative] = np.minimum(leads[negative], -pair)
         return leads
 
-    def predict(self, separator_scores: Floats) -> Predicted:
+    def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
         scores = np.ascontiguousarray(self.scores(separator_scores))
-        return Predicted(self.decide(scores), scores, _outputs(scores) if self.sigmoid else None)
+        codes = self.decide(scores)
+        if probabilities and self.has_probabilities:
+            return Predicted(codes, scores, self.probabilities(separator_scores, codes))
+        return Predicted(codes, scores, None)
 
     def surface_values(self, scores: Floats) -> Floats:
         """(rows,): the top score, or with a sigmoid the top output."""
         top: Floats = scores if scores.ndim == 1 else scores.max(axis=1)
-        return _outputs(top) if self.sigmoid else top
+        return logistic(top) if self.sigmoid else top
 
     def name_of(self, separator: int) -> str:
         negative, positive = self.sides[separator]
@@ -84,6 +106,10 @@ class Classifier(ABC):
         require(list(classes) == sorted(set(classes)), "head/classes", "distinct labels, sorted")
         if self.calibration:
             self.calibration.check(len(self.sides))
+
+    def _log_odds(self, separator_scores: Floats) -> Floats:
+        """Of each separator's positive side. A perceptron's scores are that already."""
+        return self.calibration.log_odds(separator_scores) if self.calibration else separator_scores
 
     @cached_property
     def _class_array(self) -> NDArray[Any]:
@@ -107,6 +133,25 @@ class Binary(Classifier):
     def decide(self, scores: Floats) -> Ints:
         return (scores > self.threshold).astype(np.int64)
 
+    def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
+        """The sigmoid rounds unequal scores alike, so each row is held on its label's side."""
+        chances, bar = logistic(self._log_odds(separator_scores))[:, 0], self.threshold_probability
+        return np.where(codes, np.maximum(chances, np.nextafter(bar, 1)), np.minimum(chances, bar))
+
+    @cached_property
+    def threshold_probability(self) -> float:
+        """Short of 0 and 1, which leaves room for the rows on either side."""
+        chance = logistic(self._log_odds(np.array([self.threshold])))
+        return float(chance.clip(np.finfo(float).tiny, np.nextafter(1, 0))[0])
+
+    @property
+    def decision_level(self) -> float:
+        return self.threshold
+
+    def check(self) -> None:
+        super().check()
+        require(np.isfinite(self.threshold), "head/threshold", "a finite number")
+
 
 @dataclass(frozen=True, eq=False)
 class OneAgainstOne(Classifier):
@@ -126,6 +171,16 @@ class OneAgainstOne(Classifier):
         scores: Floats = votes + sums / (3 * (np.abs(sums) + 1))
         return scores
 
+    def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
+        chances = coupled(self._log_odds(separator_scores), len(self.classes))
+        return with_label_on_top(chances, codes)
+
+    @property
+    def work_per_row(self) -> int:
+        classes = len(self.classes)
+        coupling = (classes + 100) * classes**2 if self.has_probabilities else 0
+        return super().work_per_row + coupling
+
 
 @dataclass(frozen=True, eq=False)
 class OneAgainstRest(Classifier):
@@ -138,6 +193,9 @@ class OneAgainstRest(Classifier):
     def scores(self, separator_scores: Floats) -> Floats:
         return separator_scores
 
+    def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
+        return with_label_on_top(normalised(self._log_odds(separator_scores)), codes)
+
     def leads(self, separator_scores: Floats) -> Floats:
         units = separator_scores.T.copy()
         second, top = np.full((2, len(separator_scores)), -np.inf)
@@ -145,13 +203,3 @@ class OneAgainstRest(Classifier):
             second, top = np.maximum(second, np.minimum(top, unit)), np.maximum(top, unit)
         leads: Floats = units - np.where(units == top, second, top)
         return leads
-
-
-def _outputs(scores: Floats) -> Floats:
-    """The sigmoid, normalised if there is a score for each class."""
-    log_outputs: Floats = -np.logaddexp(0, -scores)
-    if scores.ndim == 1:
-        return np.exp(log_outputs)
-    outputs: Floats = np.exp(log_outputs - log_outputs.max(axis=1, keepdims=True))
-    outputs /= outputs.sum(axis=1, keepdims=True)
-    return outputs

@@ -32,7 +32,7 @@ KERNEL_COSTS = [0.1, 1.0, 10.0, 100.0]
 def upgrade() -> None:
     _pin_unfinished_jobs()
     _rewrite(DATASETS, _upgraded_dataset)
-    _rewrite(MODELS, lambda model: model | {"diagnostics": [], "units": {}})
+    _rewrite(MODELS, _upgraded_model)
 
 
 def _rewrite(records: TableClause, upgraded: Callable[[Document], Document]) -> None:
@@ -59,6 +59,16 @@ def _upgraded_dataset(dataset: Document) -> Document:
         each | {"unit": None} if each["type"] == "number" else each for each in dataset["columns"]
     ]
     return dataset | {"columns": columns, "encoding": None}
+
+
+def _upgraded_model(model: Document) -> Document:
+    threshold = {"score": 0.0, "probability": 0.5 if model["kind"] == "perceptron" else None}
+    return model | {
+        "diagnostics": [],
+        "units": {},
+        "threshold": threshold if len(model["classes"]) == 2 else None,
+        "metrics": model["metrics"] | {"cross_validation": None},
+    }
 
 
 def _pin_unfinished_jobs() -> None:
