@@ -1,5 +1,8 @@
 """From what was learnt to a whole model, with a sample of its data and the record of its fit."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse
 
@@ -7,12 +10,16 @@ from marginline.errors import InvalidInput
 from marginline.features import Encoder
 from marginline.features.numbers import Numbers
 from marginline.learn import metrics, split
-from marginline.learn.learner import Learnt
-from marginline.learn.training_set import TrainingSet
+from marginline.learn.learner import Fitted
+from marginline.learn.platt import calibration
+from marginline.learn.scored import Scored, pooled, score_held_out
+from marginline.learn.threshold import choose_threshold
 from marginline.model import Extent, Model, Rows
+from marginline.model.heads import Head
+from marginline.model.heads.classifiers import Binary
 from marginline.numerics.arrays import Matrix, is_sparse
 from marginline.schemas.params import Params
-from marginline.schemas.record import Accuracy, Metrics, Record
+from marginline.schemas.record import Metrics, Record, Tuning
 
 MAX_SAMPLE_ROWS = 2000
 MIN_SAMPLE_ROWS = 200
@@ -20,7 +27,8 @@ SAMPLE_CELLS = 1_000_000
 
 
 @np.errstate(all="ignore")
-def model_of(data: TrainingSet, params: Params, learnt: Learnt) -> Model:
+def model_of(fitted: Fitted, folds: Sequence[Scored], tuning: Tuning | None) -> Model:
+    data, params, learnt = fitted.data, fitted.params, fitted.learnt
     parts = [data.train, *([data.validation] if data.validation else [])]
     extent = _extent(data.encoder, [part.X for part in parts])
     widths = [2 * (margin or 0) for margin in learnt.training.margins(learnt.scorer)]
@@ -29,37 +37,54 @@ def model_of(data: TrainingSet, params: Params, learnt: Learnt) -> Model:
         raise InvalidInput(
             "In these units the model overflows double precision. Bring the features nearer to 1."
         )
-    sample, record = _sample(parts, params.seed), _record(data, params, learnt)
-    return Model(data.encoder, learnt.scorer, learnt.head, learnt.training, sample, extent, record)
+    out_of_fold, validation = pooled(folds) if folds else None, None
+    if data.validation:
+        validation = score_held_out(
+            learnt.scorer, learnt.head, data.validation, data.validation_weights
+        )
+    head = _adjusted(learnt.head, params, out_of_fold, validation)
+    figures = Metrics(
+        train=metrics.accuracy(head, fitted.scored),
+        validation=validation and metrics.held_out_accuracy(head, validation),
+        cross_validation=out_of_fold and metrics.held_out_accuracy(head, out_of_fold),
+    )
+    record = _record(fitted, figures, tuning, len(folds))
+    sample = _sample(parts, params.seed)
+    return Model(data.encoder, learnt.scorer, head, learnt.training, sample, extent, record)
 
 
-def _record(data: TrainingSet, params: Params, learnt: Learnt) -> Record:
-    scorer, head = learnt.scorer, learnt.head
-    train = metrics.measure(scorer, head, data.train, learnt.train_scores)
-    validation = metrics.measure(scorer, head, data.validation) if data.validation else None
+def _adjusted(
+    head: Head, params: Params, out_of_fold: Scored | None, validation: Scored | None
+) -> Head:
+    """With what held-out scores add. Validation rows never move a label, so stay a fair test."""
+    if (held_out := out_of_fold or validation) and not head.sigmoid:
+        head = replace(head, calibration=calibration(head, held_out))
+    if params.threshold and isinstance(head, Binary):
+        head = replace(head, threshold=choose_threshold(params.threshold, out_of_fold))
+    return head
+
+
+def _record(fitted: Fitted, figures: Metrics, tuning: Tuning | None, scored_folds: int) -> Record:
+    data, params, learnt = fitted.data, fitted.params, fitted.learnt
     defaults = {
         "label": data.label,
         "scale": params.scaling,
         "validation_fraction": params.held_out,
+        "folds": params.fold_count,
     }
-    guessing = _guessing(train) if learnt.training.kind == "perceptron" else []
+    warnings = data.warnings + learnt.warnings
+    if skipped := (params.fold_count or 0) - scored_folds:
+        warnings.append(
+            f"{skipped} of the folds were not scored: their training rows lack a class."
+        )
     record = Record(
         params=params.model_dump() | defaults | learnt.resolved,
-        metrics=Metrics(train=train, validation=validation),
+        metrics=figures,
         solver=learnt.solver,
-        warnings=data.warnings + learnt.warnings + guessing,
+        tuning=tuning,
+        warnings=warnings,
     )
-    return record.noting(*data.diagnostics)
-
-
-def _guessing(train: Accuracy) -> list[str]:
-    largest = max(map(sum, train.confusion_matrix)) / train.rows
-    if train.accuracy > largest:
-        return []
-    return [
-        f"The perceptron does no better than always choosing the largest class ({largest:.0%} of "
-        'the training rows). Try scale "standard", another learning_rate, or an SVM with a kernel.'
-    ]
+    return record.noting(*data.diagnostics, *fitted.diagnostics)
 
 
 def _sample(parts: list[Rows], seed: int) -> Rows:

@@ -3,21 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, product
+from typing import NamedTuple
 
-from marginline.learn import metrics, split
+from marginline.errors import InvalidInput
+from marginline.learn import metrics
 from marginline.learn.learner import report_share
 from marginline.learn.learners import learner_for
+from marginline.learn.scored import Scored, score_held_out
 from marginline.learn.training_set import TrainingInput
 from marginline.learn.workers import CALLS_A_WORKER, Workers, shares
+from marginline.model.heads import Head
 from marginline.schemas.params import Params
-from marginline.schemas.record import Accuracy
 from marginline.solvers.solution import Report
+
+
+class FoldResult(NamedTuple):
+    head: Head
+    scored: Scored
+    margin: float | None  # the mean over the separators
+    n_support: int
 
 
 def cross_validate(
     candidates: Sequence[Params], folds: int, workers: Workers, span: tuple[float, float]
-) -> list[list[Accuracy]]:
-    """[candidate][fold]. The candidates must agree on how the table becomes a matrix."""
+) -> list[list[FoldResult]]:
+    """[candidate][fold], less any fold whose training rows lack a class.
+
+    The candidates must agree on how the table becomes a matrix.
+    """
     by_family: dict[str, list[int]] = {}
     for index, each in enumerate(candidates):
         by_family.setdefault(each.family, []).append(index)
@@ -28,25 +41,35 @@ def cross_validate(
         ([[candidates[index] for index in family] for family in families[share]], folds, fold)
         for fold, share in pieces
     ]
-    results: list[list[Accuracy]] = [[] for _ in candidates]
-    for (_, share), measured in zip(pieces, workers.map(_score_fold, arguments, span), strict=True):
-        for index, accuracy in zip(chain(*families[share]), measured, strict=True):
-            results[index].append(accuracy)
+    results: list[list[FoldResult]] = [[] for _ in candidates]
+    for (_, share), scored in zip(pieces, workers.map(_score_fold, arguments, span), strict=True):
+        for index, result in zip(chain(*families[share]), scored, strict=False):
+            results[index].append(result)
+    if not results[0]:
+        raise InvalidInput.at(
+            "/folds",
+            "No fold can be scored, because each one's training rows lack a class. Under `time`, "
+            "a class that appears only at the end does that; under `group`, one in few groups.",
+        )
     return results
 
 
 def _score_fold(
     given: TrainingInput, report: Report, families: list[list[Params]], folds: int, fold: int
-) -> list[Accuracy]:
+) -> list[FoldResult]:
     """Everything that is learnt from data is learnt without the fold."""
-    first = families[0][0]
-    rows = given.select(first).training_part()
-    held_out = split.folds(rows.codes, folds, first.seed) == fold
-    data = given.encode(replace(rows, held_out=held_out), first)
+    given, first = replace(given, resumed=None), families[0][0]
+    rows = given.select(first).training_part().fold(fold, folds, first.seed)
+    if rows.untrained_classes():
+        return []
+    data = given.encode(rows, first)
     assert data.validation is not None
-    measured = []
+    results = []
     for done, family in enumerate(families):
         learner = learner_for(family[0], data)
         for learnt in learner.learn_family(family, report_share(report, done, len(families))):
-            measured.append(metrics.measure(learnt.scorer, learnt.head, data.validation))
-    return measured
+            scorer, head, training = learnt.scorer, learnt.head, learnt.training
+            scored = score_held_out(scorer, head, data.validation, data.validation_weights)
+            margin = metrics.mean(training.margins(scorer))
+            results.append(FoldResult(head, scored, margin, sum(training.counts())))
+    return results

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
+from marginline.learn.scored import Scored, score
+from marginline.learn.training_set import TrainingSet
 from marginline.model import History, Scorer, Support
 from marginline.model.heads import Head
 from marginline.numerics.arrays import Floats
-from marginline.schemas.record import Solver
+from marginline.schemas.params import Params
+from marginline.schemas.record import Diagnostic, Solver
 from marginline.solvers.solution import Report
 
 
@@ -20,6 +24,24 @@ class Learnt:
     resolved: dict[str, Any]  # settings that the request left to the learner
     warnings: list[str] = field(default_factory=list)
     train_scores: Floats | None = None  # (rows, separators), if it has them and they are dear
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What was learnt, with what from."""
+
+    data: TrainingSet
+    params: Params
+    learnt: Learnt
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @cached_property
+    def scored(self) -> Scored:
+        """The training rows."""
+        data, learnt = self.data, self.learnt
+        if learnt.train_scores is None:
+            return score(learnt.scorer, learnt.head, data.train, data.weights)
+        return Scored(data.train.codes, data.weights, learnt.head.scores(learnt.train_scores))
 
 
 class Learner(Protocol):

@@ -1,94 +1,77 @@
 """How well predictions match labels."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from marginline.errors import listing
-from marginline.model import Model, Rows, Scorer
-from marginline.model.fitted import predict
+from marginline.learn.curves import Curve
+from marginline.learn.scored import Scored
 from marginline.model.heads import Head
-from marginline.numerics.arrays import Floats, Ints
-from marginline.schemas.record import Accuracy
+from marginline.schemas.record import Accuracy, HeldOutAccuracy
 
-MAX_ROC_POINTS = 1000
-
-
-def confusion(truth: Ints, predicted: Ints, classes: int) -> Ints:
-    """Counts, indexed [true][predicted]."""
-    return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
+Counts = NDArray[np.int64] | NDArray[np.float64]
 
 
-def summarise(counts: Ints) -> Accuracy:
-    rows, right = counts.sum(axis=1), counts.diagonal()
+def accuracy(head: Head, scored: Scored) -> Accuracy:
+    counts = confusion(head, scored)
+    actual, right = counts.sum(axis=1), counts.diagonal()
     return Accuracy(
-        rows=int(rows.sum()),
-        accuracy=right.sum() / rows.sum(),
-        balanced_accuracy=np.mean(right[rows > 0] / rows[rows > 0]),
+        rows=len(scored.codes),
+        accuracy=right.sum() / actual.sum(),
+        balanced_accuracy=np.mean(right[actual > 0] / actual[actual > 0]),
         confusion_matrix=counts.tolist(),
     )
 
 
-def measure(scorer: Scorer, head: Head, rows: Rows, known_scores: Floats | None = None) -> Accuracy:
-    predicted = (
-        predict(scorer, head, rows.X) if known_scores is None else head.predict(known_scores)
+def held_out_accuracy(head: Head, scored: Scored) -> HeldOutAccuracy:
+    plain = accuracy(head, scored)
+    counts = np.array(plain.confusion_matrix)
+    judged = judged_classes(head)
+    curves = list(filter(None, (class_curve(scored, code) for code in judged)))
+    return HeldOutAccuracy(
+        **vars(plain),
+        auc=mean(curve.auc for curve in curves),
+        average_precision=mean(curve.average_precision for curve in curves),
+        f1=mean(f1(counts, code) for code in judged),
+        baseline=counts.sum(axis=1).max() / counts.sum(),
     )
-    return summarise(confusion(rows.codes, predicted.codes, len(head.classes)))
 
 
-def evaluate(model: Model, rows: Rows) -> dict[str, Any]:
-    predicted, scores, _ = model.predict(rows.X)
-    counts = confusion(rows.codes, predicted, len(model.head.classes))
-    columns = [-scores, scores] if scores.ndim == 1 else scores.T
-    by_class = [
-        {"label": label, **_retrieval(counts, code), **_ranking(rows.codes == code, columns[code])}
-        for code, label in enumerate(model.head.classes)
-    ]
-    areas = [each["auc"] for each in by_class if each["auc"] is not None]
-    undefined = [each["label"] for each in by_class if None in each.values()]
-    reason = (
-        f"Some figures are null for {listing(undefined)}: precision needs a row predicted as the "
-        "class, recall a row of it, and a ROC curve rows both of it and of another."
-    )
-    warnings = [reason] if undefined else []
-    if scores.ndim > 1:
-        warnings.append("`roc` is null, as each of the classes has its own curve in `by_class`.")
-    return {
-        "classes": model.head.classes,
-        **summarise(counts).model_dump(),
-        "by_class": by_class,
-        "roc": by_class[1]["roc"] if scores.ndim == 1 else None,
-        "auc": sum(areas) / len(areas) if areas else None,
-        "warnings": warnings,
-    }
+def figure(metric: str, head: Head, scored: Scored) -> float | None:
+    """The one that a tuning names. None where these rows do not define it."""
+    figures = accuracy if metric in Accuracy.model_fields else held_out_accuracy
+    value: float | None = getattr(figures(head, scored), metric.removeprefix("roc_"))
+    return value
 
 
-def _retrieval(counts: Ints, code: int) -> dict[str, Any]:
-    right, actual, predicted = map(
-        int, (counts[code, code], sum(counts[code]), sum(counts[:, code]))
-    )
-    return {
-        "rows": actual,
-        "precision": right / predicted if predicted else None,
-        "recall": right / actual if actual else None,
-        "f1": 2 * right / (actual + predicted) if actual + predicted else None,
-    }
+def confusion(head: Head, scored: Scored) -> Counts:
+    """Rows, or their weights, indexed [true][predicted]."""
+    classes = len(head.classes)
+    cells = scored.codes * classes + head.decide(scored.scores)
+    return np.bincount(cells, scored.weights, classes**2).reshape(classes, classes)
 
 
-def _ranking(is_member: np.ndarray[Any, Any], scores: Floats) -> dict[str, Any]:
-    """The ROC curve of one class against the rest, and the area under all of it."""
-    members, others = np.sort(scores[is_member]), np.sort(scores[~is_member])
-    if not (len(members) and len(others)):
-        return {"auc": None, "roc": None}
-    beaten = np.searchsorted(others, members, "left") + np.searchsorted(others, members, "right")
-    thresholds = np.unique(scores)[::-1]
-    if len(thresholds) > MAX_ROC_POINTS:
-        thresholds = thresholds[np.linspace(0, len(thresholds) - 1, MAX_ROC_POINTS).astype(int)]
+def judged_classes(head: Head) -> range:
+    """Of two classes the figures are the positive one's, and of more the mean over them all."""
+    return range(len(head.classes) == 2, len(head.classes))
 
-    def share_at_or_above(ordered: Floats) -> Floats:
-        return np.append(0.0, 1 - np.searchsorted(ordered, thresholds) / len(ordered))
 
-    return {
-        "auc": float(beaten.mean() / (2 * len(others))),
-        "roc": {"fpr": share_at_or_above(others), "tpr": share_at_or_above(members)},
-    }
+def class_curve(scored: Scored, code: int) -> Curve | None:
+    scores = scored.scores
+    own = scores[:, code] if scores.ndim > 1 else scores if code else -scores
+    return Curve.of(scored.codes == code, own, scored.weights)
+
+
+def f1(counts: Counts, code: int) -> float | None:
+    return share(2 * counts[code, code], counts[code].sum() + counts[:, code].sum())
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are defined."""
+    known = [value for value in values if value is not None]
+    return share(sum(known), len(known))

@@ -57,7 +57,7 @@ class PerceptronLearner:
             data.X,
             codes,
             len(data.classes),
-            None if data.class_weights is None else data.class_weights[codes],
+            data.costs(params),
             (data.scaled(held_out.X), held_out.codes) if held_out else None,
             start,
             Schedule(**params.model_dump(include={each.name for each in fields(Schedule)})),

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from marginline.errors import InvalidInput
-from marginline.model import Model
+from marginline.learn import metrics
+from marginline.learn.learner import Fitted
 from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Diagnostic
 
@@ -15,39 +16,42 @@ _LEAST_GAIN = 0.05
 _CHOICES = {"C", "scale", "class_weight"}
 
 
-def unless_guessing(first: Model, params: Params, fit: Callable[[Params], Model]) -> Model:
-    """`first`, or a better fit if its settings were all defaults and it is hardly above chance."""
-    chance = 1 / len(first.head.classes)
-    mark, score = chance + _LEAST_SHARE * (1 - chance), _score(first)
+def may_be_refitted(params: Params) -> bool:
     stated = any(getattr(params, name) for name in params.model_fields_set & _CHOICES)
-    if score >= mark or stated or not isinstance(params, SvmParams):
+    return isinstance(params, SvmParams) and not stated
+
+
+def unless_guessing(first: Fitted, fit: Callable[[Params], Fitted]) -> Fitted:
+    """`first`, or a better fit if its settings were all defaults and it is hardly above chance."""
+    params, classes = first.params, len(first.data.classes)
+    mark = (1 + _LEAST_SHARE * (classes - 1)) / classes
+    if not may_be_refitted(params) or (before := _score(first)) >= mark:
         return first
     attempts: list[dict[str, Any]] = [] if params.scaling == "auto" else [{"scale": "auto"}]
-    if len(first.head.classes) == 2:
+    if classes == 2:
         attempts.append({"scale": "auto", "class_weight": "balanced"})
     for changes in attempts:
         try:
-            model = fit(params.model_copy(update=changes))
+            again = fit(params.model_copy(update=changes))
         except InvalidInput:  # the first fit did work, so it stands
             continue
-        if _score(model) >= max(mark, score + _LEAST_GAIN):
-            return replace(model, record=model.record.noting(_refitted(changes, score, model)))
+        if (after := _score(again)) >= max(mark, before + _LEAST_GAIN):
+            return replace(again, diagnostics=(_refitted(changes, before, after),))
     return first
 
 
-def _score(model: Model) -> float:
-    assert model.record.metrics.train is not None
-    return model.record.metrics.train.balanced_accuracy
+def _score(fitted: Fitted) -> float:
+    return metrics.accuracy(fitted.learnt.head, fitted.scored).balanced_accuracy
 
 
-def _refitted(changes: dict[str, Any], before: float, model: Model) -> Diagnostic:
+def _refitted(changes: dict[str, Any], before: float, after: float) -> Diagnostic:
     settings = " and ".join(f'{name} "{value}"' for name, value in changes.items())
     return Diagnostic(
         code="refitted",
         detail=(
             f"With the default settings the model was hardly better than guessing (a balanced "
             f"accuracy of {before:.2f}), so it was fitted again with {settings}, which reached "
-            f"{_score(model):.2f}. To get exactly the problem that you state, give C, scale or "
+            f"{after:.2f}. To get exactly the problem that you state, give C, scale or "
             "class_weight."
         ),
     )

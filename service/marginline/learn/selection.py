@@ -1,4 +1,4 @@
-"""Which of a table's rows and columns take part in a fit."""
+"""Which of a table's rows and columns take part in a fit, and on which side of a split."""
 
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,10 @@ from marginline.errors import InvalidInput, listing
 from marginline.features import choose_features, complete_rows
 from marginline.features.selection import why_left_out
 from marginline.features.unfit import Reason
-from marginline.learn import split
+from marginline.learn import roles, split
 from marginline.learn.labelled import labelled
 from marginline.limits import Limits
-from marginline.numerics.arrays import Flags, Ints
+from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.schemas.params import Params
 from marginline.schemas.record import Diagnostic, Fix
 
@@ -22,31 +22,56 @@ class Selection:
     label: str
     classes: tuple[Label, ...]
     features: Ints  # columns of the table
-    numbers: Ints  # rows of the table
+    numbers: Ints  # rows of the table; the arrays below have an entry for each
     codes: Ints  # their classes
+    weights: Floats | None
+    groups: Ints | None
+    times: Floats | None
     held_out: Flags
     diagnostics: list[Diagnostic]
     warnings: list[str]
 
     def training_part(self) -> "Selection":
-        kept = ~self.held_out
-        numbers, codes, held_out = self.numbers[kept], self.codes[kept], self.held_out[kept]
-        return replace(self, numbers=numbers, codes=codes, held_out=held_out)
+        return self.take(~self.held_out) if self.held_out.any() else self
+
+    def take(self, rows: Flags) -> "Selection":
+        names = ("numbers", "codes", "weights", "groups", "times", "held_out")
+        arrays = {name: getattr(self, name) for name in names}
+        return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
+
+    def holding_out(self, fraction: float, seed: int) -> "Selection":
+        if self.times is not None:
+            return replace(self, held_out=split.latest(self.times, fraction))
+        strata, units = split.strata(self.codes, self.groups)
+        return replace(self, held_out=split.hold_out(strata, fraction, seed)[units])
+
+    def fold(self, fold: int, count: int, seed: int) -> "Selection":
+        """With that fold held out. Under `time`, later rows take no part."""
+        if self.times is not None:
+            folds = split.folds_in_time(self.times, count)
+            return replace(self, held_out=folds == fold).take(folds <= fold)
+        strata, units = split.strata(self.codes, self.groups)
+        what = "rows" if self.groups is None else "groups"
+        return replace(self, held_out=split.folds(strata, count, seed, what)[units] == fold)
+
+    def untrained_classes(self) -> list[Label]:
+        counts = np.bincount(self.codes[~self.held_out], minlength=len(self.classes))
+        return [label for label, count in zip(self.classes, counts, strict=True) if not count]
 
 
 def select(
-    table: Table,
-    params: Params,
-    limits: Limits,
-    split_off: bool,
-    in_use: tuple[str, ...],
+    table: Table, params: Params, limits: Limits, split_off: bool, in_use: tuple[str, ...]
 ) -> Selection:
     """Columns `in_use` are those of a resumed model, which keeps them."""
     labels = table.labels(params.label, limits)
     features, left_out, unused = choose_features(
-        table, labels, params.features, in_use or params.include or (), params.exclude or ()
+        table,
+        labels,
+        params.features,
+        in_use or params.include or (),
+        params.exclude or (),
+        roles.reserved(table, params, labels.name),
     )
-    diagnostics = [_left_out(reason, names, params) for reason, names in left_out.items()]
     usable, unlabelled = labelled(labels.codes)
     warnings = [*unused, *unlabelled]
     if params.missing == "drop":
@@ -55,28 +80,57 @@ def select(
             warnings.append(f"Rows with a missing value were left out: {dropped:,}.")
         usable &= complete
 
-    numbers = np.flatnonzero(usable)
+    numbers, weights = roles.weighted_rows(table, params.weight, np.flatnonzero(usable))
     codes = labels.codes if len(numbers) == table.rows else labels.codes[numbers]
-    present = np.bincount(codes, minlength=len(labels.classes)) > 0
-    classes = tuple(label for label, kept in zip(labels.classes, present, strict=True) if kept)
+    classes, codes = _classes_present(labels.name, labels.classes, codes, warnings)
+    if params.threshold and len(classes) > 2:
+        detail = f"A threshold parts two classes, and {labels.name!r} has {len(classes)}."
+        raise InvalidInput.at("/threshold", detail)
+    selection = Selection(
+        labels.name,
+        classes,
+        features,
+        numbers,
+        codes,
+        weights,
+        roles.groups(table, params.group, numbers),
+        roles.times(table, params.time, numbers),
+        np.zeros(len(numbers), np.bool_),
+        [_left_out(reason, names, params) for reason, names in left_out.items()],
+        warnings,
+    )
+    return _split(selection, params) if split_off and params.held_out else selection
+
+
+def _classes_present(
+    label: str, classes: tuple[Label, ...], codes: Ints, warnings: list[str]
+) -> tuple[tuple[Label, ...], Ints]:
+    present = np.bincount(codes, minlength=len(classes)) > 0
+    classes = tuple(each for each, kept in zip(classes, present, strict=True) if kept)
     if len(classes) < 2:
-        cause = f"Training needs two classes, but in the usable rows {labels.name!r} has"
+        cause = f"Training needs two classes, but in the usable rows {label!r} has"
         raise InvalidInput(" ".join([f"{cause} {listing(classes)}.", *warnings]))
-    if not present.all():
-        codes = (np.cumsum(present) - 1)[codes]
     if len(classes) > max(10, len(codes) / 2):
         warnings.append(
-            f"The label {labels.name!r} has {len(classes)} classes in {len(codes)} rows, as a "
+            f"The label {label!r} has {len(classes)} classes in {len(codes)} rows, as a "
             "measurement or an id would. To predict another column, name it with `label`."
         )
+    return classes, codes if present.all() else (np.cumsum(present) - 1)[codes]
 
-    fraction = params.held_out if split_off else 0.0
-    held_out = split.hold_out(codes, fraction, params.seed)
-    if fraction and not held_out.any():
-        warnings.append("There are too few rows to hold any out, so all were used for training.")
-    return Selection(
-        labels.name, classes, features, numbers, codes, held_out, diagnostics, warnings
-    )
+
+def _split(selection: Selection, params: Params) -> Selection:
+    selection = selection.holding_out(params.held_out, params.seed)
+    if untrained := selection.untrained_classes():
+        raise InvalidInput.at(
+            "/validation_fraction",
+            f"The rows that are held out would take every row of {listing(untrained)} with them. "
+            "Hold out fewer, or none.",
+        )
+    if not selection.held_out.any():
+        selection.warnings.append(
+            "There are too few rows to hold any out, so all were used for training."
+        )
+    return selection
 
 
 def _left_out(reason: Reason, names: list[str], params: Params) -> Diagnostic:

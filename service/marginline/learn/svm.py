@@ -17,7 +17,7 @@ from marginline.model import KernelScorer, LinearScorer, Scorer, Support
 from marginline.model.heads import Head
 from marginline.model.heads.classifiers import Binary, OneAgainstOne
 from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
-from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
+from marginline.numerics.arrays import Floats, Ints, is_sparse
 from marginline.numerics.kernels import Kernel
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
@@ -69,7 +69,7 @@ class SvmLearner:
         resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
         if kernel and kernel.name == "poly":
             resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
-        warnings = _warnings(scorer, self._head, solver)
+        warnings = _warnings(scorer, self._head)
         train_scores = None if scores is None else scores[:, None]
         return Learnt(scorer, self._head, support, solver, resolved, warnings, train_scores)
 
@@ -83,8 +83,12 @@ class SvmLearner:
         params = self.params
         if params.kernel == "linear":
             return None
-        gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(self.data.X)
+        gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(self.data)
         return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
+
+    @cached_property
+    def _row_costs(self) -> Floats | None:
+        return self.data.costs(self.params)
 
     @cached_property
     def _rows_by_class(self) -> list[Ints]:
@@ -119,9 +123,7 @@ class SvmLearner:
             rows = np.sort(np.concatenate(pair))
             X, codes = X[rows], codes[rows]
         factors = [1.0 if each.C == "hard" else each.C for each in rising]
-        problem = Hinge.classification(
-            X, 2.0 * (codes == positive) - 1, self._costs(codes, factors)
-        )
+        problem = Hinge.classification(X, 2.0 * (codes == positive) - 1, self._costs(rows, factors))
         path, started = [], time.perf_counter()
         for solution in solve_path(problem, factors, self._kernel, self.params.solver, report):
             seconds = time.perf_counter() - started
@@ -149,16 +151,15 @@ class SvmLearner:
         coefficients, weights = solution.coefficients[kept], solution.weights
         return SolvedSeparator(index, members, coefficients, weights, solution.bias, solver, scores)
 
-    def _costs(self, codes: Ints, factors: list[float]) -> Floats | None:
+    def _costs(self, rows: Ints | None, factors: list[float]) -> Floats | None:
         """Each row's cost at C = 1."""
-        weights = self.data.class_weights
         if self.params.C == "hard":
             return None
-        if weights is None:
-            return np.ones(len(codes))
-        if not 0 < factors[0] * float(weights.min()) <= factors[-1] * float(weights.max()) < np.inf:
+        if (costs := self._row_costs) is None:
+            return np.ones(len(self.data.train.codes if rows is None else rows))
+        if not 0 < factors[0] * float(costs.min()) <= factors[-1] * float(costs.max()) < np.inf:
             raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
-        return weights[codes]
+        return costs if rows is None else costs[rows]
 
     def _scorer(self, solved: Sequence[SolvedSeparator], support: Support) -> Scorer:
         biases, scaling = np.array([each.bias for each in solved]), self.data.scaling
@@ -173,10 +174,15 @@ class SvmLearner:
         return KernelScorer(self._kernel, support.rows.X, coefficients, biases, scaling)
 
 
-def scale_gamma(X: Matrix) -> float:
+def scale_gamma(data: TrainingSet) -> float:
     """scikit-learn's `gamma="scale"`: 1 / (terms × the variance of all the cells)."""
+    X, weights = data.X, data.weights
     with np.errstate(all="ignore"):
-        variance = X.multiply(X).mean() - X.mean() ** 2 if is_sparse(X) else X.var()
+        mean = np.average(X.mean(axis=1), weights=weights)
+        if is_sparse(X):
+            variance = np.average(X.multiply(X).mean(axis=1), weights=weights) - mean**2
+        else:
+            variance = np.average(np.square(X - mean).mean(axis=1), weights=weights)
         gamma = 1.0 if variance <= 0 else float(1 / (X.shape[1] * variance))
     if not 0 < gamma < np.inf:
         raise InvalidInput('The features are too large or too small. Set scale to "standard".')
@@ -201,14 +207,8 @@ def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
     return roles
 
 
-def _warnings(scorer: Scorer, head: Head, solver: Solver) -> list[str]:
+def _warnings(scorer: Scorer, head: Head) -> list[str]:
     warnings = []
-    if not solver.converged:
-        advice = 'Use solver "auto".' if solver.name == "libsvm" else "Scale, or lower C."
-        warnings.append(
-            f"The fit is not certified as optimal: its relative duality gap is "
-            f"{solver.duality_gap:.2g}, so the margins may be off. {advice}"
-        )
     if isinstance(scorer, LinearScorer) and not scorer.lengths.all():
         pairs = [head.name_of(index) for index in np.flatnonzero(scorer.lengths == 0).tolist()]
         warnings.append(

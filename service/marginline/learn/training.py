@@ -1,21 +1,23 @@
 """The order of a job's steps. `train` itself computes nothing, so the server can run it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, NamedTuple
 
 from marginline.data import Table
 from marginline.learn.assembly import model_of
-from marginline.learn.learner import learn
+from marginline.learn.cross_validation import FoldResult, cross_validate
+from marginline.learn.learner import Fitted, learn
 from marginline.learn.learners import learner_for
-from marginline.learn.refit import unless_guessing
+from marginline.learn.refit import may_be_refitted, unless_guessing
 from marginline.learn.training_set import TrainingInput, TrainingSet
-from marginline.learn.tuning import Tuned, tune
+from marginline.learn.tuning import tune
 from marginline.learn.workers import CALLS_A_WORKER, InProcess, Result, Workers, shares
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.schemas.params import Params, TuneParams
+from marginline.schemas.params import Params, PerceptronParams, TuneParams
+from marginline.schemas.record import Tuning
 from marginline.solvers.solution import Report, silent
 
 
@@ -26,14 +28,24 @@ def fit(table: Table, params: Params, limits: Limits, validation: Table | None =
 
 def train(params: Params, workers: Workers, deliver: Callable[[Model], Result]) -> Result:
     """`deliver` runs beside the last step, so that the model need not travel to be packed."""
-    tuned = tune(params, workers) if isinstance(params, TuneParams) else None
-    job, start = _Fit(params, tuned, deliver), 0.9 if tuned else 0.0
+    if isinstance(params, TuneParams):
+        job = _Fit(params, deliver, *tune(params, workers))
+    elif folds := params.fold_count:
+        [settled] = workers.map(_settle, [(params,)], (0, 0.15))
+        [results] = cross_validate([settled], folds, workers, (0.15, 0.9))
+        job = _Fit(params, deliver, params, results)
+    else:
+        job = _Fit(params, deliver, params, [])
+
+    start = 0.9 if job.folds else 0.0
     first: Callable[..., _Started[Result]] = _fit_unless_spread
     [(finished, pieces)] = workers.map(first, [(job, workers.width)], (start, 1))
     if finished is not None:
         return finished
-    arguments = [(job, share) for share in shares(pieces, workers.width * CALLS_A_WORKER)]
-    solved = workers.map(_solve_share, arguments, (start, 0.97))
+    parts = shares(pieces, workers.width * CALLS_A_WORKER)
+    solved = workers.map(
+        _solve_share, [(params, job.params, each) for each in parts], (start, 0.97)
+    )
     result: Result = workers.map(_assemble, [(job, list(chain(*solved)))], (0.97, 1))[0]
     return result
 
@@ -43,27 +55,35 @@ class _Fit(Generic[Result]):
     """The fit that a job ends with."""
 
     requested: Params
-    tuned: Tuned | None
     deliver: Callable[[Model], Result]
-
-    @property
-    def params(self) -> Params:
-        return self.tuned.params if self.tuned else self.requested
+    params: Params
+    folds: list[FoldResult]
+    tuning: Tuning | None = None
 
     def finish(self, given: TrainingInput, data: TrainingSet, solved: list[Any]) -> Result:
-        def refit(params: Params) -> Model:
-            again = given.prepare(params)
-            return model_of(again, params, learn(learner_for(params, again), silent))
-
-        model = model_of(data, self.params, learner_for(self.params, data).assemble(solved))
-        if self.tuned:
-            return self.deliver(replace(model, record=self.tuned.noted_in(model.record)))
-        return self.deliver(unless_guessing(model, self.params, refit))
+        first = Fitted(data, self.params, learner_for(self.params, data).assemble(solved))
+        fitted = unless_guessing(first, lambda params: _fit_whole(given, params))
+        model = model_of(fitted, [fold.scored for fold in self.folds], self.tuning)
+        return self.deliver(model)
 
 
 class _Started(NamedTuple, Generic[Result]):
     finished: Result | None
     pieces: int
+
+
+def _fit_whole(given: TrainingInput, params: Params) -> Fitted:
+    data = given.prepare(params)
+    return Fitted(data, params, learn(learner_for(params, data), silent))
+
+
+def _settle(given: TrainingInput, report: Report, params: Params) -> Params:
+    """The settings that the model will end with, which are those to cross-validate."""
+    if isinstance(params, PerceptronParams) and given.resumed and given.resumed.history:
+        return params.model_copy(update={"epochs": given.resumed.history.epochs + params.epochs})
+    if not may_be_refitted(params):
+        return params
+    return unless_guessing(_fit_whole(given, params), lambda again: _fit_whole(given, again)).params
 
 
 def _fit_unless_spread(
@@ -76,8 +96,10 @@ def _fit_unless_spread(
     return _Started(job.finish(given, data, learner.solve(slice(None), report)), 1)
 
 
-def _solve_share(given: TrainingInput, report: Report, job: _Fit[Any], share: slice) -> list[Any]:
-    return learner_for(job.params, given.prepare(job.requested)).solve(share, report)
+def _solve_share(
+    given: TrainingInput, report: Report, requested: Params, params: Params, share: slice
+) -> list[Any]:
+    return learner_for(params, given.prepare(requested)).solve(share, report)
 
 
 def _assemble(given: TrainingInput, report: Report, job: _Fit[Result], solved: list[Any]) -> Result:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marginline.data import Label, Table, match_class
 from marginline.errors import InvalidInput, listing
@@ -12,7 +14,7 @@ from marginline.learn.labelled import rows_to_test
 from marginline.learn.selection import Selection, select
 from marginline.limits import Limits
 from marginline.model import History, Model, Rows
-from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.numerics.arrays import Floats, Matrix
 from marginline.schemas.params import Params
 from marginline.schemas.record import Diagnostic
 
@@ -25,7 +27,8 @@ class TrainingSet:
     scaling: Scaling | None
     train: Rows
     validation: Rows | None
-    class_weights: Floats | None
+    weights: Floats | None  # of the training rows
+    validation_weights: Floats | None
     earlier: History | None  # of the model that is being resumed
     limits: Limits
     diagnostics: list[Diagnostic]
@@ -33,6 +36,16 @@ class TrainingSet:
 
     def scaled(self, X: Matrix) -> Matrix:
         return self.scaling.apply(X) if self.scaling else X
+
+    def costs(self, params: Params) -> Floats | None:
+        """How much each training row counts: its own weight times its class's. None is all 1."""
+        if not params.class_weight or params.class_weight == "none":
+            return self.weights
+        codes = self.train.codes
+        by_class = _class_weights(
+            params.class_weight, self.classes, np.bincount(codes, self.weights)
+        )
+        return by_class[codes] if self.weights is None else by_class[codes] * self.weights
 
     @cached_property
     def X(self) -> Matrix:
@@ -63,28 +76,28 @@ class TrainingInput:
 
     def encode(self, selection: Selection, params: Params) -> TrainingSet:
         """Learn the features and the scaling from the selection's training rows alone."""
-        table, held_out = self.table, selection.held_out
-        training = selection.training_part() if held_out.any() else selection
+        table, training = self.table, selection.training_part()
         rows = None if len(training.numbers) == table.rows else training.numbers
         encoder = self._resumed_encoder(selection) or Encoder.learn(
-            table, selection.label, selection.features, rows, params.missing
+            table, selection.label, selection.features, rows, params.missing, training.weights
         )
         X, warnings = encoder.encode(table, rows, self.limits)
-        validation = None
-        if held_out.any():
-            numbers = selection.numbers[held_out]
-            held, more = encoder.encode(table, numbers, self.limits)
-            validation = Rows(numbers, held, selection.codes[held_out], held_out[held_out])
-            warnings += _of_validation(more)
+        validation, validation_weights = None, None
+        if selection.held_out.any():
+            held = selection.take(selection.held_out)
+            held_X, more = encoder.encode(table, held.numbers, self.limits)
+            validation = Rows(held.numbers, held_X, held.codes, held.held_out)
+            validation_weights, warnings = held.weights, warnings + _of_validation(more)
         method = params.scaling
         return TrainingSet(
             selection.label,
             selection.classes,
             encoder,
-            None if method == "none" else encoder.scaling(X, method),
+            None if method == "none" else encoder.scaling(X, method, training.weights),
             Rows(training.numbers, X, training.codes, training.held_out),
             validation,
-            _class_weights(params, selection.classes, training.codes),
+            training.weights,
+            validation_weights,
             self.resumed.history if self.resumed else None,
             self.limits,
             selection.diagnostics,
@@ -102,13 +115,13 @@ class TrainingInput:
         return encoder
 
 
-def _class_weights(params: Params, classes: tuple[Label, ...], codes: Ints) -> Floats | None:
-    if not params.class_weight or params.class_weight == "none":
-        return None
-    if params.class_weight == "balanced":
-        return len(codes) / (len(classes) * np.bincount(codes))
+def _class_weights(
+    given: str | dict[str, float], classes: tuple[Label, ...], sizes: NDArray[Any]
+) -> Floats:
+    if isinstance(given, str):  # balanced
+        return np.asarray(sizes.sum() / (len(classes) * sizes))
     weights = np.ones(len(classes))
-    for text, weight in params.class_weight.items():
+    for text, weight in given.items():
         code = match_class(classes, text)
         if code is None:
             raise InvalidInput.at(

@@ -1,83 +1,79 @@
 """Choosing the best of several settings by cross-validation."""
 
-from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from marginline.errors import InvalidInput, listing
-from marginline.learn.cross_validation import cross_validate
-from marginline.learn.svm import scale_gamma
-from marginline.learn.training_set import TrainingInput, TrainingSet
+from marginline.errors import InvalidInput
+from marginline.learn import metrics
+from marginline.learn.cross_validation import FoldResult, cross_validate
+from marginline.learn.grid import first_grid, next_steps
+from marginline.learn.scored import pooled
+from marginline.learn.training_set import TrainingInput
 from marginline.learn.workers import Workers
-from marginline.schemas.params import Params, SvmParams, TuneParams
-from marginline.schemas.record import Candidate, Record, Tuning
+from marginline.schemas.params import SvmParams, TuneParams
+from marginline.schemas.record import Candidate, Tuning
 from marginline.solvers.solution import Report
 
-LINEAR_COSTS = [0.001, 0.01, 0.1, 1.0, 10.0, 100.0]
-KERNEL_COSTS = [0.1, 1.0, 10.0, 100.0]
-GAMMA_FACTORS = [1 / 16, 1 / 4, 1, 4, 16]
+_MOST_GROWTH = 4  # rounds
 
 
-@dataclass(frozen=True)
-class Tuned:
-    params: Params  # the best
+class Tuned(NamedTuple):
+    params: SvmParams  # the best
+    folds: list[FoldResult]  # its own
     tuning: Tuning
-    warnings: list[str]
-
-    def noted_in(self, record: Record) -> Record:
-        warnings = record.warnings + self.warnings
-        return record.model_copy(update={"tuning": self.tuning, "warnings": warnings})
 
 
 def tune(params: TuneParams, workers: Workers) -> Tuned:
-    [(tried, warnings)] = workers.map(_list_candidates, [(params,)], (0, 0))
-    results = []
-    for each, folds in zip(
-        tried, cross_validate(tried, params.folds, workers, (0, 0.9)), strict=True
-    ):
-        scores = [getattr(fold, params.metric) for fold in folds]
-        mean = sum(scores) / len(scores)
-        results.append(Candidate(C=float(each.C), gamma=each.gamma, scores=scores, mean=mean))
-    best = min(results, key=_rank)
-    tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=results)
-    return Tuned(tried[results.index(best)], tuning, warnings)
+    [(new, most)] = workers.map(_first_grid, [(params,)], (0, 0))
+    tried: list[tuple[Candidate, SvmParams, list[FoldResult]]] = []
+    for round in range(1 + _MOST_GROWTH):
+        span = (0.85, 0.9) if round else (0, 0.85)
+        results = cross_validate(new, params.folds, workers, span)
+        [judged] = workers.map(_judge, [(params.metric, new, results)], (span[1], span[1]))
+        tried += zip(judged, new, results, strict=True)
+        best, best_params, best_folds = min(tried, key=lambda each: _rank(each[0]))
+        candidates = [each[0] for each in tried]
+        new = [best_params.model_copy(update=step) for step in next_steps(params, best, candidates)]
+        if not new or len(tried) + len(new) > most:
+            break
+    tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=candidates)
+    return Tuned(best_params, best_folds, tuning)
 
 
-def _list_candidates(
+def _first_grid(
     given: TrainingInput, report: Report, params: TuneParams
-) -> tuple[list[SvmParams], list[str]]:
-    """The settings to try, and warnings about the folds."""
-    data = given.prepare(params)
-    costs = _listed(params.C) or (LINEAR_COSTS if params.kernel == "linear" else KERNEL_COSTS)
-    gammas = _listed(params.gamma) or _default_gammas(data, params)
-    given.limits.check("max_candidates", len(costs) * len(gammas), "tuning candidates")
-    counts = zip(data.classes, np.bincount(data.train.codes), strict=True)
-    rare = [label for label, count in counts if count < params.folds]
-    warning = f"Some of the {params.folds} folds have no row of these classes: {listing(rare)}."
-    if rare and params.metric == "balanced_accuracy":
+) -> tuple[list[SvmParams], int]:
+    """With the most candidates that it may grow to."""
+    return first_grid(given, params), given.limits.max_candidates
+
+
+def _judge(
+    given: TrainingInput,
+    report: Report,
+    metric: str,
+    candidates: list[SvmParams],
+    results: list[list[FoldResult]],
+) -> list[Candidate]:
+    return [_candidate(metric, *each) for each in zip(candidates, results, strict=True)]
+
+
+def _candidate(metric: str, params: SvmParams, folds: list[FoldResult]) -> Candidate:
+    score = metrics.figure(metric, folds[0].head, pooled([fold.scored for fold in folds]))
+    if score is None:
         raise InvalidInput.at(
-            "/folds", f"{warning} Balanced accuracy needs them all: use fewer folds, or `accuracy`."
+            "/metric", f"The held-out rows are too few or too alike for {metric}."
         )
-    return [params.candidate(*each) for each in product(costs, gammas)], [warning] if rare else []
+    scores = [metrics.figure(metric, fold.head, fold.scored) for fold in folds]
+    return Candidate(
+        **params.model_dump(include={"kernel", "C", "gamma", "class_weight"}),
+        score=score,
+        scores=scores,
+        mean=metrics.mean(scores),
+        margin=metrics.mean(fold.margin for fold in folds),
+        n_support=metrics.mean(fold.n_support for fold in folds),
+    )
 
 
-def _rank(result: Candidate) -> tuple[float, float, float]:
+def _rank(result: Candidate) -> tuple[float, bool, float, float]:
     """Ties, which rounding must not break, go to the smoother model."""
     gamma = result.gamma if isinstance(result.gamma, float) else 0.0
-    return -round(result.mean, 12), result.C, gamma
-
-
-def _default_gammas(data: TrainingSet, params: TuneParams) -> list[Any]:
-    if params.kernel == "rbf":
-        gamma = scale_gamma(data.X)
-        return [gamma * factor for factor in GAMMA_FACTORS]
-    # A polynomial's gamma does much the same as C.
-    return ["scale" if params.kernel == "poly" else None]
-
-
-def _listed(values: Any) -> list[Any]:
-    if values is None:
-        return []
-    return list(dict.fromkeys(values)) if isinstance(values, list) else [values]
+    return -round(result.score, 12), result.kernel != "linear", result.C, gamma

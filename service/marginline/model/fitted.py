@@ -1,8 +1,9 @@
 """The model, and the one path from rows to answers behind predictions, metrics and geometry."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Discriminator
@@ -19,7 +20,7 @@ from marginline.model.rows import Extent, Rows
 from marginline.model.scorers import LinearScorer, Scorer
 from marginline.model.support import Support
 from marginline.numerics import parallel
-from marginline.numerics.arrays import Matrix
+from marginline.numerics.arrays import Floats, Matrix
 from marginline.schemas.record import Record
 
 MAX_LISTED_TERMS = 10_000
@@ -110,20 +111,30 @@ class Model:
 
 
 def predict(scorer: Scorer, head: Head, X: Matrix, *, probabilities: bool = True) -> Predicted:
-    """Rows from outside may be large enough to overflow, and are then refused."""
+    def answer(scores: Floats, _: slice) -> Predicted:
+        return head.predict(scores, probabilities=probabilities)
 
-    def answer(rows: Matrix) -> Predicted:
-        with np.errstate(all="ignore"):
-            return head.predict(scorer.scores(rows), probabilities=probabilities)
+    return Predicted._make(in_pieces(scorer, X, answer))
 
+
+def in_pieces(
+    scorer: Scorer, X: Matrix, answer: Callable[[Floats, slice], Sequence[Any]]
+) -> Sequence[Any]:
+    """The arrays that `answer` makes of the separators' scores, a bounded piece at a time.
+
+    Rows from outside may be large enough to overflow, and are then refused.
+    """
     count, piece = X.shape[0], _CELLS_AT_ONCE // scorer.cells_per_row + 1
+
+    @np.errstate(all="ignore")
+    def answer_rows(rows: slice) -> Sequence[Any]:
+        scores = scorer.scores(X if count <= piece else X[rows])
+        if not np.isfinite(scores).all():
+            row = rows.start + np.argwhere(~np.isfinite(scores))[0, 0]
+            raise InvalidInput(f"Row {row} is too large for its score to be a finite number.")
+        return answer(scores, rows)
+
     if count <= piece:
-        predicted = answer(X)
-    else:
-        pieces = parallel.each(lambda rows: answer(X[rows]), parallel.slices(count, piece))
-        parts = zip(*pieces, strict=True)
-        predicted = Predicted._make(None if p[0] is None else np.concatenate(p) for p in parts)
-    if not np.isfinite(predicted.scores).all():
-        row = np.argwhere(~np.isfinite(predicted.scores))[0, 0]
-        raise InvalidInput(f"Row {row} is too large for its score to be a finite number.")
-    return predicted
+        return answer_rows(slice(0, count))
+    parts = zip(*parallel.each(answer_rows, parallel.slices(count, piece)), strict=True)
+    return [None if each[0] is None else np.concatenate(each) for each in parts]

@@ -20,11 +20,24 @@ def upgraded(model: Any) -> dict[str, Any]:
             "scorer": _scorer(model),
             "head": _head(model),
             "training": _training(model),
-            **{name: model[name] for name in ("sample", "extent", "record")},
+            "record": upgraded_record(model["record"]),
+            **{name: model[name] for name in ("sample", "extent")},
         }
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         detail = f"Expected a whole model of version 1: {error!r:.200}."
         raise InvalidInput.at("/model", detail) from None
+
+
+def upgraded_record(record: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 tuned C and gamma alone, and chose by the mean of the folds."""
+    if (tuning := record.get("tuning")) is None:
+        return record
+    shared = {name: record["params"].get(name) for name in ("kernel", "class_weight")}
+    best, *candidates = (
+        shared | {"score": each["mean"], "margin": None, "n_support": None} | each
+        for each in (tuning["best"], *tuning["candidates"])
+    )
+    return record | {"tuning": tuning | {"best": best, "candidates": candidates}}
 
 
 def _scorer(model: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchem
 from marginline.data import GeneratorKind
 from marginline.errors import InvalidInput
 from marginline.schemas.answer import described_as
-from marginline.schemas.params import PerceptronParams, SvmParams, TuneParams
+from marginline.schemas.params import PerceptronParams, StrictFields, SvmParams, TuneParams
 
 _SCALAR = {"type": ["number", "string", "boolean", "null"]}
 _CELL = {"anyOf": [_SCALAR, {"type": "array", "items": {"type": "number"}, "minItems": 1}]}
@@ -47,11 +47,7 @@ def _examples(*examples: dict[str, Any]) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": list(examples)})
 
 
-class StrictBody(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
-
-
-class InlineDataset(StrictBody):
+class InlineDataset(StrictFields):
     """Either `X` and `y`, or `records` and `label`."""
 
     model_config = _examples(
@@ -67,7 +63,7 @@ class InlineDataset(StrictBody):
     name: Name | None = None
 
 
-class Generate(StrictBody):
+class Generate(StrictFields):
     model_config = _examples({"kind": "fixed_covariance"}, {"kind": "moons", "rows": 300})
 
     kind: GeneratorKind
@@ -80,7 +76,7 @@ class Generate(StrictBody):
 DatasetOrId = Annotated[Any, described_as(str | InlineDataset)]
 
 
-class Training(StrictBody):
+class Training(StrictFields):
     kind: ClassVar[str]  # of the job
 
     dataset: DatasetOrId = Field(description="An id, or the rows themselves")
@@ -124,7 +120,7 @@ class PerceptronTrain(PerceptronParams, Training):
     )
 
 
-class Predict(StrictBody):
+class Predict(StrictFields):
     """One of `X`, `records` and `dataset`."""
 
     model_config = _examples({"X": [[1, 2], [5, 7]]}, {"records": [{"x0": 1, "x1": 2}]})
@@ -147,7 +143,7 @@ class Predict(StrictBody):
         return self
 
 
-class Evaluate(StrictBody):
+class Evaluate(StrictFields):
     model_config = _examples({"dataset": TWO_POINTS})
 
     dataset: DatasetOrId = Field(description="An id, or the rows themselves")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from typing_extensions import TypedDict
 
-from marginline.schemas.bodies import StrictBody
+from marginline.schemas.params import StrictFields
 
 Datatype = Literal[
     "BOOL",
@@ -26,7 +26,7 @@ Datatype = Literal[
 Data = Annotated[Any, WithJsonSchema({"type": "array", "items": {}})]
 
 
-class InputTensor(StrictBody):
+class InputTensor(StrictFields):
     name: str
     shape: list[Annotated[int, Field(ge=0, lt=2**53)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
@@ -34,12 +34,12 @@ class InputTensor(StrictBody):
     data: Data = Field(default=None, description="Row by row, flat or nested")
 
 
-class RequestedOutput(StrictBody):
+class RequestedOutput(StrictFields):
     name: str
     parameters: dict[str, Any] | None = None
 
 
-class InferenceRequest(StrictBody):
+class InferenceRequest(StrictFields):
     """One tensor of rows by features, or one tensor for each feature, named after it."""
 
     model_config = ConfigDict(

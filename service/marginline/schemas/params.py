@@ -1,19 +1,57 @@
 """The settings of a fit: their ranges, defaults and meanings, declared once."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from marginline.errors import InvalidInput
 
 Positive = Annotated[float, Field(gt=0)]
 Gamma = Positive | Literal["scale"]
+Share = Annotated[float, Field(gt=0, le=1)]
+KernelName = Literal["linear", "rbf", "poly"]
 Scale = Literal["none", "auto", "standard", "minmax"]
 
+DEFAULT_FOLDS = 5
 
-class Params(BaseModel):
+
+class StrictFields(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
+
+class ErrorCosts(StrictFields):
+    false_negative: Annotated[float, Field(gt=0, le=1e15)]
+    false_positive: Annotated[float, Field(gt=0, le=1e15)]
+
+
+class ThresholdRule(StrictFields):
+    """Exactly one of these. All but `score` are chosen on out-of-fold scores."""
+
+    score: Annotated[float, Field(ge=-1e15, le=1e15)] | None = None
+    metric: Literal["f1", "accuracy", "balanced_accuracy"] | None = None
+    recall: Share | None = Field(default=None, description="The least, of the positive class")
+    precision: Share | None = Field(default=None, description="The least, of the positive class")
+    costs: ErrorCosts | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if sum(value is not None for value in vars(self).values()) != 1:
+            raise ValueError(f"Give exactly one of {', '.join(type(self).model_fields)}")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _only_that_rule(self, serialise: SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in serialise(self).items() if value is not None}
+
+
+class Params(StrictFields):
     route: ClassVar[str]  # where a request with these settings goes
 
     label: str | None = Field(
@@ -28,7 +66,7 @@ class Params(BaseModel):
     exclude: list[str] | None = Field(default=None, description="Columns to leave out")
     scale: Scale | None = Field(
         default=None,
-        description="Fitted on training rows only. By default `none` for a linear SVM, else "
+        description="Fitted on training rows only. By default `none` for a linear fit, else "
         "`auto`, which standardises numbers and leaves categories as they are. "
         "Weights and coordinates are in your own units either way",
     )
@@ -44,11 +82,33 @@ class Params(BaseModel):
     class_weight: Literal["balanced", "none"] | dict[str, Positive] | None = Field(
         default=None, description="`balanced`, or a weight for each class (1 if not given)"
     )
+    folds: int | None = Field(default=None, ge=2, le=100, description="Also cross-validate")
+    group: str | None = Field(
+        default=None, description="A column: rows with one value stay on one side of every split"
+    )
+    time: str | None = Field(
+        default=None, description="A column: every split trains on the past and scores the future"
+    )
+    weight: str | None = Field(default=None, description="A column of row weights, 0 or more")
+    threshold: ThresholdRule | None = Field(
+        default=None, description="For two classes: the score above which the answer is positive"
+    )
     seed: int = Field(default=0, ge=0, lt=2**53, description="One request gives one model")
+
+    @model_validator(mode="after")
+    def _one_way_to_split(self) -> Self:
+        if self.group is not None and self.time is not None:
+            raise InvalidInput.at("/time", "Give group or time, not both.")
+        return self
 
     @property
     def scaling(self) -> Scale:
         return self.scale or "auto"
+
+    @property
+    def fold_count(self) -> int | None:
+        is_chosen = self.threshold is not None and self.threshold.score is None
+        return self.folds or (DEFAULT_FOLDS if is_chosen else None)
 
     @property
     def held_out(self) -> float:
@@ -61,7 +121,7 @@ class Params(BaseModel):
 
 
 class KernelParams(Params):
-    kernel: Literal["linear", "rbf", "poly"] = "linear"
+    kernel: Any
     degree: int | None = Field(default=None, ge=1, le=100, description="`poly` only; default 3")
     coef0: float | None = Field(default=None, description="`poly` only; default 0")
     solver: Literal["auto", "libsvm"] = Field(
@@ -69,16 +129,18 @@ class KernelParams(Params):
     )
 
     @property
-    def scaling(self) -> Scale:
-        return self.scale or ("none" if self.kernel == "linear" else "auto")
+    def kernels(self) -> list[KernelName]:
+        return listed(self.kernel)
 
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
         for name, kernels in {"gamma": "rbf or poly", "degree": "poly", "coef0": "poly"}.items():
-            if getattr(self, name, None) is not None and self.kernel not in kernels:
+            if getattr(self, name, None) is not None and not any(
+                each in kernels for each in self.kernels
+            ):
                 raise InvalidInput.at(
                     f"/{name}",
-                    f"The {self.kernel} kernel does not use {name}. "
+                    f"The {' or '.join(self.kernels)} kernel does not use {name}. "
                     f"Leave it out, or set kernel to {kernels}.",
                 )
         return self
@@ -87,10 +149,15 @@ class KernelParams(Params):
 class SvmParams(KernelParams):
     route = "/svm/fit"
 
+    kernel: KernelName = "linear"
     C: Positive | Literal["hard"] = Field(
         default=1.0, description="The cost of a margin violation, or `hard` to allow none"
     )
     gamma: Gamma | None = Field(default=None, description="`rbf` and `poly`; default `scale`")
+
+    @property
+    def scaling(self) -> Scale:
+        return self.scale or ("none" if self.kernel == "linear" else "auto")
 
     @property
     def family(self) -> str:
@@ -112,18 +179,22 @@ class SvmParams(KernelParams):
 class TuneParams(KernelParams):
     route = "/svm/tune"
 
+    kernel: Annotated[list[KernelName], Field(min_length=1)] | KernelName = "linear"
     C: Annotated[list[Positive], Field(min_length=1)] | Positive | None = Field(
         default=None, description="Values to try; by default powers of ten"
     )
     gamma: Annotated[list[Gamma], Field(min_length=1)] | Gamma | None = Field(
         default=None, description="Values to try; by default multiples of `scale`"
     )
-    folds: int = Field(default=5, ge=2, le=100, description="Stratified")
-    metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
+    folds: int = Field(default=DEFAULT_FOLDS, ge=2, le=100)
+    metric: Literal["balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1"] = Field(
+        default="balanced_accuracy", description="Measured on all the out-of-fold scores together"
+    )
 
-    def candidate(self, C: float, gamma: Gamma | None) -> SvmParams:
-        shared = self.model_dump(include=set(KernelParams.model_fields))
-        return SvmParams(**shared, C=C, gamma=gamma)
+    def candidate(self, **choices: Any) -> SvmParams:
+        shared = self.model_dump(include=set(KernelParams.model_fields)) | {"scale": self.scaling}
+        unused = {} if choices["kernel"] == "poly" else {"degree": None, "coef0": None}
+        return SvmParams.model_validate(shared | unused | choices)
 
 
 class PerceptronParams(Params):
@@ -156,3 +227,10 @@ class PerceptronParams(Params):
     @property
     def held_out(self) -> float:
         return 0.33 if self.validation_fraction is None else self.validation_fraction
+
+
+def listed(values: Any) -> list[Any]:
+    """A field that may be one value or a list, as distinct values."""
+    if values is None:
+        return []
+    return list(dict.fromkeys(values)) if isinstance(values, list) else [values]

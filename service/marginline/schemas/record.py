@@ -18,12 +18,28 @@ class Accuracy(_Part):
     rows: int
     accuracy: float
     balanced_accuracy: float = Field(description="The mean recall of the classes that have rows")
-    confusion_matrix: list[list[int]] = Field(description="[true][predicted], as in `classes`")
+    confusion_matrix: list[list[int | float]] = Field(
+        description="[true][predicted], as in `classes`: rows, or the sum of their weights"
+    )
+
+
+class HeldOutAccuracy(Accuracy):
+    """Of two classes, the figures are the positive one's; of more, the mean over the classes."""
+
+    auc: float | None = None
+    average_precision: float | None = None
+    f1: float | None = None
+    baseline: float | None = Field(
+        default=None, description="The accuracy of always answering the largest class"
+    )
 
 
 class Metrics(_Part):
     train: Accuracy | None = None
-    validation: Accuracy | None = None
+    validation: HeldOutAccuracy | None = None
+    cross_validation: HeldOutAccuracy | None = Field(
+        default=None, description="Of all the out-of-fold scores together"
+    )
 
 
 class Solver(_Part):
@@ -41,10 +57,15 @@ class Solver(_Part):
 
 
 class Candidate(_Part):
+    kernel: str
+    class_weight: JsonValue
     C: float
     gamma: float | Literal["scale"] | None
-    scores: list[float] = Field(description="One a fold")
-    mean: float
+    score: float = Field(description="Of all the out-of-fold scores together; this decides")
+    scores: list[float | None] = Field(description="One a fold; null where it is undefined")
+    mean: float | None
+    margin: float | None = Field(description="The mean over the folds; null with a kernel")
+    n_support: float | None = Field(description="The mean over the folds")
 
 
 class Tuning(_Part):

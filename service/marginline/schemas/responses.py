@@ -11,7 +11,7 @@ from marginline.data import ColumnType, Label
 from marginline.schemas.answer import described_as
 from marginline.schemas.geometry import Margins, SampleRow, Surface
 from marginline.schemas.model import ModelThreshold, StoredModel
-from marginline.schemas.record import Accuracy, Diagnostic, Metrics, Solver
+from marginline.schemas.record import Diagnostic, Metrics, Solver
 
 
 class FieldError(BaseModel):
@@ -107,30 +107,6 @@ class Prediction(TypedDict):
             Field(description="The input columns that `?keep=` named"),
         ]
     ]
-    warnings: list[str]
-
-
-class Roc(BaseModel):
-    fpr: list[float]
-    tpr: list[float]
-
-
-class ClassEvaluation(BaseModel):
-    label: Label
-    rows: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    auc: float | None = Field(description="Of this class against the rest")
-    roc: Roc | None
-
-
-class Evaluation(Accuracy):
-    model_id: str
-    classes: list[Label]
-    by_class: list[ClassEvaluation]
-    roc: Roc | None = Field(description="For two classes; with more, see `by_class`")
-    auc: float | None = Field(description="With more than two classes, the mean over them")
     warnings: list[str]
 
 

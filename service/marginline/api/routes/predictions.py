@@ -24,8 +24,9 @@ from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import predictions as work
 from marginline.errors import InvalidInput
 from marginline.schemas.bodies import Evaluate, Predict
+from marginline.schemas.evaluation import Evaluation
 from marginline.schemas.queries import FileQuery, PredictQuery
-from marginline.schemas.responses import Evaluation, Prediction
+from marginline.schemas.responses import Prediction
 from marginline.store import Loaded
 
 Result = TypeVar("Result")

@@ -18,8 +18,7 @@ from marginline.data import (
     write_csv,
 )
 from marginline.data.read.inline import rows_of_records, table_of_rows
-from marginline.learn import metrics
-from marginline.learn.labelled import rows_to_test
+from marginline.learn.evaluation import evaluate
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.model.heads.classifiers import Predicted
@@ -192,13 +191,7 @@ def evaluate_dataset(
 
 
 def evaluate_table(model: Model, table: Table, model_id: str, limits: Limits) -> bytes:
-    limits.check("max_cells", table.rows * len(model.head.classes), "scores")
-    rows, warnings = rows_to_test(
-        table, model.head.label, model.head.classes, model.encoder, limits
-    )
-    evaluation = metrics.evaluate(model, rows)
-    evaluation["warnings"] += warnings
-    return to_json({"model_id": model_id, **evaluation})
+    return to_json(evaluate(model, table, model_id, limits))
 
 
 def _as_known(model: Model, table: Table, dataset_id: str) -> Table:

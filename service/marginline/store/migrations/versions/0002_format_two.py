@@ -13,6 +13,7 @@ from alembic import op
 from sqlalchemy import TableClause, column, select, table
 
 from marginline.data.names import Names
+from marginline.model.version1 import upgraded_record
 
 revision = "0002"
 down_revision = "0001"
@@ -63,11 +64,14 @@ def _upgraded_dataset(dataset: Document) -> Document:
 
 def _upgraded_model(model: Document) -> Document:
     threshold = {"score": 0.0, "probability": 0.5 if model["kind"] == "perceptron" else None}
-    return model | {
+    metrics = model["metrics"] | {"cross_validation": None}
+    if metrics["validation"] is not None:
+        metrics["validation"] |= dict.fromkeys(("auc", "average_precision", "f1", "baseline"))
+    return upgraded_record(model) | {
         "diagnostics": [],
         "units": {},
         "threshold": threshold if len(model["classes"]) == 2 else None,
-        "metrics": model["metrics"] | {"cross_validation": None},
+        "metrics": metrics,
     }
 
 
