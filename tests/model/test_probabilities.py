@@ -88,3 +88,9 @@ def test_pooling_moves_probabilities_as_little_as_it_can():
         assert new[order] == pytest.approx(isotonic_regression(old[order]).x, abs=1e-8)
     agreed = before.argmax(axis=1) == 0
     assert (after[agreed] == before[agreed]).all()
+
+
+def test_the_largest_finite_scores_still_elect_a_class():
+    codes, scores, _ = OneAgainstOne("y", (0, 1, 2)).predict(np.full((1, 3), 1.7e308))
+    assert codes.tolist() == [2]
+    assert scores[0] == pytest.approx([-1 / 3, 1, 2 + 1 / 3])

@@ -167,7 +167,7 @@ class OneAgainstOne(Classifier):
         identity = np.eye(len(self.classes))
         sides = identity[positive] - identity[negative]
         votes = (separator_scores > 0) @ sides + np.bincount(negative, minlength=len(identity))
-        sums = separator_scores @ sides
+        sums = separator_scores.clip(-1e300, 1e300) @ sides  # so that no sum overflows
         scores: Floats = votes + sums / (3 * (np.abs(sums) + 1))
         return scores
 
