@@ -101,7 +101,7 @@ def test_no_boundary(client):
     assert (lines["weights"], lines["margin"]) == ([0, 0], None)
     assert [lines[line] for line in LEVELS] == [[], [], []]
     assert "no boundary" in answer["warnings"][0]
-    assert "no boundary" in model["warnings"][0]
+    assert any("no boundary" in warning for warning in model["warnings"])
     hard = client.post("/svm/fit", json={"dataset": labelled(corners), "C": "hard"})
     assert "separ" in refused(hard)
 

@@ -61,7 +61,8 @@ def test_the_commonest_terms_are_kept(monkeypatch):
 )
 def test_text_is_the_feature_if_there_is_no_other(client, good, bad, joiner):
     model = fit(client, {"records": reviews(good, bad, joiner=joiner)})
-    assert (model["features"], model["diagnostics"]) == (["note"], [])
+    assert model["features"] == ["note"]
+    assert [each["code"] for each in model["diagnostics"]] == ["not_validated"]
     assert predict(client, model, X=[[good.upper()], [bad]])["labels"] == ["good", "bad"]
 
 
@@ -70,7 +71,8 @@ def test_beside_other_features_text_is_left_out_until_it_is_included(client):
         each | {"size": row % 7, "plan": "ab"[row % 3 > 0]} for row, each in enumerate(reviews())
     ]
     request = {"dataset": {"records": records}, "C": 10}
-    [diagnostic] = ok(client.post("/svm/fit", json=request))["diagnostics"]
+    diagnostic, guessing, *_ = ok(client.post("/svm/fit", json=request))["diagnostics"]
+    assert guessing["code"] == "no_better_than_guessing"
     assert (diagnostic["code"], diagnostic["columns"]) == ("text_left_out", ["note"])
     model = ok(client.post("/svm/fit", json=request | diagnostic["fix"]["fields"]))
     assert model["metrics"]["train"]["accuracy"] == 1

@@ -1,13 +1,14 @@
 """The order of a job's steps. `train` itself computes nothing, so the server can run it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Generic, NamedTuple
 
 from marginline.data import Table
 from marginline.learn.assembly import model_of
 from marginline.learn.cross_validation import FoldResult, cross_validate
+from marginline.learn.diagnostics import diagnose
 from marginline.learn.learner import Fitted, learn
 from marginline.learn.learners import learner_for
 from marginline.learn.refit import may_be_refitted, unless_guessing
@@ -64,7 +65,8 @@ class _Fit(Generic[Result]):
         first = Fitted(data, self.params, learner_for(self.params, data).assemble(solved))
         fitted = unless_guessing(first, lambda params: _fit_whole(given, params))
         model = model_of(fitted, [fold.scored for fold in self.folds], self.tuning)
-        return self.deliver(model)
+        found = diagnose(model, fitted.data, self.requested)
+        return self.deliver(replace(model, record=model.record.noting(*found)))
 
 
 class _Started(NamedTuple, Generic[Result]):
