@@ -37,11 +37,13 @@ def next_steps(
     params: TuneParams, best: Candidate, tried: Sequence[Candidate]
 ) -> list[dict[str, Any]]:
     """Changes to the best settings, past each end of a default grid where the score still rises."""
+    if params.C is not None or params.gamma is not None:
+        return []
     steps = []
     for name, factor in _STEPS.items():
         fixed = {"kernel", "class_weight", *_STEPS} - {name}
         line = [each for each in tried if all(getattr(each, f) == getattr(best, f) for f in fixed)]
-        if getattr(params, name) is not None or len(line) < 2:
+        if len(line) < 2:
             continue
         line.sort(key=lambda each: getattr(each, name))
         for end, neighbour, step in ((line[0], line[1], 1 / factor), (line[-1], line[-2], factor)):

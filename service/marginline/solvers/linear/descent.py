@@ -14,6 +14,7 @@ from marginline.solvers.certificate import LINEAR_TOLERANCE
 from marginline.solvers.linear.finish import forgiving_gap
 from marginline.solvers.linear.mirrored import stored_rows
 from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
+from marginline.solvers.linear.sparse import Indices, Starts
 from marginline.solvers.linear.sweep import Multipliers, coast, squared_lengths, sweep
 
 _STIFFNESS = 0.005  # k, as a share of the mean |x|²
@@ -27,12 +28,13 @@ _LEAST_ANSWER = 0.1  # of the bias's move, in the worst violation
 _PLAIN_SWEEPS, _EASY_SWEEPS = 5, 60
 
 
-class Descent:
+class CoordinateDescent:
     """The state between sweeps. `work` counts the rows read."""
 
     def __init__(self, problem: LinearProblem, start: Attempt | None, progress: StepCounter):
         rows = problem.rows
-        self._problem, self._progress, self._cells = problem, progress, stored_rows(rows).by_rows()
+        self._problem, self._progress = problem, progress
+        self._cells: tuple[Starts, Indices | None, Floats] = stored_rows(rows).by_rows()
         squares = np.resize(squared_lengths(self._cells[0], self._cells[2]), rows.count)
         self._stiffness = max(_STIFFNESS * squares.mean(), _LEAST_PULL / problem.costs.sum())
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from marginline.solvers.linear.categories import category_columns
-from marginline.solvers.linear.descent import Descent
+from marginline.solvers.linear.descent import CoordinateDescent
 from marginline.solvers.linear.finish import solve_exactly
 from marginline.solvers.linear.interior import Start
 from marginline.solvers.linear.mirrored import stored_rows
@@ -32,7 +32,7 @@ def solve_by_best_method(
     if not _suits_descent(rows):
         return solve_rows(problem, progress, start.plane if start else None)
 
-    descent, least = Descent(problem, start, progress), _LEAST_PASSES * rows.count
+    descent, least = CoordinateDescent(problem, start, progress), _LEAST_PASSES * rows.count
     allowed = float(least)
     while True:
         attempt = descent.advance(allowed - descent.work)

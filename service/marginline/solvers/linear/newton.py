@@ -56,7 +56,7 @@ def reads_per_step(rows: SignedRows, count: int) -> float:
     stored = stored_rows(rows)
     side = min(count, stored.width)
     if isinstance(stored, DenseRows):
-        return count * side / 16 + side**3 / stored.width / 40
+        return float(count * side / 16 + side**3 / stored.width / 40)
     if stored.width > _LARGEST_SQUARE and count > _QUICK_SQUARE:
         return count * _USUAL_GRADIENT_STEPS
     length = len(stored.values) / stored.count
