@@ -5,13 +5,14 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, files, fits, load, routes, serving, wide
+from benchmarks import cluster, expert, files, fits, load, routes, serving, wide
 
 SECTIONS = {
     "linear": fits.linear,
     "small": fits.small,
     "rbf": fits.rbf,
     "perceptron": fits.perceptron,
+    "expert": expert.tuning,
     "wide": wide.linear,
     "text": wide.text,
     "wide-rbf": wide.rbf,

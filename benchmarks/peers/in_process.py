@@ -1,5 +1,6 @@
 """The solver peers, with their default settings. This runs in the peers' own environment."""
 
+import io
 import json
 import pickle
 import statistics
@@ -7,10 +8,15 @@ import sys
 import time
 
 import numpy as np
+import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import SGDClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 
@@ -48,6 +54,40 @@ def tuned_text(texts, y, test_texts, y_test, costs):
     search = GridSearchCV(LinearSVC(loss="hinge"), {"C": costs}, n_jobs=-1)
     search.fit(np.eye(10), np.arange(10) % 2)  # start its workers
     return _fit_and_score(make_pipeline(_words_and_pairs(), search), texts, y, test_texts, y_test)
+
+
+def expert(training, held_out, texts, jobs=-1):
+    """A pipeline tuned on CSV whose label is `y`. Only the search is timed, not calibration."""
+    X, X_test = (pd.read_csv(io.BytesIO(content)) for content in (training, held_out))
+    y = X.pop("y")
+    counts = y.value_counts()
+    are_even = counts.max() < 1.25 * counts.min()  # then weights would only double its work
+    grid = {
+        "linearsvc__C": [0.001, 0.01, 0.1, 1, 10, 100],
+        "linearsvc__class_weight": [None] if are_even else [None, "balanced"],
+    }
+    shared = {"cv": StratifiedKFold(5, shuffle=True, random_state=0), "n_jobs": jobs}
+    GridSearchCV(LinearSVC(), {"C": [1, 2]}, **shared).fit(np.eye(10), np.arange(10) % 2)  # warm
+    pipeline = make_pipeline(_encoding(X, texts), LinearSVC(random_state=0))
+    search = GridSearchCV(pipeline, grid, scoring="balanced_accuracy", **shared)
+    seconds, _ = timed(lambda: search.fit(X, y))
+    calibrated = CalibratedClassifierCV(search.best_estimator_, **shared).fit(X, y)
+    return {
+        "seconds": seconds,
+        "labels": search.predict(X_test).tolist(),
+        "scores": search.decision_function(X_test).tolist(),
+        "probabilities": calibrated.predict_proba(X_test).tolist(),
+    }
+
+
+def _encoding(X, texts):
+    numbers = list(X.select_dtypes("number"))
+    categories = [name for name in X if name not in (*numbers, *texts)]
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (OneHotEncoder(handle_unknown="ignore"), categories),
+        *((_words_and_pairs(), name) for name in texts),
+    )
 
 
 def _words_and_pairs():
