@@ -26,7 +26,7 @@ class Task(NamedTuple):
 TASKS = {
     "bank": Task("y", dropped=("duration",)),  # a call's length is not known before the call
     "mammography": Task(None),
-    "titanic_raw": Task("survived", dropped=("name",)),  # tuning would leave it out anyway
+    "titanic_raw": Task("survived", dropped=("name", "ticket", "cabin")),  # read as free text
     "pima": Task(None),
     "spambase": Task("spam", dropped=("test",)),
     "sms_spam": Task("type", texts=("text",)),
