@@ -7,7 +7,7 @@ from benchmarks.peers.in_process import expert
 from tests.api.calls import ok, upload
 
 
-@pytest.mark.parametrize("name", ["bank", "mammography", "pima"])
+@pytest.mark.parametrize("name", ["bank", "mammography", "pima", "spambase", "titanic_raw"])
 def test_auc_balanced_accuracy_and_log_loss_meet_their_targets(client, data, name):
     split = every_third_held_out(data, name)
     model = ok(client.post("/svm/tune", json={"dataset": upload(client, split.training)["id"]}))

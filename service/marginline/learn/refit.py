@@ -6,12 +6,11 @@ from typing import Any
 
 from marginline.errors import InvalidInput
 from marginline.learn import metrics
+from marginline.learn.diagnostics import guessing_mark
 from marginline.learn.learner import Fitted
 from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Diagnostic
 
-# Of the way from chance to a balanced accuracy of 1.
-_LEAST_SHARE = 0.2
 _LEAST_GAIN = 0.05
 _CHOICES = {"C", "scale", "class_weight"}
 
@@ -24,7 +23,7 @@ def may_be_refitted(params: Params) -> bool:
 def unless_guessing(first: Fitted, fit: Callable[[Params], Fitted]) -> Fitted:
     """`first`, or a better fit if its settings were all defaults and it is hardly above chance."""
     params, classes = first.params, len(first.data.classes)
-    mark = (1 + _LEAST_SHARE * (classes - 1)) / classes
+    mark = guessing_mark(classes)
     if not may_be_refitted(params) or (before := _score(first)) >= mark:
         return first
     attempts: list[dict[str, Any]] = [] if params.scaling == "auto" else [{"scale": "auto"}]

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from marginline.errors import InvalidInput
 from marginline.learn import metrics
 from marginline.learn.cross_validation import FoldResult, cross_validate
@@ -14,6 +16,7 @@ from marginline.schemas.record import Candidate, Tuning
 from marginline.solvers.solution import Report
 
 _MOST_GROWTH = 4  # rounds
+_CLEARLY_HIGHER_AUC = 0.02
 
 
 class Tuned(NamedTuple):
@@ -35,6 +38,8 @@ def tune(params: TuneParams, workers: Workers) -> Tuned:
         new = [best_params.model_copy(update=step) for step in next_steps(params, best, candidates)]
         if not new or len(tried) + len(new) > most:
             break
+    if "metric" not in params.model_fields_set:
+        best, best_params, best_folds = tried[candidates.index(_best_ranking(best, candidates))]
     tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=candidates)
     return Tuned(best_params, best_folds, tuning)
 
@@ -57,7 +62,8 @@ def _judge(
 
 
 def _candidate(metric: str, params: SvmParams, folds: list[FoldResult]) -> Candidate:
-    score = metrics.figure(metric, folds[0].head, pooled([fold.scored for fold in folds]))
+    head, out_of_fold = folds[0].head, pooled([fold.scored for fold in folds])
+    score = metrics.figure(metric, head, out_of_fold)
     if score is None:
         raise InvalidInput.at(
             "/metric", f"The held-out rows are too few or too alike for {metric}."
@@ -68,9 +74,23 @@ def _candidate(metric: str, params: SvmParams, folds: list[FoldResult]) -> Candi
         score=score,
         scores=scores,
         mean=metrics.mean(scores),
+        auc=metrics.figure("roc_auc", head, out_of_fold) if len(head.classes) == 2 else None,
         margin=metrics.mean(fold.margin for fold in folds),
         n_support=metrics.mean(fold.n_support for fold in folds),
     )
+
+
+def _best_ranking(top: Candidate, candidates: list[Candidate]) -> Candidate:
+    """`top`, unless one that is within its standard error ranks the rows clearly better.
+
+    A hinge's optimum may rest on one category: the labels are then good, and the scores no use.
+    """
+    scores = [each for each in top.scores if each is not None]
+    if top.auc is None or len(scores) < 2:
+        return top
+    least = top.score - np.std(scores, ddof=1) / np.sqrt(len(scores))
+    rival = max((each for each in candidates if each.score >= least), key=lambda c: c.auc or 0)
+    return rival if (rival.auc or 0) >= top.auc + _CLEARLY_HIGHER_AUC else top
 
 
 def _rank(result: Candidate) -> tuple[float, bool, float, float]:

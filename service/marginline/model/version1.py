@@ -34,7 +34,7 @@ def upgraded_record(record: dict[str, Any]) -> dict[str, Any]:
         return record
     shared = {name: record["params"].get(name) for name in ("kernel", "class_weight")}
     best, *candidates = (
-        shared | {"score": each["mean"], "margin": None, "n_support": None} | each
+        shared | {"score": each["mean"], "auc": None, "margin": None, "n_support": None} | each
         for each in (tuning["best"], *tuning["candidates"])
     )
     return record | {"tuning": tuning | {"best": best, "candidates": candidates}}

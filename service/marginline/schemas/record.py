@@ -64,6 +64,7 @@ class Candidate(_Part):
     score: float = Field(description="Of all the out-of-fold scores together; this decides")
     scores: list[float | None] = Field(description="One a fold; null where it is undefined")
     mean: float | None
+    auc: float | None = Field(description="Of two classes, on all the out-of-fold scores together")
     margin: float | None = Field(description="The mean over the folds; null with a kernel")
     n_support: float | None = Field(description="The mean over the folds")
 

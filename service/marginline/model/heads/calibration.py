@@ -7,6 +7,8 @@ import numpy as np
 from marginline.model.consistency import require, require_shape
 from marginline.numerics.arrays import Floats
 
+_SUREST = 16.0  # log odds: about nine million to one
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
@@ -16,9 +18,9 @@ class Calibration:
     offsets: Floats
 
     def log_odds(self, separator_scores: Floats) -> Floats:
-        """Finite, however large the scores."""
+        """Never quite certain: a score far beyond those that were seen is no more evidence."""
         with np.errstate(over="ignore"):
-            return np.nan_to_num(separator_scores * self.slopes + self.offsets)
+            return (separator_scores * self.slopes + self.offsets).clip(-_SUREST, _SUREST)
 
     def check(self, separators: int) -> None:
         require_shape(self.slopes, (separators,), "head/calibration/slopes")
