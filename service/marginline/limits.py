@@ -26,11 +26,11 @@ class Limits(BaseModel):
     max_candidates: int = Field(400, gt=0, description="Combinations of C and gamma in a tuning")
     max_preview_rows: int = Field(5000, gt=0, description="Rows in a preview")
 
-    def check(self, limit: str, amount: int, what: str) -> None:
+    def check(self, limit: str, amount: int, what: str, advice: str = "Send less") -> None:
         """Refuse an `amount` of `what` (a plural, such as "rows") that is past the named limit."""
         allowed = getattr(self, limit)
         if amount > allowed:
             raise TooLarge(
                 f"Too many {what}: {amount:,}, and the limit is {allowed:,}. "
-                f"Send less, or raise MARGINLINE_{limit.upper()}."
+                f"{advice}, or raise MARGINLINE_{limit.upper()}."
             )

@@ -40,11 +40,14 @@ from marginline.numerics.statistics import row_slices
 
 FORMAT_VERSION = 2
 
+_AS_A_MEASURE = 'To predict it as a number, send "task": "regress" to /svm/fit or /svm/tune'
+
 
 class Labels(NamedTuple):
-    name: str
-    classes: tuple[Label, ...]  # sorted
-    codes: Ints  # (rows,), indexes into the classes; -1 for a row with no label
+    name: str | None
+    classes: tuple[Label, ...]  # sorted; none where the label is a measure, or is not needed
+    codes: Ints  # (rows,), indexes into the classes, or else 0; -1 for a row with no label
+    values: Floats | None = None  # (rows,), of a measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,18 +174,23 @@ class Table:
         parallel.each(fill, row_slices(*X.shape))
         return X
 
-    def labels(self, name: str | None, limits: Limits) -> Labels:
+    def label_position(self, name: str | None, limits: Limits) -> int:
+        """Of the named column, or else of the table's own label."""
         name = self.label if name is None else name
         if name is None:
             raise InvalidInput(
                 "The dataset has no label. Name the column to predict with `label`; "
                 f"the candidates are {listing(self._label_candidates(limits))}."
             )
-        position = self.index.require(name, "to use as the label")
+        return self.index.require(name, "to use as the label")
+
+    def labels(self, name: str | None, limits: Limits) -> Labels:
+        position = self.label_position(name, limits)
         name, column = self.names[position], self.column_at(position)
         levels = of_one_type(name, column.levels)
         classes = sorted(set(levels))
-        limits.check("max_classes", len(classes), f"classes in column {shown(name)}")
+        advice = _AS_A_MEASURE if self.type_at(position) == "number" else "Send less"
+        limits.check("max_classes", len(classes), f"classes in column {shown(name)}", advice)
         codes = {value: code for code, value in enumerate(classes)}
         by_level = [codes[level] for level in levels]
         return Labels(name, tuple(classes), recoded(column.codes, by_level).astype(np.int64))
@@ -304,13 +312,15 @@ class Table:
         return dense(self.block[:, slot : slot + 1])[:, 0]
 
     def _label_candidates(self, limits: Limits) -> list[str]:
-        """Columns with few enough values, the fewest first."""
+        """Columns with few enough values, the fewest first; then the last, if it is a measure."""
         sample = np.sort(dense(self.block[:SAMPLE_ROWS, :SAMPLE_ROWS]), axis=0)
         distinct = 1 + (sample[1:] > sample[:-1]).sum(axis=0)
         counts = dict(zip(np.flatnonzero(self.slots >= 0), distinct, strict=False))
         counts |= {at: len(each.levels) for at, each in self.coded.items() if self.slots[at] < 0}
         fitting = sorted((n, at) for at, n in counts.items() if 1 < n <= limits.max_classes)
-        return [self.names[at] for _, at in fitting] or list(self.names)
+        names = [self.names[at] for _, at in fitting] or list(self.names)
+        is_measure = self.slots[-1] >= 0 and self.names[-1] not in names
+        return [*names, self.names[-1]] if is_measure else names
 
 
 def _is_plain_integer(level: Label) -> bool:

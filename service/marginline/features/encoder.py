@@ -68,7 +68,7 @@ class Encoder:
     def learn(
         cls,
         table: Table,
-        label: str,
+        label: str | None,
         positions: Ints,
         rows: Ints | None,
         missing: Missing,

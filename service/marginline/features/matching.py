@@ -27,13 +27,13 @@ class Source:
     units_row: dict[str, str]  # by feature
 
     @classmethod
-    def of(cls, table: Table, positions: Ints, label: str) -> Self:
+    def of(cls, table: Table, positions: Ints, label: str | None) -> Self:
         names, origin = table.names, table.origin
         nameless = [] if origin.positional else sorted(origin.nameless)
         made_up = tuple(names[at] for at in compress(nameless, np.isin(nameless, positions)))
         units_row = _units_row(origin, (names[at] for at in positions), positions)
-        label_at, sparse = table.index.exact[label], is_sparse(table.block)
-        return cls(len(names), positions, label_at, sparse, made_up, units_row)
+        label_at = None if label is None else table.index.exact[label]
+        return cls(len(names), positions, label_at, is_sparse(table.block), made_up, units_row)
 
 
 class Reading(NamedTuple):
@@ -51,7 +51,7 @@ class Match(NamedTuple):
     warnings: list[str]
 
 
-def match(table: Table, features: Sequence[str], label: str, source: Source) -> Match:
+def match(table: Table, features: Sequence[str], label: str | None, source: Source) -> Match:
     origin = table.origin
     sparse = source.sparse and is_sparse(table.block)
     reading = locate(table.index, origin, features, source, absent_is_zero=sparse)
@@ -59,7 +59,7 @@ def match(table: Table, features: Sequence[str], label: str, source: Source) -> 
     warnings = _unknown_indexes(table, reading.positions, source) if sparse else []
     own = None if table.label is None else table.index.exact[table.label]
     if not origin.positional:
-        named = table.index.find(label)
+        named = None if label is None else table.index.find(label)
         labels = [None if named in origin.nameless else named, own]
     elif origin.is_matrix:
         labels = [reading.label, own]

@@ -27,14 +27,13 @@ def choose_features(
     reserved: Sequence[str] = (),
 ) -> Choice:
     """The `reserved` columns give each row's group, time or weight, and are never features."""
-    target = table.index.exact[labels.name]
+    targets = [] if labels.name is None else [table.index.exact[labels.name]]
     excluded = {table.index.require(name, "to exclude") for name in exclude}
     set_aside = {
         table.index.require(name, "to use as `group`, `time` or `weight`") for name in reserved
     }
-    roles = dict.fromkeys(set_aside, "the `group`, `time` or `weight` column") | {
-        target: "the label"
-    }
+    roles = dict.fromkeys(set_aside, "the `group`, `time` or `weight` column")
+    roles |= dict.fromkeys(targets, "the label")
     included = _named(table, include, "include", roles)
     if both := [table.names[at] for at in included if at in excluded]:
         raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
@@ -64,7 +63,7 @@ def choose_features(
         why = [why_left_out(reason, names) for reason, names in left_out.items()]
         raise InvalidInput(" ".join([problem, *warnings, *why]))
     # How a column was read matters to whoever reads only the model.
-    noted = [target, *chosen[np.isin(chosen, [*table.coded, *table.units])]]
+    noted = [*targets, *chosen[np.isin(chosen, [*table.coded, *table.units])]]
     about = tuple(f"Column {shown(table.names[at])} " for at in noted)
     warnings += [warning for warning in table.warnings if warning.startswith(about)]
     return Choice(chosen, left_out, warnings)

@@ -3,7 +3,8 @@
 The server imports this package to plan jobs, so compiled code is imported only where it is called.
 """
 
+from marginline.learn.tasks import evaluate
 from marginline.learn.training import fit, train
-from marginline.learn.training_set import TrainingInput
+from marginline.learn.training_input import TrainingInput
 
-__all__ = ["TrainingInput", "fit", "train"]
+__all__ = ["TrainingInput", "evaluate", "fit", "train"]

@@ -1,7 +1,6 @@
 """From what was learnt to a whole model, with a sample of its data and the record of its fit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import scipy.sparse
@@ -9,16 +8,12 @@ import scipy.sparse
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
 from marginline.features.numbers import Numbers
-from marginline.learn import metrics, split
+from marginline.learn import split
 from marginline.learn.learner import Fitted
-from marginline.learn.platt import calibration
-from marginline.learn.scored import Scored, pooled, score_held_out
-from marginline.learn.threshold import choose_threshold
+from marginline.learn.scored import Scored, pooled
+from marginline.learn.tasks import TASKS
 from marginline.model import Extent, Model, Rows
-from marginline.model.heads import Head
-from marginline.model.heads.classifiers import Binary
 from marginline.numerics.arrays import Matrix, is_sparse
-from marginline.schemas.params import Params
 from marginline.schemas.record import Metrics, Record, Tuning
 
 MAX_SAMPLE_ROWS = 2000
@@ -37,38 +32,28 @@ def model_of(fitted: Fitted, folds: Sequence[Scored], tuning: Tuning | None) -> 
         raise InvalidInput(
             "In these units the model overflows double precision. Bring the features nearer to 1."
         )
+    task = TASKS[data.task]
     out_of_fold, validation = pooled(folds) if folds else None, None
     if data.validation:
-        validation = score_held_out(
+        validation = task.score_held_out(
             learnt.scorer, learnt.head, data.validation, data.validation_weights
         )
-    head = _adjusted(learnt.head, params, out_of_fold, validation)
+    head = task.adjusted(learnt.head, params, out_of_fold, validation)
     figures = Metrics(
-        train=metrics.accuracy(head, fitted.scored),
-        validation=validation and metrics.held_out_accuracy(head, validation),
-        cross_validation=out_of_fold and metrics.held_out_accuracy(head, out_of_fold),
+        train=task.figures(head, fitted.scored),
+        validation=validation and task.held_out_figures(head, validation),
+        cross_validation=out_of_fold and task.held_out_figures(head, out_of_fold),
     )
     record = _record(fitted, figures, tuning, len(folds))
     sample = _sample(parts, params.seed)
     return Model(data.encoder, learnt.scorer, head, learnt.training, sample, extent, record)
 
 
-def _adjusted(
-    head: Head, params: Params, out_of_fold: Scored | None, validation: Scored | None
-) -> Head:
-    """With what held-out scores add. Validation rows never move a label, so stay a fair test."""
-    if (held_out := out_of_fold or validation) and not head.sigmoid:
-        head = replace(head, calibration=calibration(head, held_out))
-    if params.threshold and isinstance(head, Binary):
-        head = replace(head, threshold=choose_threshold(params.threshold, out_of_fold))
-    return head
-
-
 def _record(fitted: Fitted, figures: Metrics, tuning: Tuning | None, scored_folds: int) -> Record:
     data, params, learnt = fitted.data, fitted.params, fitted.learnt
     defaults = {
         "label": data.label,
-        "scale": params.scaling,
+        "scale": data.scale,
         "validation_fraction": params.held_out,
         "folds": params.fold_count,
     }
@@ -105,6 +90,7 @@ def _sample(parts: list[Rows], seed: int) -> Rows:
         else np.concatenate(matrices),
         np.concatenate([piece.codes for piece in pieces]),
         np.concatenate([piece.held_out for piece in pieces]),
+        None if pieces[0].values is None else np.concatenate([piece.values for piece in pieces]),
     )
     return joined.take(np.argsort(joined.numbers, kind="stable"))
 

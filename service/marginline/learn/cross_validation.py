@@ -9,8 +9,8 @@ from marginline.errors import InvalidInput
 from marginline.learn import metrics
 from marginline.learn.learner import report_share
 from marginline.learn.learners import learner_for
-from marginline.learn.scored import Scored, score_held_out
-from marginline.learn.training_set import TrainingInput
+from marginline.learn.scored import Scored
+from marginline.learn.training_input import TrainingInput
 from marginline.learn.workers import CALLS_A_WORKER, Workers, shares
 from marginline.model.heads import Head
 from marginline.schemas.params import Params
@@ -69,7 +69,9 @@ def _score_fold(
         learner = learner_for(family[0], data)
         for learnt in learner.learn_family(family, report_share(report, done, len(families))):
             scorer, head, training = learnt.scorer, learnt.head, learnt.training
-            scored = score_held_out(scorer, head, data.validation, data.validation_weights)
-            margin = metrics.mean(training.margins(scorer))
+            scored = rows.task.score_held_out(
+                scorer, head, data.validation, data.validation_weights
+            )
+            margin = metrics.mean(head.margins(training.margins(scorer)))
             results.append(FoldResult(head, scored, margin, sum(training.counts())))
     return results

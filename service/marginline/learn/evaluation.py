@@ -1,28 +1,21 @@
-"""A model measured on another table, class by class."""
+"""Scored rows measured class by class, with their curves."""
 
 import numpy as np
 
-from marginline.data import Table
 from marginline.errors import listing
 from marginline.learn import metrics
 from marginline.learn.curves import Curve
-from marginline.learn.labelled import rows_to_test
-from marginline.learn.scored import score
-from marginline.limits import Limits
-from marginline.model import Model
+from marginline.learn.scored import Scored
+from marginline.model.heads import Head
 from marginline.schemas.evaluation import ClassEvaluation, Evaluation, PrecisionRecall, Ranking, Roc
 
 MAX_CURVE_POINTS = 1000
 
 
-def evaluate(model: Model, table: Table, model_id: str, limits: Limits) -> Evaluation:
-    head = model.head
-    limits.check("max_cells", table.rows * len(head.classes), "scores")
-    rows, warnings = rows_to_test(table, head.label, head.classes, model.encoder, limits)
-    scored = score(model.scorer, head, rows, None)
+def by_class(head: Head, scored: Scored, model_id: str, warnings: list[str]) -> Evaluation:
     accuracy = metrics.accuracy(head, scored)
     counts = np.array(accuracy.confusion_matrix)
-    by_class = [
+    classes = [
         ClassEvaluation(
             label=label,
             rows=counts[code].sum(),
@@ -33,17 +26,17 @@ def evaluate(model: Model, table: Table, model_id: str, limits: Limits) -> Evalu
         )
         for code, label in enumerate(head.classes)
     ]
-    judged = [by_class[code] for code in metrics.judged_classes(head)]
+    judged = [classes[code] for code in metrics.judged_classes(head)]
     return Evaluation(
         model_id=model_id,
         classes=list(head.classes),
         **vars(accuracy),
-        by_class=by_class,
+        by_class=classes,
         auc=metrics.mean(each.auc for each in judged),
         average_precision=metrics.mean(each.average_precision for each in judged),
         roc=judged[0].roc if len(judged) == 1 else None,
         precision_recall=judged[0].precision_recall if len(judged) == 1 else None,
-        warnings=_why_null(by_class) + warnings,
+        warnings=_why_null(classes) + warnings,
     )
 
 

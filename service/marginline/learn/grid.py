@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from marginline.learn.svm import scale_gamma
-from marginline.learn.training_set import TrainingInput
+from marginline.learn.training_input import TrainingInput
 from marginline.schemas.params import SvmParams, TuneParams, listed
 from marginline.schemas.record import Candidate
 
@@ -56,7 +56,7 @@ def _class_weights(given: TrainingInput, params: TuneParams) -> list[Any]:
     if params.class_weight is not None:
         return [params.class_weight]
     rows = given.select(params).training_part()
-    sizes = np.bincount(rows.codes, rows.weights)
+    sizes = np.bincount(rows.codes, rows.weights)  # just one, where there are no classes
     return ["none", "balanced"] if sizes.max() > _UNEVEN * sizes.min() else [None]
 
 

@@ -41,7 +41,8 @@ class Fitted:
         data, learnt = self.data, self.learnt
         if learnt.train_scores is None:
             return score(learnt.scorer, learnt.head, data.train, data.weights)
-        return Scored(data.train.codes, data.weights, learnt.head.scores(learnt.train_scores))
+        scores = learnt.head.scores(learnt.train_scores)
+        return Scored(data.train.codes, data.train.values, data.weights, scores)
 
 
 class Learner(Protocol):

@@ -38,13 +38,6 @@ def held_out_accuracy(head: Head, scored: Scored) -> HeldOutAccuracy:
     )
 
 
-def figure(metric: str, head: Head, scored: Scored) -> float | None:
-    """The one that a tuning names. None where these rows do not define it."""
-    figures = accuracy if metric in Accuracy.model_fields else held_out_accuracy
-    value: float | None = getattr(figures(head, scored), metric.removeprefix("roc_"))
-    return value
-
-
 def confusion(head: Head, scored: Scored) -> Counts:
     """Rows, or their weights, indexed [true][predicted]."""
     classes = len(head.classes)

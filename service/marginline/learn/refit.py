@@ -6,7 +6,7 @@ from typing import Any
 
 from marginline.errors import InvalidInput
 from marginline.learn import metrics
-from marginline.learn.diagnostics import guessing_mark
+from marginline.learn.diagnostics.classes import guessing_mark
 from marginline.learn.learner import Fitted
 from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Diagnostic
@@ -16,15 +16,16 @@ _CHOICES = {"C", "scale", "class_weight"}
 
 
 def may_be_refitted(params: Params) -> bool:
-    stated = any(getattr(params, name) for name in params.model_fields_set & _CHOICES)
-    return isinstance(params, SvmParams) and not stated
+    is_classifier = isinstance(params, SvmParams) and params.task in (None, "classify")
+    return is_classifier and not params.stated() & _CHOICES
 
 
 def unless_guessing(first: Fitted, fit: Callable[[Params], Fitted]) -> Fitted:
     """`first`, or a better fit if its settings were all defaults and it is hardly above chance."""
     params, classes = first.params, len(first.data.classes)
-    mark = guessing_mark(classes)
-    if not may_be_refitted(params) or (before := _score(first)) >= mark:
+    if not classes or not may_be_refitted(params):
+        return first
+    if (before := _score(first)) >= (mark := guessing_mark(classes)):
         return first
     attempts: list[dict[str, Any]] = [] if params.scaling == "auto" else [{"scale": "auto"}]
     if classes == 2:

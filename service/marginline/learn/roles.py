@@ -12,7 +12,7 @@ from marginline.schemas.params import Params
 _LARGEST_WEIGHT = 1e15
 
 
-def reserved(table: Table, params: Params, label: str) -> list[str]:
+def reserved(table: Table, params: Params, label: str | None) -> list[str]:
     """Their names, as they are not features."""
     names = []
     for role in ("weight", "group", "time"):

@@ -13,6 +13,7 @@ from marginline.numerics.arrays import Floats, Ints
 
 class Scored(NamedTuple):
     codes: Ints  # the true classes
+    values: Floats | None  # or a regression's labels
     weights: Floats | None
     scores: Floats  # as a prediction has them
     own_scores: Floats | None = None  # those of the separators that each row's class is part of
@@ -22,7 +23,7 @@ def score(scorer: Scorer, head: Head, rows: Rows, weights: Floats | None) -> Sco
     def piece(separator_scores: Floats, which: slice) -> tuple[Floats]:
         return (head.scores(separator_scores),)
 
-    return Scored(rows.codes, weights, *in_pieces(scorer, rows.X, piece))
+    return Scored(rows.codes, rows.values, weights, *in_pieces(scorer, rows.X, piece))
 
 
 def score_held_out(scorer: Scorer, head: Head, rows: Rows, weights: Floats | None) -> Scored:
@@ -32,16 +33,16 @@ def score_held_out(scorer: Scorer, head: Head, rows: Rows, weights: Floats | Non
         own_scores = np.take_along_axis(separator_scores, own[rows.codes[which]], axis=1)
         return head.scores(separator_scores), own_scores
 
-    return Scored(rows.codes, weights, *in_pieces(scorer, rows.X, piece))
+    return Scored(rows.codes, rows.values, weights, *in_pieces(scorer, rows.X, piece))
 
 
 def own_separators(head: Head) -> Ints:
     """[class]: the separators that it is part of, in order."""
     own: list[list[int]] = [[] for _ in head.classes]
-    for index, (negative, positive) in enumerate(head.sides):
-        own[positive].append(index)
-        if negative is not None:
-            own[negative].append(index)
+    for index, sides in enumerate(head.sides):
+        for code in sides:
+            if code is not None:
+                own[code].append(index)
     return np.array(own)
 
 

@@ -11,6 +11,8 @@ from marginline.features.selection import why_left_out
 from marginline.features.unfit import Reason
 from marginline.learn import roles, split
 from marginline.learn.labelled import labelled
+from marginline.learn.tasks import choose_task
+from marginline.learn.tasks.task import Task
 from marginline.limits import Limits
 from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.schemas.params import Params
@@ -19,11 +21,13 @@ from marginline.schemas.record import Diagnostic, Fix
 
 @dataclass(frozen=True)
 class Selection:
-    label: str
+    task: Task
+    label: str | None
     classes: tuple[Label, ...]
     features: Ints  # columns of the table
     numbers: Ints  # rows of the table; the arrays below have an entry for each
-    codes: Ints  # their classes
+    codes: Ints  # their classes, or all 0
+    values: Floats | None  # their labels, in a regression
     weights: Floats | None
     groups: Ints | None
     times: Floats | None
@@ -35,7 +39,7 @@ class Selection:
         return self.take(~self.held_out) if self.held_out.any() else self
 
     def take(self, rows: Flags) -> "Selection":
-        names = ("numbers", "codes", "weights", "groups", "times", "held_out")
+        names = ("numbers", "codes", "values", "weights", "groups", "times", "held_out")
         arrays = {name: getattr(self, name) for name in names}
         return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
@@ -56,14 +60,15 @@ class Selection:
 
     def untrained_classes(self) -> list[Label]:
         counts = np.bincount(self.codes[~self.held_out], minlength=len(self.classes))
-        return [label for label, count in zip(self.classes, counts, strict=True) if not count]
+        return [label for label, count in zip(self.classes, counts, strict=False) if not count]
 
 
 def select(
     table: Table, params: Params, limits: Limits, split_off: bool, in_use: tuple[str, ...]
 ) -> Selection:
     """Columns `in_use` are those of a resumed model, which keeps them."""
-    labels = table.labels(params.label, limits)
+    task = choose_task(table, params, limits)
+    labels = task.labels(table, params, limits)
     features, left_out, unused = choose_features(
         table,
         labels,
@@ -82,16 +87,23 @@ def select(
 
     numbers, weights = roles.weighted_rows(table, params.weight, np.flatnonzero(usable))
     codes = labels.codes if len(numbers) == table.rows else labels.codes[numbers]
-    classes, codes = _classes_present(labels.name, labels.classes, codes, warnings)
+    classes = labels.classes
+    if classes:
+        classes, codes = _classes_present(labels.name, classes, codes, warnings)
+    if len(numbers) < 2:
+        cause = f"Training needs two rows, and there are {len(numbers)} that it can use."
+        raise InvalidInput(" ".join([cause, *warnings]))
     if params.threshold and len(classes) > 2:
         detail = f"A threshold parts two classes, and {labels.name!r} has {len(classes)}."
         raise InvalidInput.at("/threshold", detail)
     selection = Selection(
+        task,
         labels.name,
         classes,
         features,
         numbers,
         codes,
+        None if labels.values is None else labels.values[numbers],
         weights,
         roles.groups(table, params.group, numbers),
         roles.times(table, params.time, numbers),
@@ -103,7 +115,7 @@ def select(
 
 
 def _classes_present(
-    label: str, classes: tuple[Label, ...], codes: Ints, warnings: list[str]
+    label: str | None, classes: tuple[Label, ...], codes: Ints, warnings: list[str]
 ) -> tuple[tuple[Label, ...], Ints]:
     present = np.bincount(codes, minlength=len(classes)) > 0
     classes = tuple(each for each, kept in zip(classes, present, strict=True) if kept)
@@ -113,7 +125,8 @@ def _classes_present(
     if len(classes) > max(10, len(codes) / 2):
         warnings.append(
             f"The label {label!r} has {len(classes)} classes in {len(codes)} rows, as a "
-            "measurement or an id would. To predict another column, name it with `label`."
+            "measurement or an id would. To predict it as a number, give /svm/fit the task "
+            '"regress". To predict another column, name it with `label`.'
         )
     return classes, codes if present.all() else (np.cumsum(present) - 1)[codes]
 

@@ -4,18 +4,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from marginline.errors import InvalidInput, listing
-from marginline.learn import split
 from marginline.learn.learner import Learnt, report_share
+from marginline.learn.tasks import TASKS
+from marginline.learn.tasks.task import Posed, Task
 from marginline.learn.training_set import TrainingSet
 from marginline.model import KernelScorer, LinearScorer, Scorer, Support
 from marginline.model.heads import Head
-from marginline.model.heads.classifiers import Binary, OneAgainstOne
 from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
 from marginline.numerics.arrays import Floats, Ints, is_sparse
 from marginline.numerics.kernels import Kernel
@@ -66,17 +65,22 @@ class SvmLearner:
         support = Support(self.data.train.take(used), members)
         scorer, solver = self._scorer(solved, support), _summed([each.solver for each in solved])
         kernel, scores = self._kernel, solved[0].scores
-        resolved: dict[str, Any] = {"gamma": kernel.gamma} if kernel else {}
+        resolved = {"task": self._task.name} | self._task.resolved(self.params, self._head)
+        resolved |= {"gamma": kernel.gamma} if kernel else {}
         if kernel and kernel.name == "poly":
             resolved |= {"degree": kernel.degree, "coef0": kernel.coef0}
         warnings = _warnings(scorer, self._head)
         train_scores = None if scores is None else scores[:, None]
         return Learnt(scorer, self._head, support, solver, resolved, warnings, train_scores)
 
+    @property
+    def _task(self) -> Task:
+        return TASKS[self.data.task]
+
     @cached_property
     def _head(self) -> Head:
-        head = Binary if len(self.data.classes) == 2 else OneAgainstOne
-        return head(self.data.label, self.data.classes)
+        head: Head = self._task.head(self.data, self.params)
+        return head
 
     @cached_property
     def _kernel(self) -> Kernel | None:
@@ -85,14 +89,6 @@ class SvmLearner:
             return None
         gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(self.data)
         return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
-
-    @cached_property
-    def _row_costs(self) -> Floats | None:
-        return self.data.costs(self.params)
-
-    @cached_property
-    def _rows_by_class(self) -> list[Ints]:
-        return split.by_class(self.data.train.codes)
 
     def _solve_paths(
         self, share: slice, rising: Sequence[SvmParams], report: Report
@@ -116,50 +112,53 @@ class SvmLearner:
     ) -> list[SolvedSeparator]:
         from marginline.solvers.choice import solve_path
 
-        X, codes, rows = self.data.X, self.data.train.codes, None
-        negative, positive = self._head.sides[index]
-        if len(self.data.classes) > 2 and negative is not None:
-            pair = self._rows_by_class[negative], self._rows_by_class[positive]
-            rows = np.sort(np.concatenate(pair))
-            X, codes = X[rows], codes[rows]
-        factors = [1.0 if each.C == "hard" else each.C for each in rising]
-        problem = Hinge.classification(X, 2.0 * (codes == positive) - 1, self._costs(rows, factors))
+        posed = self._task.pose(self.data, self.params, self._head, index)
+        problem, factors = posed.problem, [1.0 if each.C == "hard" else each.C for each in rising]
+        least, most = (
+            factors[0] * float(problem.costs.min()),
+            factors[-1] * float(problem.costs.max()),
+        )
+        if self.params.C != "hard" and not 0 < least <= most < np.inf:
+            raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
         path, started = [], time.perf_counter()
         for solution in solve_path(problem, factors, self._kernel, self.params.solver, report):
-            seconds = time.perf_counter() - started
-            path.append(self._condensed(index, problem, rows, solution, seconds))
+            path.append(self._condensed(index, posed, solution, time.perf_counter() - started))
         return path
 
     def _condensed(
-        self, index: int, problem: Hinge, rows: Ints | None, solution: Solution, seconds: float
+        self, index: int, posed: Posed, solution: Solution, seconds: float
     ) -> SolvedSeparator:
+        problem, rows, origin, unit = posed
         solver = Solver(
             name=solution.name,
             iterations=solution.iterations,
             seconds=seconds,
             **vars(solution.certificate),
         )
-        support = np.flatnonzero(solution.alpha != 0)  # flags are scanned far sooner than floats
-        roles = _roles(problem.signs[support], solution.scores[support], solution.margin_tolerance)
+        support = np.flatnonzero(solution.coefficients != 0)  # flags are scanned sooner than floats
+        roles = self._roles(problem, solution, support)
         most = None if self._kernel else MAX_LISTED_SUPPORT
         order = np.argsort(roles != 0, kind="stable")[:most]
         kept = support[order]
-        indexes = kept if rows is None else rows[kept]
-        members = Members(len(support), indexes, solution.alpha[kept], roles[order])
-        # The certificate has just scored every row, and with a kernel that is dear to do again.
-        scores = solution.scores if self._kernel and rows is None else None
-        coefficients, weights = solution.coefficients[kept], solution.weights
-        return SolvedSeparator(index, members, coefficients, weights, solution.bias, solver, scores)
+        coefficients, indexes = solution.coefficients[kept], kept if rows is None else rows[kept]
+        return SolvedSeparator(
+            index,
+            Members(len(support), indexes, np.abs(coefficients), roles[order]),
+            unit * coefficients,
+            None if solution.weights is None else unit * solution.weights,
+            origin + unit * solution.bias,
+            solver,
+            # The certificate has just scored every row, and with a kernel that is dear to do again.
+            origin + unit * solution.scores if self._kernel and rows is None else None,
+        )
 
-    def _costs(self, rows: Ints | None, factors: list[float]) -> Floats | None:
-        """Each row's cost at C = 1."""
-        if self.params.C == "hard":
-            return None
-        if (costs := self._row_costs) is None:
-            return np.ones(len(self.data.train.codes if rows is None else rows))
-        if not 0 < factors[0] * float(costs.min()) <= factors[-1] * float(costs.max()) < np.inf:
-            raise InvalidInput.at("/class_weight", "C times a weight is too large or too small.")
-        return costs if rows is None else costs[rows]
+    def _roles(self, problem: Hinge, solution: Solution, support: Ints) -> Ints:
+        signs, scores = np.sign(solution.coefficients[support]), solution.scores[support]
+        uses = support + len(solution.scores) * (signs != problem.signs[support])
+        is_on_margin = signs * scores >= problem.targets[uses] - solution.margin_tolerance
+        return np.where(
+            is_on_margin, ROLES.index("on_margin"), self._task.violations(signs, scores)
+        )
 
     def _scorer(self, solved: Sequence[SolvedSeparator], support: Support) -> Scorer:
         biases, scaling = np.array([each.bias for each in solved]), self.data.scaling
@@ -200,16 +199,9 @@ def _summed(solvers: list[Solver]) -> Solver:
     )
 
 
-def _roles(signs: Floats, scores: Floats, tolerance: float) -> Ints:
-    roles = np.full(len(signs), ROLES.index("inside"))
-    roles[signs * scores >= 1 - tolerance] = ROLES.index("on_margin")
-    roles[(scores > 0) != (signs > 0)] = ROLES.index("misclassified")
-    return roles
-
-
 def _warnings(scorer: Scorer, head: Head) -> list[str]:
     warnings = []
-    if isinstance(scorer, LinearScorer) and not scorer.lengths.all():
+    if isinstance(scorer, LinearScorer) and head.classes and not scorer.lengths.all():
         pairs = [head.name_of(index) for index in np.flatnonzero(scorer.lengths == 0).tolist()]
         warnings.append(
             f"There is no boundary for {listing(pairs)}: the optimum is w = 0, as no line does "

@@ -12,7 +12,8 @@ from marginline.learn.diagnostics import diagnose
 from marginline.learn.learner import Fitted, learn
 from marginline.learn.learners import learner_for
 from marginline.learn.refit import may_be_refitted, unless_guessing
-from marginline.learn.training_set import TrainingInput, TrainingSet
+from marginline.learn.training_input import TrainingInput
+from marginline.learn.training_set import TrainingSet
 from marginline.learn.tuning import tune
 from marginline.learn.workers import CALLS_A_WORKER, InProcess, Result, Workers, shares
 from marginline.limits import Limits
@@ -83,7 +84,7 @@ def _settle(given: TrainingInput, report: Report, params: Params) -> Params:
     """The settings that the model will end with, which are those to cross-validate."""
     if isinstance(params, PerceptronParams) and given.resumed and given.resumed.history:
         return params.model_copy(update={"epochs": given.resumed.history.epochs + params.epochs})
-    if not may_be_refitted(params):
+    if not may_be_refitted(params) or not given.select(params).classes:
         return params
     return unless_guessing(_fit_whole(given, params), lambda again: _fit_whole(given, again)).params
 

@@ -9,12 +9,14 @@ from marginline.learn import metrics
 from marginline.learn.cross_validation import FoldResult, cross_validate
 from marginline.learn.grid import first_grid, next_steps
 from marginline.learn.scored import pooled
-from marginline.learn.training_set import TrainingInput
+from marginline.learn.tasks import TASKS, choose_task
+from marginline.learn.training_input import TrainingInput
 from marginline.learn.workers import Workers
 from marginline.schemas.params import SvmParams, TuneParams
 from marginline.schemas.record import Candidate, Tuning
 from marginline.solvers.solution import Report
 
+_LOSSES = ("rmse", "mae")
 _MOST_GROWTH = 4  # rounds
 _CLEARLY_HIGHER_AUC = 0.02
 
@@ -26,29 +28,30 @@ class Tuned(NamedTuple):
 
 
 def tune(params: TuneParams, workers: Workers) -> Tuned:
-    [(new, most)] = workers.map(_first_grid, [(params,)], (0, 0))
+    [(new, most, metric)] = workers.map(_first_grid, [(params,)], (0, 0))
     tried: list[tuple[Candidate, SvmParams, list[FoldResult]]] = []
     for round in range(1 + _MOST_GROWTH):
         span = (0.85, 0.9) if round else (0, 0.85)
         results = cross_validate(new, params.folds, workers, span)
-        [judged] = workers.map(_judge, [(params.metric, new, results)], (span[1], span[1]))
+        [judged] = workers.map(_judge, [(metric, new, results)], (span[1], span[1]))
         tried += zip(judged, new, results, strict=True)
-        best, best_params, best_folds = min(tried, key=lambda each: _rank(each[0]))
+        best, best_params, best_folds = min(tried, key=lambda each: _rank(each[0], metric))
         candidates = [each[0] for each in tried]
         new = [best_params.model_copy(update=step) for step in next_steps(params, best, candidates)]
         if not new or len(tried) + len(new) > most:
             break
-    if "metric" not in params.model_fields_set:
+    if params.metric is None:
         best, best_params, best_folds = tried[candidates.index(_best_ranking(best, candidates))]
-    tuning = Tuning(metric=params.metric, folds=params.folds, best=best, candidates=candidates)
+    tuning = Tuning(metric=metric, folds=params.folds, best=best, candidates=candidates)
     return Tuned(best_params, best_folds, tuning)
 
 
 def _first_grid(
     given: TrainingInput, report: Report, params: TuneParams
-) -> tuple[list[SvmParams], int]:
-    """With the most candidates that it may grow to."""
-    return first_grid(given, params), given.limits.max_candidates
+) -> tuple[list[SvmParams], int, str]:
+    """With the most candidates that it may grow to, and the metric."""
+    metric = choose_task(given.table, params, given.limits).metric(params.metric)
+    return first_grid(given, params), given.limits.max_candidates, metric
 
 
 def _judge(
@@ -63,18 +66,19 @@ def _judge(
 
 def _candidate(metric: str, params: SvmParams, folds: list[FoldResult]) -> Candidate:
     head, out_of_fold = folds[0].head, pooled([fold.scored for fold in folds])
-    score = metrics.figure(metric, head, out_of_fold)
+    task = TASKS[head.task]
+    score = task.figure(metric, head, out_of_fold)
     if score is None:
         raise InvalidInput.at(
             "/metric", f"The held-out rows are too few or too alike for {metric}."
         )
-    scores = [metrics.figure(metric, fold.head, fold.scored) for fold in folds]
+    scores = [task.figure(metric, fold.head, fold.scored) for fold in folds]
     return Candidate(
         **params.model_dump(include={"kernel", "C", "gamma", "class_weight"}),
         score=score,
         scores=scores,
         mean=metrics.mean(scores),
-        auc=metrics.figure("roc_auc", head, out_of_fold) if len(head.classes) == 2 else None,
+        auc=task.figure("roc_auc", head, out_of_fold) if len(head.classes) == 2 else None,
         margin=metrics.mean(fold.margin for fold in folds),
         n_support=metrics.mean(fold.n_support for fold in folds),
     )
@@ -93,7 +97,8 @@ def _best_ranking(top: Candidate, candidates: list[Candidate]) -> Candidate:
     return rival if (rival.auc or 0) >= top.auc + _CLEARLY_HIGHER_AUC else top
 
 
-def _rank(result: Candidate) -> tuple[float, bool, float, float]:
+def _rank(result: Candidate, metric: str) -> tuple[float, bool, float, float]:
     """Ties, which rounding must not break, go to the smoother model."""
     gamma = result.gamma if isinstance(result.gamma, float) else 0.0
-    return -round(result.score, 12), result.kernel != "linear", result.C, gamma
+    loss = result.score if metric in _LOSSES else -result.score
+    return float(f"{loss:.12g}"), result.kernel != "linear", result.C, gamma

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from marginline.learn.training_set import TrainingInput
+from marginline.learn.training_input import TrainingInput
 from marginline.solvers.solution import silent
 
 Result = TypeVar("Result")

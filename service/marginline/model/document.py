@@ -17,6 +17,7 @@ def describe(model: Model) -> ModelDescription:
     scaling = None if model.is_abridged else model.scorer.scaling
     return ModelDescription(
         kind=model.training.kind,
+        task=model.head.task,
         label=model.head.label,
         features=model.encoder.columns,
         units=model.encoder.units,
@@ -35,7 +36,7 @@ def describe_separators(model: Model) -> list[ModelSeparator]:
     separators = [
         ModelSeparator(
             negative=None if negative is None else classes[negative],
-            positive=classes[positive],
+            positive=None if positive is None else classes[positive],
             weights=listed and listed.weights[index],
             bias=float(linear.biases[index]) if linear else None,
             margin=model.margins[index],

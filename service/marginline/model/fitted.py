@@ -14,7 +14,7 @@ from marginline.features import Encoded, Encoder, match
 from marginline.limits import Limits
 from marginline.model.consistency import require, require_shape
 from marginline.model.heads import Head
-from marginline.model.heads.classifiers import Predicted
+from marginline.model.heads.head import Predicted
 from marginline.model.history import History
 from marginline.model.rows import Extent, Rows
 from marginline.model.scorers import LinearScorer, Scorer
@@ -57,7 +57,12 @@ class Model:
 
     @cached_property
     def margins(self) -> list[float | None]:
-        return self.training.margins(self.scorer)
+        return self.head.margins(self.training.margins(self.scorer))
+
+    @property
+    def margin_levels(self) -> list[float | None]:
+        """For each separator, how far the score on its margins is from that on its boundary."""
+        return self.head.margins(self.training.margin_levels(self.scorer))
 
     @property
     def has_text(self) -> bool:

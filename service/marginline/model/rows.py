@@ -1,6 +1,7 @@
 """What a model keeps of its data, so that its geometry outlives the dataset."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from marginline.model.consistency import require, require_indexes, require_shape
 from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, is_sparse
@@ -10,16 +11,20 @@ from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, is_sparse
 class Rows:
     numbers: Ints  # (rows,), counted from 0 in their dataset
     X: Matrix  # (rows, terms), in the user's units
-    codes: Ints  # (rows,), indexes into the classes
+    codes: Ints  # (rows,), indexes into the classes; all 0 where the label has none
     held_out: Flags  # (rows,), true for validation rows
+    values: Floats | None = None  # (rows,), a regression's labels
 
     def take(self, chosen: Ints) -> "Rows":
-        return Rows(self.numbers[chosen], self.X[chosen], self.codes[chosen], self.held_out[chosen])
+        parts: list[Any] = [None if each is None else each[chosen] for each in vars(self).values()]
+        return Rows(*parts)
 
     def check(self, place: str, terms: int, classes: int) -> None:
         count = self.numbers.size
         require(count > 0, place, "at least one row")
-        require_indexes(self.codes, count, classes, f"{place}/codes")
+        require_indexes(self.codes, count, max(classes, 1), f"{place}/codes")
+        has_values = self.values is not None and self.values.shape == (count,)
+        require(has_values != (classes > 0), f"{place}/values", "one a row, in a regression only")
         require_indexes(self.numbers, count, 2**53, f"{place}/numbers")
         require_shape(self.held_out, (count,), f"{place}/held_out")
         check_matrix(self.X, (count, terms), f"{place}/X")

@@ -1,18 +1,15 @@
 """What an SVM keeps of its training: its support vectors."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from marginline.model.consistency import require, require_indexes, require_shape
 from marginline.model.rows import Rows
 from marginline.model.scorers import LinearScorer, Scorer
 from marginline.numerics.arrays import Floats, Ints
+from marginline.schemas.geometry import Role
 
-ROLES: tuple[Literal["on_margin", "inside", "misclassified"], ...] = (
-    "on_margin",
-    "inside",
-    "misclassified",
-)
+ROLES: tuple[Role, ...] = get_args(Role)
 MAX_LISTED_SUPPORT = 2000
 
 

@@ -47,6 +47,7 @@ def notes(view: View) -> list[str]:
         )
     if len(view.separators) == 1 and (count := len(model.head.sides)) > 1:
         classes, (negative, positive) = model.head.classes, model.head.sides[view.separators[0]]
+        assert positive is not None
         rival = "the rest" if negative is None else listing([classes[negative]])
         shown = f"{listing([classes[positive]])} against {rival}"
         found.append(f"Only {shown} is shown, of {count:,} separators.")

@@ -24,6 +24,7 @@ from marginline.geometry.view import View
 from marginline.limits import Limits
 from marginline.model import LinearScorer
 from marginline.model.heads import Head
+from marginline.model.heads.classifiers import Classifier
 from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.geometry import Lines
 
@@ -69,7 +70,7 @@ def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
 
 def is_shaded_by_output(head: Head) -> bool:
     """Tenths of a perceptron's output are even steps only about a threshold of 0."""
-    return head.sigmoid and not head.decision_level
+    return isinstance(head, Classifier) and head.sigmoid and not head.decision_level
 
 
 def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:

@@ -1,10 +1,12 @@
 """How a model did on rows whose labels are known."""
 
+from typing import TypeAlias
+
 from pydantic import BaseModel, Field
 
 from marginline.data import Label
 from marginline.schemas.answer import Vector
-from marginline.schemas.record import Accuracy
+from marginline.schemas.record import Accuracy, Outliers, Residuals
 
 
 class Roc(BaseModel):
@@ -39,3 +41,24 @@ class Evaluation(Accuracy, Ranking):
     classes: list[Label]
     by_class: list[ClassEvaluation]
     warnings: list[str]
+
+
+class RegressionEvaluation(Residuals):
+    model_id: str
+    warnings: list[str]
+
+
+class NoveltyEvaluation(Outliers):
+    """With no `?outlier=`, there is no label to be right or wrong about."""
+
+    model_id: str
+    warnings: list[str]
+
+
+class LabelledNoveltyEvaluation(Evaluation):
+    outlier_share: float
+
+
+AnyEvaluation: TypeAlias = (
+    Evaluation | RegressionEvaluation | NoveltyEvaluation | LabelledNoveltyEvaluation
+)

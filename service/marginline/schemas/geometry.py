@@ -13,6 +13,8 @@ Point: TypeAlias = Annotated[list[float], Field(min_length=2, max_length=2)]
 Polylines: TypeAlias = Annotated[Any, described_as(list[list[Point]])]
 RowNumber: TypeAlias = Annotated[int, Field(description="Counted from 0 in the dataset.")]
 
+Role = Literal["on_margin", "inside", "misclassified", "outside"]
+
 
 class ViewAxis(TypedDict):
     name: Annotated[str | None, Field(description="Null if the view has only its other axis.")]
@@ -50,7 +52,7 @@ class SupportVector(TypedDict):
     point: Point
     label: Label
     alpha: Annotated[float, Field(description="Its multiplier in the scaled problem.")]
-    role: Literal["on_margin", "inside", "misclassified"]
+    role: Role
 
 
 class Lines(TypedDict):

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from marginline.data import Label
 from marginline.schemas.answer import Vector, Vectors, described_as
+from marginline.schemas.params import TaskName
 from marginline.schemas.record import Record
 
 
@@ -37,7 +38,7 @@ class ModelSeparator(TypedDict):
     """One boundary."""
 
     negative: Annotated[Label | None, Field(description="Null is all the other classes")]
-    positive: Label
+    positive: Annotated[Label | None, Field(description="Null for a regression")]
     weights: Annotated[
         Vector | None, Field(description="One a term; null with a kernel, and where `terms` is")
     ]
@@ -52,7 +53,8 @@ class ModelSeparator(TypedDict):
         float | None,
         Field(
             description="The distance from the boundary to a margin line. Null with a kernel, "
-            "where w = 0, and for a perceptron that does not separate its training rows"
+            "where w = 0, and for a perceptron that does not separate its training rows. "
+            "For a regression it is `epsilon`"
         ),
     ]
     n_support: Annotated[int, Field(description="0 for a perceptron")]
@@ -72,16 +74,17 @@ class TermScaling(TypedDict):
 
 class ModelDescription(BaseModel):
     kind: Literal["svm", "perceptron"]
-    label: str
+    task: TaskName
+    label: str | None = Field(description="Null for a novelty model whose dataset had none")
     features: SkipValidation[Sequence[str]]
     units: dict[str, str] = Field(description="Of the features whose numbers had one")
-    classes: list[Label]
+    classes: list[Label] = Field(description="Empty for a regression")
     terms: SkipValidation[Sequence[str] | None] = Field(
         description="Each weight's name, such as a feature or `feature=category`. Null for a model "
         "with a text feature and over 10,000 terms, whose `/weights` lists them"
     )
     separators: SkipValidation[list[ModelSeparator]]
-    threshold: ModelThreshold | None = Field(description="Null with more than two classes")
+    threshold: ModelThreshold | None = Field(description="Of a classifier of two classes")
     scaling: SkipValidation[TermScaling | None] = Field(
         description="Null with no scaling, and where `terms` is"
     )

@@ -17,6 +17,9 @@ Positive = Annotated[float, Field(gt=0)]
 Gamma = Positive | Literal["scale"]
 Share = Annotated[float, Field(gt=0, le=1)]
 KernelName = Literal["linear", "rbf", "poly"]
+TaskName = Literal["classify", "regress", "novelty"]
+ClassMetric = Literal["balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1"]
+ValueMetric = Literal["rmse", "mae", "r2"]
 Scale = Literal["none", "auto", "standard", "minmax"]
 
 DEFAULT_FOLDS = 5
@@ -101,6 +104,15 @@ class Params(StrictFields):
             raise InvalidInput.at("/time", "Give group or time, not both.")
         return self
 
+    def stated(self) -> set[str]:
+        """The settings that were given."""
+        return {name for name in self.model_fields_set if getattr(self, name) is not None}
+
+    @property
+    def stated_task(self) -> TaskName | None:
+        """None leaves it to the label."""
+        return "classify"
+
     @property
     def scaling(self) -> Scale:
         return self.scale or "auto"
@@ -120,13 +132,31 @@ class Params(StrictFields):
         return self.model_dump_json()
 
 
+_DEFAULT_TASK = (
+    "By default `regress` if the label is numbers with fractions and over 20 values, "
+    "and otherwise `classify`"
+)
+
+
 class KernelParams(Params):
+    task: Any
     kernel: Any
+    epsilon: float | None = Field(
+        default=None,
+        ge=0,
+        description="`regress` only: errors up to this cost nothing. In the label's units; "
+        "by default a tenth of its standard deviation",
+    )
     degree: int | None = Field(default=None, ge=1, le=100, description="`poly` only; default 3")
     coef0: float | None = Field(default=None, description="`poly` only; default 0")
     solver: Literal["auto", "libsvm"] = Field(
         default="auto", description="`libsvm` runs scikit-learn's SVC, for comparison"
     )
+
+    @property
+    def stated_task(self) -> TaskName | None:
+        task: TaskName | None = self.task
+        return task
 
     @property
     def kernels(self) -> list[KernelName]:
@@ -149,7 +179,11 @@ class KernelParams(Params):
 class SvmParams(KernelParams):
     route = "/svm/fit"
 
-    kernel: KernelName = "linear"
+    task: TaskName | None = Field(default=None, description=_DEFAULT_TASK)
+    kernel: KernelName = Field(default="linear", description="By default `rbf` for `novelty`")
+    nu: Share | None = Field(
+        default=None, description="`novelty` only: about the share of outliers; default 0.05"
+    )
     C: Positive | Literal["hard"] = Field(
         default=1.0, description="The cost of a margin violation, or `hard` to allow none"
     )
@@ -162,6 +196,12 @@ class SvmParams(KernelParams):
     @property
     def family(self) -> str:
         return self.model_dump_json(exclude=None if self.C == "hard" else {"C"})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _curve_a_frontier(cls, given: Any) -> Any:
+        is_novelty = isinstance(given, dict) and given.get("task") == "novelty"
+        return {"kernel": "rbf"} | given if is_novelty else given
 
     @model_validator(mode="after")
     def _refuse_impossible_hard_margin(self) -> Self:
@@ -179,6 +219,7 @@ class SvmParams(KernelParams):
 class TuneParams(KernelParams):
     route = "/svm/tune"
 
+    task: Literal["classify", "regress"] | None = Field(default=None, description=_DEFAULT_TASK)
     kernel: Annotated[list[KernelName], Field(min_length=1)] | KernelName = "linear"
     C: Annotated[list[Positive], Field(min_length=1)] | Positive | None = Field(
         default=None, description="Values to try; by default powers of ten"
@@ -187,8 +228,10 @@ class TuneParams(KernelParams):
         default=None, description="Values to try; by default multiples of `scale`"
     )
     folds: int = Field(default=DEFAULT_FOLDS, ge=2, le=100)
-    metric: Literal["balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1"] = Field(
-        default="balanced_accuracy", description="Measured on all the out-of-fold scores together"
+    metric: ClassMetric | ValueMetric | None = Field(
+        default=None,
+        description="Measured on all the out-of-fold scores together. "
+        "By default `balanced_accuracy`, or for a regression `rmse`",
     )
 
     def candidate(self, **choices: Any) -> SvmParams:

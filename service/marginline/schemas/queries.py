@@ -90,6 +90,12 @@ class PredictQuery(FileQuery):
         return replace(options, keep=self.keep) if self.keep else options
 
 
+class EvaluateQuery(BaseModel):
+    outlier: list[str] = Field(
+        default=[], description="For a novelty model: a class whose rows are outliers; repeatable"
+    )
+
+
 class ImportQuery(StrictQuery):
     name: ModelName | None = Field(default=None, description="In place of the exported name")
 

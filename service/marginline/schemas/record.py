@@ -1,6 +1,6 @@
 """How a model was made and how well it did. None of this affects a prediction."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -34,10 +34,28 @@ class HeldOutAccuracy(Accuracy):
     )
 
 
+class Residuals(_Part):
+    """How far a regression's values are from the labels."""
+
+    rows: int
+    mae: float = Field(description="The mean absolute error")
+    rmse: float = Field(description="The root of the mean squared error")
+    r2: float | None = Field(description="The share of variance explained; null if there is none")
+
+
+class Outliers(_Part):
+    rows: int
+    outlier_share: float
+
+
+Figures: TypeAlias = Accuracy | Residuals | Outliers
+HeldOutFigures: TypeAlias = HeldOutAccuracy | Residuals | Outliers
+
+
 class Metrics(_Part):
-    train: Accuracy | None = None
-    validation: HeldOutAccuracy | None = None
-    cross_validation: HeldOutAccuracy | None = Field(
+    train: Figures | None = None
+    validation: HeldOutFigures | None = None
+    cross_validation: HeldOutFigures | None = Field(
         default=None, description="Of all the out-of-fold scores together"
     )
 

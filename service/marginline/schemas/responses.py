@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from typing_extensions import TypedDict
 
 from marginline.data import ColumnType, Label
-from marginline.schemas.answer import described_as
+from marginline.schemas.answer import Vector, described_as
 from marginline.schemas.geometry import Margins, SampleRow, Surface
 from marginline.schemas.model import ModelThreshold, StoredModel
+from marginline.schemas.params import TaskName
 from marginline.schemas.record import Diagnostic, Metrics, Solver
 
 
@@ -88,13 +89,18 @@ Scores = Annotated[Any, described_as(list[float] | list[list[float]])]
 class Prediction(TypedDict):
     model_id: str
     classes: Sequence[Label]
-    labels: Annotated[Any, described_as(list[Label])]
-    scores: Annotated[
-        Scores,
-        Field(
-            description="For two classes one a row, above the model's `threshold.score` for the "
-            "later class; else one a class"
-        ),
+    values: NotRequired[
+        Annotated[Vector, Field(description="Of a regression, which has no `labels` or `scores`")]
+    ]
+    labels: NotRequired[Annotated[Any, described_as(list[Label])]]
+    scores: NotRequired[
+        Annotated[
+            Scores,
+            Field(
+                description="For two classes one a row, above the model's `threshold.score` for "
+                "the later class; else one a class"
+            ),
+        ]
     ]
     probabilities: NotRequired[
         Annotated[
@@ -111,9 +117,10 @@ class Prediction(TypedDict):
 
 
 class Preview(Margins):
+    task: TaskName
     classes: list[Label]
     features: list[str]
-    threshold: ModelThreshold | None = Field(description="Null with more than two classes")
+    threshold: ModelThreshold | None = Field(description="Of a classifier of two classes")
     metrics: Metrics
     solver: Solver
     params: dict[str, Any]

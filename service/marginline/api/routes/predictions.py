@@ -24,8 +24,8 @@ from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import predictions as work
 from marginline.errors import InvalidInput
 from marginline.schemas.bodies import Evaluate, Predict
-from marginline.schemas.evaluation import Evaluation
-from marginline.schemas.queries import FileQuery, PredictQuery
+from marginline.schemas.evaluation import AnyEvaluation
+from marginline.schemas.queries import EvaluateQuery, FileQuery, PredictQuery
 from marginline.schemas.responses import Prediction
 from marginline.store import Loaded
 
@@ -59,7 +59,7 @@ async def predict(
     body: ReceivedBody,
     query: Annotated[PredictQuery, Query()] = _NO_QUERY,
 ) -> Response:
-    """Predict labels and scores.
+    """Predict labels and scores, or values.
 
     Takes JSON, or any file that `/datasets` takes. There is one result for each row, in order;
     as CSV with `Accept: text/csv`.
@@ -91,23 +91,28 @@ async def predict(
 
 @router.post(
     "/models/{model_id}/evaluate",
-    response_model=Evaluation,
+    response_model=AnyEvaluation,
     responses=NOT_FOUND | BODY_ERRORS,
     openapi_extra=takes(Evaluate),
 )
 async def evaluate(
-    request: Request, services: WithReadKey, model_id: ModelId, body: ReceivedBody
+    request: Request,
+    services: WithReadKey,
+    model_id: ModelId,
+    body: ReceivedBody,
+    query: Annotated[EvaluateQuery, Query()],
 ) -> Response:
     """Measure a model on labelled rows.
 
     Gives accuracy, the confusion matrix, and each class's precision, recall, F1 and ROC curve.
+    For a regression it gives the errors, and for a novelty model the share of outliers.
     """
     loaded = await services.model(model_id)
     if body.head and not body.is_json(FileQuery()):
         raise InvalidInput(
             'Send JSON. For a file, POST it to /datasets, then send {"dataset": id}.'
         )
-    output = (loaded.id, services.limits)
+    output = (loaded.id, query.outlier, services.limits)
     answer = await services.compute(work.evaluate_json, body.content, loaded, *output)
     if isinstance(answer, work.StoredRows):
         id = answer.dataset_id

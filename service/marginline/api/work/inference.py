@@ -30,6 +30,12 @@ from marginline.schemas.inference import (
 from marginline.schemas.validation import validate
 
 _LABEL_TYPES: dict[type, Datatype] = {str: "BYTES", int: "INT64", float: "FP64", bool: "BOOL"}
+_TENSORS = {
+    "label": "predict",
+    "value": "predict",
+    "score": "decision_function",
+    "probability": "predict_proba",
+}
 _TEXT_LENGTH = struct.Struct("<I")
 _ONE_VALUE_A_ROW = "Each feature's tensor must hold one value a row."
 
@@ -53,7 +59,7 @@ def metadata(model: Model, model_id: str) -> ModelMetadata:
             for feature in encoder.features
             for name in feature.columns
         ]
-    score_shape = [-1] if len(model.head.classes) == 2 else [-1, len(model.head.classes)]
+    score_shape = [-1] if len(model.head.sides) == 1 else [-1, len(model.head.classes)]
     outputs = [
         TensorMetadata(
             name=name, datatype=datatype, shape=[-1] if name == "predict" else score_shape
@@ -85,12 +91,12 @@ def answer(
     predicted = predict(
         model, inference.rows.X, limits, probabilities="predict_proba" in inference.binary
     )
-    values = {"decision_function": predicted.scores, "predict_proba": predicted.probabilities}
+    tensors = {_TENSORS[name]: each for name, each in model.head.results(predicted).items()}
     types, outputs, raw = _output_types(model), [], []
     for name, binary in inference.binary.items():
-        tensor = values.get(name)
-        shape = predicted.codes.shape if tensor is None else tensor.shape
-        data = model.head.labels(predicted.codes) if tensor is None else tensor.ravel()
+        tensor = tensors[name]
+        is_list = isinstance(tensor, list)
+        shape, data = ((len(tensor),), tensor) if is_list else (tensor.shape, tensor.ravel())
         output = OutputTensor(name=name, datatype=types[name], shape=shape)
         if binary:
             raw.append(_to_bytes(data, types[name]))
@@ -117,12 +123,11 @@ def read_and_answer(
 
 
 def _output_types(model: Model) -> dict[str, Datatype]:
-    types = {"predict": _LABEL_TYPES[type(model.head.classes[0])]}
-    if types["predict"] == "INT64" and int(model.head.classes[-1]) >= 2**63:
-        types["predict"] = "UINT64"
-    types["decision_function"] = "FP64"
-    if model.head.has_probabilities:
-        types["predict_proba"] = "FP64"
+    types: dict[str, Datatype] = {_TENSORS[name]: "FP64" for name in model.head.outputs}
+    if classes := model.head.classes:
+        types["predict"] = _LABEL_TYPES[type(classes[0])]
+        if types["predict"] == "INT64" and int(classes[-1]) >= 2**63:
+            types["predict"] = "UINT64"
     return types
 
 

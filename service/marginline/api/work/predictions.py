@@ -18,17 +18,17 @@ from marginline.data import (
     write_csv,
 )
 from marginline.data.read.inline import rows_of_records, table_of_rows
-from marginline.learn.evaluation import evaluate
+from marginline.learn import evaluate
 from marginline.limits import Limits
 from marginline.model import Model
-from marginline.model.heads.classifiers import Predicted
+from marginline.model.heads.head import Predicted
 from marginline.numerics.arrays import Buffer, Matrix
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Evaluate, InlineDataset, Predict
-from marginline.schemas.responses import Prediction
 from marginline.schemas.validation import validate
 
 _REQUEST_FIELDS = frozenset(Predict.model_fields)
+_PLURALS = {"label": "labels", "value": "values", "score": "scores", "probability": "probabilities"}
 
 
 class Inputs(NamedTuple):
@@ -123,7 +123,7 @@ def _read_document(model: Model, document: Any, options: ReadOptions, limits: Li
 
 
 def predict(model: Model, X: Matrix, limits: Limits, *, probabilities: bool = True) -> Predicted:
-    limits.check("max_cells", X.shape[0] * len(model.head.classes), "scores")
+    limits.check("max_cells", X.shape[0] * model.head.scores_per_row, "scores")
     return model.predict(X, probabilities=probabilities)
 
 
@@ -131,15 +131,9 @@ def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Li
     predicted = predict(model, rows.X, limits)
     if csv:
         return Written(write_csv(_beside(rows.kept, _columns(model, predicted))), rows.warnings)
-    document = Prediction(
-        model_id=model_id,
-        classes=model.head.classes,
-        labels=model.head.labels(predicted.codes),
-        scores=predicted.scores,
-        warnings=rows.warnings,
-    )
-    if predicted.probabilities is not None:
-        document["probabilities"] = predicted.probabilities
+    document: dict[str, Any] = {"model_id": model_id, "classes": model.head.classes}
+    document |= {_PLURALS[name]: each for name, each in model.head.results(predicted).items()}
+    document["warnings"] = rows.warnings
     if rows.kept:
         document["kept"] = {
             name: np.array([*levels, None], object)[codes].tolist()
@@ -174,24 +168,22 @@ def answer_file(
     return answer_rows(model, read_file(body, model, options, limits), model_id, csv, limits)
 
 
-def evaluate_json(body: Buffer, model: Model, model_id: str, limits: Limits) -> bytes | StoredRows:
+def evaluate_json(
+    body: Buffer, model: Model, model_id: str, outlier: list[str], limits: Limits
+) -> bytes | StoredRows:
     """The evaluation on inline rows, or the dataset that the body names."""
     dataset = validate(Evaluate, parse_json(body, limits)).dataset
     if isinstance(dataset, str):
         return StoredRows(dataset)
     rows = validate(InlineDataset, dataset, "/dataset")
     table = inline_table(rows, limits, "/dataset", expected=model.encoder)
-    return evaluate_table(model, table, model_id, limits)
+    return to_json(evaluate(model, table, model_id, outlier, limits))
 
 
 def evaluate_dataset(
-    model: Model, table: Table, dataset_id: str, model_id: str, limits: Limits
+    model: Model, table: Table, dataset_id: str, model_id: str, outlier: list[str], limits: Limits
 ) -> bytes:
-    return evaluate_table(model, _as_known(model, table, dataset_id), model_id, limits)
-
-
-def evaluate_table(model: Model, table: Table, model_id: str, limits: Limits) -> bytes:
-    return to_json(evaluate(model, table, model_id, limits))
+    return to_json(evaluate(model, _as_known(model, table, dataset_id), model_id, outlier, limits))
 
 
 def _as_known(model: Model, table: Table, dataset_id: str) -> Table:
@@ -208,11 +200,13 @@ def _beside(kept: dict[str, Coded], outputs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _columns(model: Model, predicted: Predicted) -> dict[str, Any]:
-    columns: dict[str, Any] = {"label": Coded(model.head.classes, predicted.codes)}
-    for name, values in (("score", predicted.scores), ("probability", predicted.probabilities)):
-        if values is not None and values.ndim == 1:
+    columns: dict[str, Any] = {}
+    for name, values in model.head.results(predicted).items():
+        if name == "label":
+            columns[name] = Coded(model.head.classes, predicted.codes)
+        elif values.ndim == 1:
             columns[name] = values
-        elif values is not None:
+        else:
             columns |= {
                 f"{name}_{label}": values[:, at] for at, label in enumerate(model.head.classes)
             }

@@ -26,6 +26,7 @@ def preview(
     record = model.record
     answer = Preview(
         **vars(margins) | {"warnings": [*record.warnings, *margins.warnings]},
+        task=model.head.task,
         classes=model.head.classes,
         features=model.encoder.columns,
         threshold=describe_threshold(model),

@@ -5,5 +5,9 @@ from typing import Annotated, TypeAlias
 from pydantic import Discriminator
 
 from marginline.model.heads.classifiers import Binary, OneAgainstOne, OneAgainstRest
+from marginline.model.heads.frontier import Frontier
+from marginline.model.heads.tube import Tube
 
-Head: TypeAlias = Annotated[Binary | OneAgainstOne | OneAgainstRest, Discriminator("type")]
+Head: TypeAlias = Annotated[
+    Binary | OneAgainstOne | OneAgainstRest | Tube | Frontier, Discriminator("type")
+]

@@ -1,10 +1,10 @@
 """The heads that choose a class."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,68 +12,32 @@ from numpy.typing import NDArray
 from marginline.data import Label
 from marginline.model.consistency import require
 from marginline.model.heads.calibration import Calibration
+from marginline.model.heads.head import BaseHead, Output, Predicted, Sides
 from marginline.model.heads.probabilities import coupled, logistic, normalised, with_label_on_top
+from marginline.model.rows import Rows
 from marginline.numerics.arrays import Floats, Ints
 
 
-class Sides(NamedTuple):
-    """The classes below and above a separator, as indexes. None is all the other classes."""
-
-    negative: int | None
-    positive: int
-
-
-class Predicted(NamedTuple):
-    codes: Ints  # (rows,), indexes into the classes
-    scores: Floats  # (rows,) for two classes, else (rows, classes)
-    probabilities: Floats | None  # shaped as the scores
-
-
 @dataclass(frozen=True, eq=False)
-class Classifier(ABC):
-    label: str
-    classes: tuple[Label, ...]
+class Classifier(BaseHead):
+    task = "classify"
+
     sigmoid: bool = False  # whether the scores are a perceptron's, and so give probabilities
     calibration: Calibration | None = None
-
-    @property
-    @abstractmethod
-    def sides(self) -> list[Sides]:
-        """Those of each separator."""
-
-    @abstractmethod
-    def scores(self, separator_scores: Floats) -> Floats: ...
 
     @abstractmethod
     def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
         """Shaped as the scores, and never at odds with the classes that were decided."""
 
     @property
-    def has_probabilities(self) -> bool:
-        return self.sigmoid or self.calibration is not None
-
-    @property
-    def decision_level(self) -> float:
-        """The score at which a separator changes sides."""
-        return 0.0
-
-    @property
-    def work_per_row(self) -> int:
-        """About how many multiplications take as long as one row's answer, given its scores."""
-        return (len(self.sides) + (250 if self.has_probabilities else 50)) * len(self.classes)
+    def outputs(self) -> tuple[Output, ...]:
+        has_probabilities = self.sigmoid or self.calibration is not None
+        return ("label", "score", "probability") if has_probabilities else ("label", "score")
 
     def decide(self, scores: Floats) -> Ints:
         """Exact ties go to the earlier class."""
         codes: Ints = scores.argmax(axis=1)
         return codes
-
-    def leads(self, separator_scores: Floats) -> Floats:
-        """(classes, rows): each class's score against its nearest rival."""
-        leads = np.full((len(self.classes), len(separator_scores)), np.inf)
-        for (negative, positive), pair in zip(self.sides, separator_scores.T.copy(), strict=True):
-            leads[positive] = np.minimum(leads[positive], pair)
-            leads[negative] = np.minimum(leads[negative], -pair)
-        return leads
 
     def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
         scores = np.ascontiguousarray(self.scores(separator_scores))
@@ -89,16 +53,21 @@ class Classifier(ABC):
 
     def name_of(self, separator: int) -> str:
         negative, positive = self.sides[separator]
+        assert positive is not None
         if negative is None:
             return f"{self.classes[positive]} against the rest"
         return f"{self.classes[negative]} against {self.classes[positive]}"
 
-    def labels(self, codes: Ints) -> NDArray[Any] | list[Label]:
+    def answers(self, predicted: Predicted) -> NDArray[Any] | list[Label]:
         """An array if NumPy holds the classes exactly, as that is quicker to write out."""
-        labels: NDArray[Any] = self._class_array[codes]
+        labels: NDArray[Any] = self._class_array[predicted.codes]
         return labels.tolist() if labels.dtype == object else labels
 
+    def truths(self, rows: Rows) -> list[Label]:
+        return [self.classes[code] for code in rows.codes.tolist()]
+
     def check(self) -> None:
+        require(self.label is not None, "head/label", "a name")
         classes: tuple[Any, ...] = self.classes
         is_binary = isinstance(self, Binary)
         require(len(classes) == 2 if is_binary else len(classes) > 2, "head", "another type")
@@ -126,9 +95,6 @@ class Binary(Classifier):
     @property
     def sides(self) -> list[Sides]:
         return [Sides(0, 1)]
-
-    def scores(self, separator_scores: Floats) -> Floats:
-        return separator_scores[:, 0]
 
     def decide(self, scores: Floats) -> Ints:
         return (scores > self.threshold).astype(np.int64)

@@ -68,6 +68,7 @@ def _upgraded_model(model: Document) -> Document:
     if metrics["validation"] is not None:
         metrics["validation"] |= dict.fromkeys(("auc", "average_precision", "f1", "baseline"))
     return upgraded_record(model) | {
+        "task": "classify",
         "diagnostics": [],
         "units": {},
         "threshold": threshold if len(model["classes"]) == 2 else None,
@@ -97,10 +98,13 @@ def _pinned(request: Document) -> Document:
 def _default_settings(kind: str, kernel: str) -> Document:
     linear_svm = kind != "perceptron" and kernel == "linear"
     scale = {"scale": "none" if linear_svm else "standard"}
-    if kind != "tune":
+    if kind == "perceptron":
         return scale
+    svm = scale | {"task": "classify"}
+    if kind != "tune":
+        return svm
     costs = LINEAR_COSTS if linear_svm else KERNEL_COSTS
-    return scale | {"C": costs, "metric": "accuracy", "class_weight": "none"}
+    return svm | {"C": costs, "metric": "accuracy", "class_weight": "none"}
 
 
 def _default_features(dataset: Document, label: str | None) -> list[str]:

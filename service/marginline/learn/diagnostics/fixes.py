@@ -47,6 +47,8 @@ class Fixes:
             return self._here({"solver": "auto"})
         if used["scale"] == "none":
             return self._here({"scale": "auto"})
+        if used["C"] is None:
+            return None
         return self._here({"C": 1.0 if used["C"] == "hard" else min(used["C"] / 100, 1.0)})
 
     def grid_beyond(self, name: str, inner: float, end: float) -> Fix | None:
@@ -88,7 +90,7 @@ class Fixes:
         return Fix(route=TuneParams.route, fields=fields)
 
     def _states(self, name: str) -> bool:
-        return name in self.requested.model_fields_set and getattr(self.requested, name) is not None
+        return name in self.requested.stated()
 
     def _needs_balance(self) -> bool:
         used, tuning = self.record.params, self.record.tuning

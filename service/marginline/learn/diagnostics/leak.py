@@ -28,13 +28,14 @@ class Leak(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def find_leak(model: Model) -> Leak | None:
+def find_leak(model: Model, codes: Ints) -> Leak | None:
+    """`codes` are the classes of the model's sample."""
     sample, encoder = model.sample, model.encoder
     if len(sample.codes) < _LEAST_ROWS or len(encoder.columns) < 2:
         return None
     # Shuffled, or in a file sorted by its label even a constant would look telling.
     order = np.random.default_rng(0).permutation(len(sample.codes))[:_MOST_ROWS]
-    X, codes = sample.X[order], sample.codes[order]
+    X, codes = sample.X[order], codes[order]
     suspects = _numbers(encoder, X, codes) + _categories(encoder, X)
     scores = [_alone(each.values, codes) for each in suspects]
     telling = [at for at, score in enumerate(scores) if score > _FAR_WORSE]

@@ -1,0 +1,43 @@
+"""What a model is for. A new task is a new file here, with a head of its own, and listed below."""
+
+from pydantic import BaseModel
+
+from marginline.data import Table
+from marginline.errors import InvalidInput
+from marginline.learn.tasks.classification import Classification
+from marginline.learn.tasks.novelty import Novelty
+from marginline.learn.tasks.regression import Regression, is_measure
+from marginline.learn.tasks.task import Task
+from marginline.limits import Limits
+from marginline.model import Model
+from marginline.schemas.params import Params, TaskName
+
+TASKS: dict[TaskName, Task] = {
+    task.name: task for task in (Classification(), Regression(), Novelty())
+}
+
+
+def choose_task(table: Table, params: Params, limits: Limits) -> Task:
+    """The one that is stated, or that the label calls for. Another's settings are refused."""
+    name = params.stated_task
+    if name is None:
+        is_regression = is_measure(table, table.label_position(params.label, limits))
+        name = "regress" if is_regression else "classify"
+    for setting in sorted(params.stated()):
+        owners = [task.name for task in TASKS.values() if setting in task.settings]
+        if owners and name not in owners:
+            raise InvalidInput.at(
+                f"/{setting}",
+                f'The task is "{name}", which does not use {setting}. '
+                f"Leave it out, or set task to {' or '.join(owners)}.",
+            )
+    return TASKS[name]
+
+
+def evaluate(
+    model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
+) -> BaseModel:
+    limits.check("max_cells", table.rows * model.head.scores_per_row, "scores")
+    if outlier and model.head.task != "novelty":
+        raise InvalidInput.at("?outlier", "Only a novelty model has outliers. Leave it out.")
+    return TASKS[model.head.task].evaluate(model, table, model_id, outlier, limits)
