@@ -17,7 +17,7 @@ GAMMA_FACTORS = [1 / 16, 1 / 4, 1, 4, 16]
 
 _STEPS = {"C": 10.0, "gamma": 4.0}
 _UNEVEN = 1.2  # the largest class over the smallest
-_LEAST_GAIN = 1e-4
+_LEAST_GAIN = 0.002  # of the score; less is noise, and not worth another round of fits
 
 
 def first_grid(given: TrainingInput, params: TuneParams) -> list[SvmParams]:
