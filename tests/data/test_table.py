@@ -66,13 +66,31 @@ def test_the_reference_rows():
 
 
 @pytest.mark.parametrize("kind", get_args(GeneratorKind))
-def test_generators_repeat_and_give_classes_that_can_be_told_apart(kind):
+def test_generators_follow_their_seed(kind):
+    rows = values(generate(kind, 501, 7, None, LIMITS))
+    assert rows == values(generate(kind, 501, 7, None, LIMITS))
+    assert rows != values(generate(kind, 501, 8, None, LIMITS))
+
+
+@pytest.mark.parametrize("kind", sorted({*get_args(GeneratorKind)} - {"curve", "outliers"}))
+def test_generated_classes_can_be_told_apart(kind):
     rows = np.array(values(generate(kind, 501, 7, None, LIMITS)))
-    assert rows.tolist() == values(generate(kind, 501, 7, None, LIMITS))
-    assert rows.tolist() != values(generate(kind, 501, 8, None, LIMITS))
     distances = np.linalg.norm(rows[:, None, :2] - rows[:, :2], axis=2)
     nearest = distances.argsort(axis=1)[:, 1]
     assert (rows[nearest, 2] == rows[:, 2]).mean() > 0.85
+
+
+@pytest.mark.parametrize(("noise", "spread"), [(None, 0.2), (0, 0), (3, 3)])
+def test_the_curve_has_the_noise_that_was_asked_for(noise, spread):
+    x, y = np.array(values(generate("curve", None, None, noise, LIMITS))).T
+    assert np.std(y - np.sin(1.5 * x) - x / 3) == pytest.approx(spread, rel=0.1, abs=1e-12)
+
+
+@pytest.mark.parametrize(("rows", "count"), [(2, 1), (600, 30)])
+def test_outliers_are_few_and_lie_beyond_the_cloud(rows, count):
+    x0, x1, labels = zip(*values(generate("outliers", rows, None, None, LIMITS)), strict=True)
+    assert list(labels) == ["inlier"] * (rows - count) + ["outlier"] * count
+    assert np.hypot(x0, x1)[:-count].max() < 2 <= np.hypot(x0, x1)[-count:].min()
 
 
 def test_importing_the_package_loads_no_heavy_library():

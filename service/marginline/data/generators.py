@@ -1,5 +1,7 @@
-"""Made-up datasets in two dimensions."""
+"""Made-up datasets that can be drawn on a plane."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,11 +15,15 @@ from marginline.limits import Limits
 from marginline.numerics.arrays import Floats, Ints
 
 GeneratorKind: TypeAlias = Literal[
-    "fixed_covariance", "blobs", "moons", "circles", "xor", "spirals"
+    "fixed_covariance", "blobs", "moons", "circles", "xor", "spirals", "curve", "outliers"
 ]
 
 DEFAULT_ROWS = 600
 DEFAULT_SEED = 42
+
+_ROWS_PER_OUTLIER = 20
+
+_Points: TypeAlias = Callable[[Ints, Floats, RandomState], Floats]
 
 
 def _fixed_covariance(y: Ints, noise: Floats, random: RandomState) -> Floats:
@@ -53,28 +59,49 @@ def _on_circle(angles: Floats) -> Floats:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
+def _two_classes(points: _Points, rows: int, noise: float, random: RandomState) -> Sheet:
+    """Features x0 and x1, and a label y: the first half of the rows 0, the rest 1."""
+    y = (np.arange(rows) >= (rows + 1) // 2).astype(np.int64)
+    X = points(y, noise * random.standard_normal((rows, 2)), random)
+    return Sheet(["x0", "x1", "y"], [Cells([0, 1], y.astype(np.int8))], typed=True, block=X)
+
+
+def _curve(rows: int, noise: float, random: RandomState) -> Sheet:
+    """A wave on a slope, so that a line explains some of it and a kernel the rest."""
+    x = random.uniform(-4, 4, rows)
+    y = np.sin(1.5 * x) + x / 3 + noise * random.standard_normal(rows)
+    return Sheet(["x0", "y"], [], typed=True, label="y", block=np.column_stack([x, y]))
+
+
+def _outliers(rows: int, noise: float, random: RandomState) -> Sheet:
+    """A cloud about the origin. The last rows lie scattered in a ring around it."""
+    X = noise * random.standard_normal((rows, 2))
+    count = max(rows // _ROWS_PER_OUTLIER, 1)
+    X[-count:] = random.uniform(2, 5, (count, 1)) * _on_circle(random.uniform(0, 2 * np.pi, count))
+    label = Cells(["inlier", "outlier"], (np.arange(rows) >= rows - count).astype(np.int8))
+    return Sheet(["x0", "x1", "y"], [label], typed=True, block=X)
+
+
 # Each has a standard deviation of its own for the noise.
-_GENERATORS = {
-    "fixed_covariance": (_fixed_covariance, 1.0),
-    "blobs": (_blobs, 0.6),
-    "moons": (_moons, 0.15),
-    "circles": (_circles, 0.08),
-    "xor": (_xor, 0.35),
-    "spirals": (_spirals, 0.04),
+_GENERATORS: dict[GeneratorKind, tuple[Callable[[int, float, RandomState], Sheet], float]] = {
+    "fixed_covariance": (partial(_two_classes, _fixed_covariance), 1.0),
+    "blobs": (partial(_two_classes, _blobs), 0.6),
+    "moons": (partial(_two_classes, _moons), 0.15),
+    "circles": (partial(_two_classes, _circles), 0.08),
+    "xor": (partial(_two_classes, _xor), 0.35),
+    "spirals": (partial(_two_classes, _spirals), 0.04),
+    "curve": (_curve, 0.2),
+    "outliers": (_outliers, 0.5),
 }
 
 
 def generate(
     kind: GeneratorKind, rows: int | None, seed: int | None, noise: float | None, limits: Limits
 ) -> Table:
-    """Features x0 and x1, and a label y: the first half of the rows 0, the rest 1."""
-    points, usual_noise = _GENERATORS[kind]
+    draw, usual_noise = _GENERATORS[kind]
     rows = DEFAULT_ROWS if rows is None else rows
-    noise = usual_noise if noise is None else noise
-    check_size(rows, 3, limits)
+    check_size(rows, 2 if kind == "curve" else 3, limits)
     # NumPy promises that the legacy generator's stream will never change.
     random = RandomState(DEFAULT_SEED if seed is None else seed)
-    y = (np.arange(rows) >= (rows + 1) // 2).astype(np.int64)
-    X = points(y, noise * random.standard_normal((rows, 2)), random)
-    sheet = Sheet(["x0", "x1", "y"], [Cells([0, 1], y.astype(np.int8))], typed=True, block=X)
+    sheet = draw(rows, usual_noise if noise is None else noise, random)
     return build_table(sheet, ReadOptions(), limits)
