@@ -15,6 +15,7 @@ LEARNERS = {
     "rbf": (fit, {"kernel": "rbf"}),
     "poly": (fit, {"kernel": "poly", "degree": 2, "coef0": 1}),
     "perceptron": (train, {}),
+    "step": (train, {"activation": "step"}),
 }
 SHAPES = ["one feature", "two features", "five features", "three classes", "categories", "sparse"]
 

@@ -13,7 +13,9 @@ from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.solvers.perceptron import Schedule, row_orders, run_perceptron, starting_weights
 
-USUAL = Schedule(0.2, epochs=50, minibatch_size=10, weight_decay=0, shuffle=True, seed=0)
+USUAL = Schedule(
+    0.2, 50, minibatch_size=10, weight_decay=0, shuffle=True, seed=0, activation="sigmoid"
+)
 
 
 def labelled(seed, rows, terms, classes=2):
@@ -56,6 +58,7 @@ def plain_rule(X, y, row_weights, W, schedule):
         weight_decay=st.sampled_from([0, 1e-3, 0.5, 1, 1.5]),
         shuffle=st.booleans(),
         seed=st.integers(0, 2**53),
+        activation=st.just("sigmoid"),
     ),
 )
 def test_it_follows_the_plain_rule(rows, terms, classes, weighted, form, schedule):

@@ -71,7 +71,8 @@ class PerceptronLearner:
     def assemble(self, solved: Sequence[tuple[History, float]]) -> Learnt:
         [(history, seconds)] = solved
         error, epochs = history.train_error[-1], history.epochs
-        solver = Solver(name="minibatch_sgd", objective=error, iterations=epochs, seconds=seconds)
+        name = "rosenblatt" if self.params.activation == "step" else "minibatch_sgd"
+        solver = Solver(name=name, objective=error, iterations=epochs, seconds=seconds)
         scorer = LinearScorer.unscaled(history.weights[-1], self.data.scaling)
         return Learnt(scorer, self._head, history, solver, {"epochs": epochs})
 
@@ -81,7 +82,7 @@ class PerceptronLearner:
     @cached_property
     def _head(self) -> Head:
         head = Binary if len(self.data.classes) == 2 else OneAgainstRest
-        return head(self.data.label, self.data.classes, sigmoid=True)
+        return head(self.data.label, self.data.classes, sigmoid=self.params.activation == "sigmoid")
 
     def _starting_weights(self, epochs: int) -> Floats:
         from marginline.solvers.perceptron import starting_weights

@@ -243,7 +243,10 @@ class TuneParams(KernelParams):
 class PerceptronParams(Params):
     route = "/perceptron/train"
 
-    activation: Literal["sigmoid"] = "sigmoid"
+    activation: Literal["sigmoid", "step"] = Field(
+        default="sigmoid",
+        description="`step` is Rosenblatt's rule, which stops at the first epoch with no mistake",
+    )
     learning_rate: Positive = 0.2
     epochs: int = Field(default=50, ge=1, description="With `resume`, how many more")
     minibatch_size: int = Field(default=10, ge=1, lt=2**53)

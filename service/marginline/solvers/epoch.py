@@ -83,6 +83,7 @@ def train(
     batch: int,
     rate: float,
     decay: float,
+    is_step: bool,
     before: Floats,
     after: Floats,
 ) -> None:
@@ -107,10 +108,14 @@ def train(
                 for term in range(terms):
                     w[term] *= scale
                 scale = 1.0
-            factor = 2 * rate / (size * scale)
-            for k in range(-(-size // 4) * 4):  # a whole number of vectors is quicker
-                miss = _sigmoid(-signs[k] * steps[k])  # |y − o|, and o (1 − o) = miss (1 − miss)
-                steps[k] = factor * signs[k] * miss * miss * (1 - miss)
+            if is_step:
+                for k in range(size):
+                    steps[k] = rate / (size * scale) * (int(signs[k] > 0) - int(steps[k] > 0))
+            else:
+                factor = 2 * rate / (size * scale)
+                for k in range(-(-size // 4) * 4):  # a whole number of vectors is quicker
+                    miss = _sigmoid(-signs[k] * steps[k])  # |y − o|; o (1 − o) = miss (1 − miss)
+                    steps[k] = factor * signs[k] * miss * miss * (1 - miss)
             if len(row_weights):
                 for k in range(size):
                     steps[k] *= row_weights[order[_u(first + k)]]
@@ -131,7 +136,7 @@ def measure(
     weights: Floats,
     least: Floats,
 ) -> float:
-    """The mean error, or NaN on overflow. Fills `least` with each unit's least ±score."""
+    """The sigmoid's mean error, or NaN on overflow. Fills `least` with each unit's least ±score."""
     rows, units, terms = len(codes), len(weights), weights.shape[1] - 1
     signed = np.empty(_CHUNK)
     error = 0.0

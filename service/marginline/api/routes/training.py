@@ -65,7 +65,7 @@ async def tune_svm(request: Request, services: WithFullKey, body: ReceivedBody) 
 
 @router.post(PerceptronTrain.route, **_as_a_job(PerceptronTrain))
 async def train_perceptron(request: Request, services: WithFullKey, body: ReceivedBody) -> Response:
-    """Train a sigmoid perceptron.
+    """Train a perceptron, with a sigmoid or a step.
 
     Three or more classes are trained one against the rest.
     """

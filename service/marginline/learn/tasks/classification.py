@@ -24,7 +24,7 @@ from marginline.model.heads.classifiers import Binary, OneAgainstOne, OneAgainst
 from marginline.model.support import ROLES
 from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.evaluation import Evaluation
-from marginline.schemas.params import Params, SvmParams
+from marginline.schemas.params import Params, PerceptronParams, SvmParams
 from marginline.schemas.record import Accuracy, HeldOutAccuracy
 from marginline.solvers.hinge import Hinge
 
@@ -91,7 +91,7 @@ class Classification(TaskOf[ClassHead]):
         self, head: ClassHead, params: Params, out_of_fold: Scored | None, validation: Scored | None
     ) -> ClassHead:
         """Validation rows never move a label, so that they stay a fair test."""
-        if (held_out := out_of_fold or validation) and not head.sigmoid:
+        if (held_out := out_of_fold or validation) and not isinstance(params, PerceptronParams):
             head = replace(head, calibration=calibration(head, held_out))
         if params.threshold and isinstance(head, Binary):
             head = replace(head, threshold=choose_threshold(params.threshold, out_of_fold))

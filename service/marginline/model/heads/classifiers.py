@@ -22,7 +22,7 @@ from marginline.numerics.arrays import Floats, Ints
 class Classifier(BaseHead):
     task = "classify"
 
-    sigmoid: bool = False  # whether the scores are a perceptron's, and so give probabilities
+    sigmoid: bool = False  # whether the scores are a sigmoid perceptron's, and so log odds
     calibration: Calibration | None = None
 
     @abstractmethod
