@@ -5,12 +5,14 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, expert, files, fits, load, routes, serving, wide
+from benchmarks import cluster, expert, files, fits, load, routes, serving, tasks, wide
 
 SECTIONS = {
     "linear": fits.linear,
     "small": fits.small,
     "rbf": fits.rbf,
+    "regression": tasks.regression,
+    "novelty": tasks.novelty,
     "perceptron": fits.perceptron,
     "expert": expert.tuning,
     "wide": wide.linear,

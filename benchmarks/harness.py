@@ -109,12 +109,18 @@ def overlapping(rows, features, seed):
     return random.normal(size=(rows, features)) + shift, y
 
 
-def curved(rows, features, seed):
-    """Standard normal rows, labelled by a noisy quadratic of the first few features."""
+def quadratic(rows, features, seed):
+    """Standard normal rows, and a noisy quadratic of a few of their features."""
     random = np.random.default_rng(seed)
     X = random.normal(size=(rows, features))
     signal = X[:, 0] * X[:, 1] + 0.5 * (X[:, -1] ** 2 - 1) + X[:, 0]
-    return X, (signal + random.normal(0, 0.4, rows) > 0).astype(int)
+    return X, signal + random.normal(0, 0.4, rows)
+
+
+def curved(rows, features, seed):
+    """Two classes, by the sign of that quadratic."""
+    X, values = quadratic(rows, features, seed)
+    return X, (values > 0).astype(int)
 
 
 def duration(seconds):

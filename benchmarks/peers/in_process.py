@@ -17,7 +17,7 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR, OneClassSVM
 
 
 def timed(call):
@@ -109,6 +109,36 @@ def rbf(X, y, X_test, y_test, solver):
     fit, model = timed(lambda: Solver().fit(X, y))
     predict, scores = timed(lambda: model.decision_function(X_test))
     return {"fit": fit, "predict": predict, "accuracy": np.mean((scores > 0) == y_test)}
+
+
+def linear_regression(X, y, epsilon, solver):
+    if solver == "ReHLine":
+        from rehline import plq_Ridge_Regressor
+
+        model = plq_Ridge_Regressor(loss={"name": "SVR", "epsilon": epsilon}, C=1.0)
+    else:
+        model = LinearSVR(epsilon=epsilon)
+    seconds, _ = timed(lambda: model.fit(X, y))
+    return {
+        "seconds": seconds,
+        "weights": model.coef_.tolist(),
+        "bias": np.ravel(model.intercept_)[0],
+    }
+
+
+def rbf_regression(X, y, X_test, epsilon, solver):
+    if solver == "intelex":
+        from sklearnex.svm import SVR as Solver
+    else:
+        Solver = SVR
+    Solver().fit(X[:200], y[:200])  # load its libraries
+    seconds, model = timed(lambda: Solver(epsilon=epsilon).fit(X, y))
+    return {"seconds": seconds, "values": model.predict(X_test).tolist()}
+
+
+def novelty(X, X_test, nu):
+    seconds, model = timed(lambda: OneClassSVM(nu=nu).fit(X))
+    return {"seconds": seconds, "is_outlier": (model.predict(X_test) < 0).tolist()}
 
 
 def sgd(X, y, epochs):
