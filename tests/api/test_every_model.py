@@ -75,7 +75,7 @@ def test_labels_agree_with_scores_and_metrics(client, model):
     assert answer["labels"] == [model["classes"][code] for code in codes]
     matrices = [part["confusion_matrix"] for part in model["metrics"].values() if part]
     assert np.bincount(codes).tolist() == np.sum(matrices, axis=(0, 1)).tolist()
-    if model["kind"] == "perceptron":
+    if model["params"].get("activation") == "sigmoid":
         probabilities = np.array(answer["probabilities"])
         assert (decided(probabilities - 0.5) == codes).all()
         assert probabilities.ndim == 1 or np.allclose(probabilities.sum(axis=1), 1)

@@ -14,7 +14,7 @@ from marginline.render.style import COLOURS, INK
 class ErrorCurves:
     """Axes that fit the whole run, and curves that can stop at any epoch of it."""
 
-    def __init__(self, axes: Axes, history: History) -> None:
+    def __init__(self, axes: Axes, history: History, is_step: bool) -> None:
         # Neither colour is that of the first classes, as the curves are not about classes.
         runs: list[tuple[str, Floats, str, LineStyleType]] = [
             ("training", history.train_error, INK, "solid"),
@@ -31,7 +31,7 @@ class ErrorCurves:
         axes.set_xlim(0, 1.03 * epochs)
         axes.set_ylim(0, 1.2 * worst if worst > 1e-100 else 1)
         axes.set_xlabel("epoch")
-        axes.set_ylabel("mean squared error")
+        axes.set_ylabel("share of rows wrong" if is_step else "mean squared error")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.spines[["top", "right"]].set_visible(False)

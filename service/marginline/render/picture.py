@@ -70,8 +70,9 @@ class Picture:
         self._rows = [self._plot.add_line(each) for each in rows.artists]
         bar = self._axes(_LEFT + _PLOT_WIDTH + _BAR_GAP, bottom, _BAR_WIDTH, height)
         draw_colour_bar(bar, view, scene.steps)
+        is_step = view.model.record.params.get("activation") == "step"
         self._curves = history and ErrorCurves(
-            self._axes(curves_left, bottom, _CURVES_WIDTH, height), history
+            self._axes(curves_left, bottom, _CURVES_WIDTH, height), history, is_step
         )
         self._shown: list[Artist] = []
 
