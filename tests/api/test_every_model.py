@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marginline.schemas.model import StoredModel
-from tests.api.calls import LEVELS, fit, ok, predict, read, rows, train, upload
+from tests.api.calls import LEVELS, fit, ok, predict, read, refused, rows, train, upload
 
 LEARNERS = {
     "linear": (fit, {}),
@@ -18,18 +18,29 @@ LEARNERS = {
     "step": (train, {"activation": "step"}),
 }
 SHAPES = ["one feature", "two features", "five features", "three classes", "categories", "sparse"]
+TASKS = {
+    "linear regression": (fit, {"task": "regress", "validation_fraction": 0.2}),
+    "rbf regression": (fit, {"task": "regress", "kernel": "rbf"}),
+    "novelty": (fit, {"task": "novelty", "nu": 0.2}),
+}
+CASES = [(a, b) for a in LEARNERS for b in SHAPES]
+CASES += [(a, b) for a in TASKS for b in SHAPES if b != "three classes"]
 
 
-def dataset_of(client, shape):
+def dataset_of(client, shape, task=None):
     random = np.random.default_rng(1)
     y = np.arange(120) % (3 if shape == "three classes" else 2)
     width = {"one feature": 1, "five features": 5, "sparse": 5}.get(shape, 2)
     X = random.normal(size=(120, width)) + 1.5 * np.sin(np.outer(y, np.arange(1, width + 1)))
+    names = [["cat", "dog", "eel"][code] for code in y]
+    if task == "regress":
+        y = 50 + 10 * np.sin(X).sum(axis=1) + random.normal(size=120)
+        names = y.tolist()
     if shape == "sparse":
         cells = [" ".join(f"{at + 1}:{x}" for at, x in enumerate(row) if x > 0) for row in X]
         return upload(client, "\n".join(f"{a} {b}" for a, b in zip(y, cells, strict=True)))["id"]
     X = X * [1, 30, 0.01, 1, 1][:width] + 100
-    body = {"X": X.tolist(), "y": [["cat", "dog", "eel"][code] for code in y]}
+    body = {"X": X.tolist(), "y": names}
     if shape == "categories":
         for row, colour in zip(body["X"], random.choice(["red", "green", None], 120), strict=True):
             row.append(colour)
@@ -37,11 +48,11 @@ def dataset_of(client, shape):
     return ok(client.post("/datasets", json=body))["id"]
 
 
-@pytest.fixture(scope="module", params=[(a, b) for a in LEARNERS for b in SHAPES], ids=", ".join)
+@pytest.fixture(scope="module", params=CASES, ids=", ".join)
 def model(request, client):
     learner, shape = request.param
-    learn, fields = LEARNERS[learner]
-    return learn(client, dataset_of(client, shape), **fields)
+    learn, fields = (LEARNERS | TASKS)[learner]
+    return learn(client, dataset_of(client, shape, fields.get("task")), **fields)
 
 
 def as_records(model, view, points):
@@ -56,7 +67,15 @@ def as_records(model, view, points):
 
 def reachable(model):
     """A view whose points can be sent as rows: the normal plane would blend categories."""
-    return {"plane": "features"} if model["terms"] != model["features"] else {}
+    is_slice = model["terms"] != model["features"] or model["task"] != "classify"
+    return {"plane": "features"} if is_slice else {}
+
+
+def answers(answer):
+    """A prediction's labels or values, and its scores."""
+    if "values" in answer:
+        return pytest.approx(answer["values"]), answer["values"]
+    return answer["labels"], answer["scores"]
 
 
 def decided(scores):
@@ -71,8 +90,18 @@ def test_the_document_is_as_described_and_is_what_is_stored(client, model):
 
 def test_labels_agree_with_scores_and_metrics(client, model):
     answer = predict(client, model, dataset=model["dataset_id"])
+    if model["task"] == "regress":
+        items = read(client, model, "points")["items"]
+        errors = np.subtract(answer["values"], [item["label"] for item in items])
+        for split in {item["split"] for item in items}:
+            own = errors[[item["split"] == split for item in items]]
+            assert model["metrics"][split]["mae"] == pytest.approx(np.abs(own).mean())
+        return
     codes = decided(answer["scores"])
     assert answer["labels"] == [model["classes"][code] for code in codes]
+    if model["task"] == "novelty":
+        assert model["metrics"]["train"]["outlier_share"] == pytest.approx(codes.mean())
+        return
     matrices = [part["confusion_matrix"] for part in model["metrics"].values() if part]
     assert np.bincount(codes).tolist() == np.sum(matrices, axis=(0, 1)).tolist()
     if model["params"].get("activation") == "sigmoid":
@@ -85,12 +114,24 @@ def test_regions_and_points_agree_with_labels(client, model):
     surface = read(client, model, "surface", resolution=12, **reachable(model))
     grid = [(x, y) for y in surface["ys"] for x in surface["xs"]]
     answer = predict(client, model, records=as_records(model, surface["view"], grid))
-    assert answer["labels"] == [model["classes"][code] for code in np.ravel(surface["regions"])]
+    if model["task"] == "regress":
+        assert np.allclose(answer["values"], np.ravel(surface["values"]))
+    else:
+        assert answer["labels"] == [model["classes"][at] for at in np.ravel(surface["regions"])]
 
-    every = predict(client, model, dataset=model["dataset_id"])
+    predictions, scores = answers(predict(client, model, dataset=model["dataset_id"]))
     points = read(client, model, "points")["items"]
-    assert [point["prediction"] for point in points] == every["labels"]
-    assert np.allclose([point["score"] for point in points], every["scores"])
+    assert [point["prediction"] for point in points] == predictions
+    assert np.allclose([point["score"] for point in points], scores)
+
+
+def test_the_score_plane_places_each_row_at_its_score(client, model):
+    if len(model["separators"]) > 1:
+        assert "`class`" in refused(client.get(f"/models/{model['id']}/points?plane=score"))
+        return
+    _, scores = answers(predict(client, model, dataset=model["dataset_id"]))
+    points = read(client, model, "points", plane="score")["items"]
+    assert np.allclose([point["point"][0] for point in points], scores)
 
 
 def test_lines_lie_on_their_levels(client, model):
@@ -102,12 +143,15 @@ def test_lines_lie_on_their_levels(client, model):
                 scores = pair_scores(
                     client, model, lines, as_records(model, answer["view"], points)
                 )
+                if model["task"] == "regress":
+                    scores = (np.array(points)[:, 1] - scores) / model["params"]["epsilon"]
+                assert model["task"] != "novelty" or level == 0
                 assert np.allclose(scores, level, atol=1e-3 if lines["weights"] is None else 1e-8)
 
 
 def pair_scores(client, model, lines, records):
-    if len(model["classes"]) == 2:
-        return predict(client, model, records=records)["scores"]
+    if len(model["separators"]) == 1:
+        return answers(predict(client, model, records=records))[1]
     X = np.array([list(record.values()) for record in records])
     if lines["weights"] is not None:
         return X @ lines["weights"] + lines["bias"]

@@ -107,6 +107,14 @@ def messages(classes=2, words=40, length=False):
     return table_from_records(records, LIMITS)
 
 
+def curve(features=1, unit=1.0, offset=0.0):
+    """A wave in the last feature, a slope in each other one, and noise."""
+    random = np.random.default_rng(6)
+    X = random.uniform(-3, 3, size=(200, features))
+    y = 3 * np.sin(X[:, -1]) + 0.4 * X[:, :-1].sum(axis=1) + random.normal(0, 0.4, 200)
+    return table(X, offset + unit * y)
+
+
 def visits():
     """A number, a date and a vector."""
     random = np.random.default_rng(5)
@@ -151,7 +159,22 @@ KINDS = {
     "no boundary": lambda: svm(table([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])),
 }
 
+# No point of these models' default views is a row that is given a class.
+OTHER_KINDS = {
+    "only a vector, rbf": lambda: svm(visits(), kernel="rbf", features=["taste"]),
+    "text, rbf": lambda: svm(messages(), kernel="rbf"),
+    "line": lambda: svm(curve()),
+    "curve": lambda: svm(curve(), kernel="rbf", epsilon=0.5, validation_fraction=0.2),
+    "regression": lambda: svm(curve(4)),
+    "regression, rbf": lambda: svm(curve(2), kernel="rbf"),
+}
+NOVELTY = {
+    "novelty": lambda: svm(generated("moons"), task="novelty", nu=0.1),
+    "novelty, one feature": lambda: svm(blobs(2, 1), task="novelty"),
+}
+EVERY_KIND = KINDS | OTHER_KINDS | NOVELTY
+
 
 @cache
 def model_of(kind):
-    return KINDS[kind]()
+    return EVERY_KIND[kind]()

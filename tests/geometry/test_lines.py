@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from marginline.geometry import margins, points, surface
 from marginline.geometry.curves import level_curves
 from marginline.geometry.lines import clip
-from marginline.geometry.view import Span
+from marginline.geometry.window import Span
 from tests.geometry.models import (
     ask,
     blobs,

@@ -10,7 +10,7 @@ from PIL import Image
 
 from marginline import render
 from marginline.render.text import Lettering, width
-from tests.geometry.models import KINDS, LIMITS, blobs, model_of, query, svm, table
+from tests.geometry.models import KINDS, LIMITS, NOVELTY, blobs, curve, model_of, query, svm, table
 
 AWKWARD = [
     "$\\frac{1}{$",
@@ -34,7 +34,7 @@ def named(classes, features):
     return svm(table(sample.X, np.array(classes, object)[sample.codes], features))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS | NOVELTY)
 def test_every_model_has_a_picture_with_nothing_cut_off(kind):
     pixels = np.asarray(Image.open(io.BytesIO(plot(model_of(kind), "png", kind))).convert("RGB"))
     assert (pixels[[0, -1]] == 255).all()
@@ -50,6 +50,10 @@ def test_every_model_has_a_picture_with_nothing_cut_off(kind):
         ("perceptron", ["output", "training", "validation", "epoch 50 of 50"], ["support"]),
         ("three classes, rbf slice", ["setosa", "A slice, with sepal length (cm) = 5.843"], []),
         ("30 features", ["distance from the boundary", "All 30 features"], ["slice"]),
+        ("text, rbf", ["greatest spread", "its own score", "margin"], ["slice"]),
+        ("curve", ["regression, epsilon 0.5", "fit", "tube"], ["score", "margin", "boundary"]),
+        ("regression", ["predicted y", "perfect prediction", "tube"], ["slice"]),
+        ("novelty", ["inlier", "outlier", "boundary"], ["margin"]),
         ("no boundary", ["There is no boundary"], ["margin"]),
     ],
 )
@@ -116,3 +120,10 @@ def test_matplotlib_is_loaded_on_demand_and_pyplot_never():
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [
         *(b"False", b"True", b"False")
     ]
+
+
+def test_a_map_of_values_has_no_lines_and_a_readable_bar():
+    model = svm(curve(2, offset=1e12), task="regress")
+    text = words(plot(model, x="x0", y="x1"))
+    assert "y minus 1e+12" in text
+    assert not {"fit", "tube", "boundary"} & set(text)

@@ -24,6 +24,7 @@ from marginline.schemas.view import ViewQuery
 
 # Shared among the separators, of which a hundred classes have thousands.
 _MOST_SUPPORT_IN_ALL = 500_000
+_THE_REST = -1
 
 
 def margins(model: Model, query: ViewQuery, limits: Limits, id: str | None = None) -> Margins:
@@ -45,20 +46,14 @@ def surface(model: Model, query: ViewQuery, limits: Limits, id: str | None = Non
     """The score and the predicted class on a grid."""
     view = resolve(model, query, limits)
     head, (xs, ys) = model.head, view.grid()
-    limits.check("max_cells", len(xs) * len(ys) * len(head.sides), "scores on this grid")
-
-    def value_and_class(separator_scores: Floats) -> Floats:
-        scores = head.scores(separator_scores)
-        return np.column_stack([head.surface_values(scores), head.decide(scores)])
-
-    values, regions = cut(view.model, view.plane).scores(grid_points(xs, ys), value_and_class).T
+    values, regions = _values_and_classes(view, grid_points(xs, ys), limits).T
     return Surface(
         model_id=id,
         view=view.describe(),
         xs=xs,
         ys=ys,
         values=values.copy().reshape(len(ys), len(xs)),
-        regions=regions.astype(np.int64).reshape(len(ys), len(xs)),
+        regions=regions.astype(np.int64).reshape(len(ys), len(xs)) if head.classes else None,
         classes=list(head.classes),
         warnings=view.warnings(),
     )
@@ -67,22 +62,28 @@ def surface(model: Model, query: ViewQuery, limits: Limits, id: str | None = Non
 def points(model: Model, query: ViewQuery, limits: Limits, id: str | None = None) -> Points:
     """The model's sample of its rows, placed in the view and scored as whole rows."""
     view = resolve(model, query, limits)
-    rows, classes = model.sample.take(view.sample()), list(model.head.classes)
-    predicted, scores, _ = view.model.predict(rows.X, probabilities=False)
-    columns = rows.numbers, view.plane.project(rows.X), rows.codes, predicted, scores, rows.held_out
+    head, rows = model.head, model.sample.take(view.sample())
+    predicted = view.model.predict(rows.X, probabilities=False)
+    columns = (
+        rows.numbers.tolist(),
+        view.plane.place(rows).tolist(),
+        head.truths(rows),
+        np.array(head.answers(predicted), object).tolist(),
+        predicted.scores.tolist(),
+        rows.held_out.tolist(),
+    )
     items: list[SampleRow] = [
         {
             "row": row,
             "point": point,
-            "label": classes[code],
-            "prediction": classes[prediction],
+            "label": label,
+            "prediction": prediction,
             "score": score,
             "split": "validation" if held_out else "train",
         }
-        for row, point, code, prediction, score, held_out in zip(
-            *(column.tolist() for column in columns), strict=True
-        )
+        for row, point, label, prediction, score, held_out in zip(*columns, strict=True)
     ]
+    classes = list(head.classes)
     return Points(
         model_id=id, view=view.describe(), items=items, classes=classes, warnings=view.warnings()
     )
@@ -90,19 +91,20 @@ def points(model: Model, query: ViewQuery, limits: Limits, id: str | None = None
 
 def line_warnings(view: View, lines: list[Lines]) -> list[str]:
     """Why lines are missing: one sentence for each cause."""
-    model, scorer = view.model, view.model.scorer
-    levels = model.training.margin_levels(scorer)
+    if not view.has_lines:
+        return []
+    model, scorer, levels = view.model, view.model.scorer, view.model.margin_levels
     causes: dict[str, list[str]] = {}
     for index, drawn in zip(view.separators, lines, strict=True):
         found = []
-        if isinstance(scorer, LinearScorer) and not scorer.lengths[index]:
+        if view.classes and isinstance(scorer, LinearScorer) and not scorer.lengths[index]:
             found.append("There is no boundary{}: w = 0, so every point gets the same score.")
         else:
             if not drawn["boundary"]:
                 found.append("The boundary{} is out of sight: it does not cross this window.")
             if model.head.decision_level and not drawn["decision"]:
                 found.append("The decision line{} is out of sight: it does not cross this window.")
-            if levels[index] is None:
+            if model.history and levels[index] is None:
                 found.append(
                     "There is no margin{}: the perceptron does not separate its training rows."
                 )
@@ -114,27 +116,47 @@ def line_warnings(view: View, lines: list[Lines]) -> list[str]:
     ]
 
 
+def _values_and_classes(view: View, places: Floats, limits: Limits) -> Floats:
+    """(places, 2)"""
+    head = view.model.head
+    if view.plane.scorer is not None and len(head.sides) > 1:
+        # One separator's score says nothing of the others, so it decides alone.
+        (negative, positive), scores = head.sides[view.separators[0]], places[:, 0]
+        sides = np.array([_THE_REST if negative is None else negative, positive])
+        return np.column_stack([head.surface_values(scores), sides[(scores > 0).astype(int)]])
+    limits.check("max_cells", len(places) * len(head.sides), "scores on this grid")
+
+    def value_and_class(separator_scores: Floats) -> Floats:
+        scores = head.scores(separator_scores)
+        return np.column_stack([head.surface_values(scores), head.decide(scores)])
+
+    return cut(view.model, view.plane).scores(places, value_and_class)
+
+
 def _support(view: View, most: int) -> list[list[SupportVector]]:
     """The first `most` support vectors of each separator in the view."""
     if (support := view.model.support) is None:
         return [[] for _ in view.separators]
-    rows, places = support.rows.numbers.tolist(), view.plane.project(support.rows.X).tolist()
-    labels = [view.model.head.classes[code] for code in support.rows.codes.tolist()]
+    members = [support.members[index] for index in view.separators]
+    listed = np.unique(np.concatenate([each.indexes[:most] for each in members]))
+    rows = support.rows.take(listed)
+    numbers, places = rows.numbers.tolist(), view.plane.place(rows).tolist()
+    labels = view.model.head.truths(rows)
     return [
         [
             {
-                "row": rows[member],
+                "row": numbers[member],
                 "point": places[member],
                 "label": labels[member],
                 "alpha": alpha,
                 "role": ROLES[role],
             }
             for member, alpha, role in zip(
-                each.indexes[:most].tolist(),
+                listed.searchsorted(each.indexes[:most]).tolist(),
                 each.alpha[:most].tolist(),
                 each.roles[:most].tolist(),
                 strict=True,
             )
         ]
-        for each in (support.members[index] for index in view.separators)
+        for each in members
     ]

@@ -8,9 +8,11 @@ import numpy as np
 
 from marginline.geometry.curves import level_curves
 from marginline.geometry.section import Section, cut, grid_points
-from marginline.geometry.view import View, Window, padded
+from marginline.geometry.view import View
+from marginline.geometry.window import Window, padded
 from marginline.limits import Limits
 from marginline.model import LinearScorer
+from marginline.numerics.arrays import Floats
 from marginline.numerics.parallel import slices
 from marginline.schemas.geometry import Line, Lines
 
@@ -21,13 +23,21 @@ _GRID_CELLS_AT_ONCE = 1 << 23
 
 def separator_lines(view: View, limits: Limits) -> list[Lines]:
     """The lines of each separator in the view."""
+    if not view.has_lines:
+        return [Lines(line=None, boundary=[], margin_negative=[], margin_positive=[], decision=[])]
     section = cut(view.model, view.plane)
     if not isinstance(section.scorer, LinearScorer):
-        return list(_curved(view, section, limits))
+        return (
+            [_curved_tube(view, section)]
+            if view.plane.shows_label
+            else list(_curved(view, section, limits))
+        )
     x, y = view.window
     section.scores(grid_points(np.array(x), np.array(y)))  # refuses a window that overflows
     (a, b), c = section.scorer.weights.T.tolist(), section.scorer.biases.tolist()
-    levels = view.model.training.margin_levels(view.model.scorer)
+    levels = view.model.margin_levels
+    if view.plane.shows_label:  # the levels are those of the label minus the prediction
+        return [_straight(view, -a[0], 1.0, -c[0], levels[0])]
     return [_straight(view, a[at], b[at], c[at], levels[at]) for at in view.separators]
 
 
@@ -76,7 +86,7 @@ def _curved(view: View, section: Section, limits: Limits) -> Iterator[Lines]:
         for name, ticks in zip(view.plane.names, view.grid(), strict=True)
     )
     threshold = view.model.head.decision_level
-    levels = list({0.0, -1.0, 1.0, threshold})
+    margin_levels = view.model.margin_levels
     cells = len(xs) * len(ys)
     limits.check("max_cells", cells * len(view.separators), "scores on this grid")
     for group in slices(len(view.separators), _GRID_CELLS_AT_ONCE // cells + 1):
@@ -84,12 +94,35 @@ def _curved(view: View, section: Section, limits: Limits) -> Iterator[Lines]:
         grids = section.only(separators).scores(grid_points(xs, ys)).T
         for index, values in zip(separators, grids, strict=True):
             score = partial(section.only([index]).scores, reduce=np.ravel)
+            margin = margin_levels[index] or 0.0
+            levels = list({0.0, -margin, margin, threshold})
             traced = level_curves(score, xs, ys, values.reshape(len(ys), len(xs)), levels)
             curves = dict(zip(levels, traced, strict=True))
             yield Lines(
                 line=None,
                 boundary=curves[0],
-                margin_negative=curves[-1],
-                margin_positive=curves[1],
+                margin_negative=curves[-margin] if margin else [],
+                margin_positive=curves[margin] if margin else [],
                 decision=curves[threshold],
             )
+
+
+def _curved_tube(view: View, section: Section) -> Lines:
+    """Traced in heights of the window, so that the label's units do not bear on the tolerance."""
+    xs, ys = view.grid()
+    height = ys[-1] - ys[0]
+
+    def residuals(points: Floats) -> Floats:
+        found: Floats = (points[:, 1] - section.scores(points, np.ravel)) / height
+        return found
+
+    values = (ys[:, None] - section.scores(grid_points(xs, ys[:1]), np.ravel)) / height
+    epsilon = (view.model.margin_levels[0] or 0.0) / height
+    fit, below, above = level_curves(residuals, xs, ys, values, [0.0, -epsilon, epsilon])
+    return Lines(
+        line=None,
+        boundary=fit,
+        margin_negative=below if epsilon else [],
+        margin_positive=above if epsilon else [],
+        decision=fit,
+    )

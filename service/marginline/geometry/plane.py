@@ -1,53 +1,91 @@
 """A plane in the space of a model's terms, and the slice along two of its features."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from marginline.errors import InvalidInput, listing
 from marginline.features import Encoder
-from marginline.geometry.ranking import best_features
-from marginline.model import Model
-from marginline.numerics.arrays import Floats, Matrix
+from marginline.geometry.ranking import best_feature, best_features
+from marginline.model import Model, Rows, Scorer
+from marginline.model.fitted import in_pieces
+from marginline.model.support import MAX_LISTED_SUPPORT
+from marginline.numerics.arrays import Floats
+from marginline.schemas.view import PlaneKind
 
 Held = dict[str, float | str | None]
 
 # Where a text, a date or a vector is held: no one value gives the mean of each of its terms.
 AT_THE_MEAN = "(mean)"
-_ONLY_NORMAL = (
-    "This model has no numeric feature to draw along. Only `plane=normal` can show it, and that "
-    "takes one linear boundary: no kernel, and two classes or a separator chosen with `class`."
-)
+_NO_SLICE = "This model has no numeric feature to draw along. Use `plane=score`."
 
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """(x, y) is the point `origin + x * axes[0] + y * axes[1]`."""
+    """(x, y) is the point `origin + x * axes[0] + y * axes[1]`.
 
-    kind: Literal["features", "normal"]
-    names: tuple[str | None, str | None]  # None for an axis that the model has no term for
+    An axis that is a score or a label runs along no term, and its vector is zero.
+    """
+
+    kind: PlaneKind
+    names: tuple[str | None, str | None]  # None for an axis that has nothing to show
     origin: Floats  # (terms,)
-    axes: Floats  # (2, terms), orthonormal, or zero where the name is None
-    fixed: Held
-    ranges: Floats  # (2, 2): the least and the greatest value of the data on each axis
+    axes: Floats  # (2, terms), orthonormal or zero
+    fixed: Held = field(default_factory=dict)
+    # The least and the greatest value of the data on each axis.
+    ranges: Floats = field(default_factory=lambda: np.zeros((2, 2)))
+    scorer: Scorer | None = None  # of one separator, if x is its score
+    shows_label: bool = False  # whether y is a regression's label
 
-    def project(self, X: Matrix) -> Floats:
+    def place(self, rows: Rows) -> Floats:
         """(rows, 2): where rows fall on the plane."""
-        return project(X, self.origin, self.axes)
+        points: Floats = rows.X @ self.axes.T - self.axes @ self.origin
+        if self.scorer is not None:
+            points[:, :1] = in_pieces(self.scorer, rows.X, lambda scores, _: [scores])[0]
+        if self.shows_label:
+            points[:, 1] = rows.values
+        return points
 
 
-def project(X: Matrix, origin: Floats, axes: Floats) -> Floats:
-    points: Floats = X @ axes.T - axes @ origin
-    return points
+def ranges_of(points: Floats) -> Floats:
+    return np.column_stack([points.min(axis=0), points.max(axis=0)])
+
+
+def with_support(model: Model, separator: int, sample: Rows) -> list[Rows]:
+    """All that a default window must hold."""
+    if (support := model.support) is None:
+        return [sample]
+    return [sample, support.rows.take(support.members[separator].indexes[:MAX_LISTED_SUPPORT])]
 
 
 def feature_plane(model: Model, x: str | None, y: str | None, at: list[str]) -> Plane:
     """The slice along `x` and `y`. Where one is not given, the most telling feature stands in."""
+    asked = _asked_values(model.encoder, at)
+    _check_axes(model.encoder, x, y, asked)
+    if x is None or y is None:
+        given = y if x is None else x
+        pair = best_features(model, _free(model.encoder, asked), given)
+        others = iter(name for name in pair if name != given)
+        x, y = next(others, None) if x is None else x, next(others, None) if y is None else y
+    return _slice(model, (x, y), asked)
+
+
+def label_plane(model: Model, x: str | None, at: list[str]) -> Plane:
+    """A regression's label against `x`, or else against its most telling feature."""
+    asked = _asked_values(model.encoder, at)
+    _check_axes(model.encoder, x, None, asked)
+    if x is None:
+        x = best_feature(model, _free(model.encoder, asked))
+    line = _slice(model, (x, None), asked)
+    plane = replace(line, names=(x, model.head.label), shows_label=True)
+    points = [plane.place(rows) for rows in with_support(model, 0, model.sample)]
+    plane.ranges[1] = ranges_of(np.vstack(points))[1]
+    return plane
+
+
+def _slice(model: Model, names: tuple[str | None, str | None], asked: dict[str, str]) -> Plane:
     encoder, extent = model.encoder, model.extent
-    asked = _asked_values(encoder, at)
-    names = _axis_names(model, x, y, asked)
     origin = extent.mean.copy()
     axes, ranges = np.zeros((2, len(origin))), np.zeros((2, 2))
     for axis, name in enumerate(names):
@@ -67,38 +105,35 @@ def feature_plane(model: Model, x: str | None, y: str | None, at: list[str]) -> 
     return Plane("features", names, origin, axes, fixed, ranges)
 
 
-def _axis_names(
-    model: Model, x: str | None, y: str | None, held: dict[str, str]
-) -> tuple[str | None, str | None]:
-    numeric = model.encoder.numeric
+def _check_axes(encoder: Encoder, x: str | None, y: str | None, held: dict[str, str]) -> None:
+    numeric = encoder.numeric
     for axis, name in (("x", x), ("y", y)):
         if name is not None and name not in numeric:
-            what = _kind_of(model.encoder, name)
+            what = _kind_of(encoder, name)
             raise InvalidInput(
                 f"`{axis}` must be a numeric feature, and {listing([name])} is {what}. "
-                + (f"The choices are: {listing(list(numeric))}." if numeric else _ONLY_NORMAL)
+                + (f"The choices are: {listing(list(numeric))}." if numeric else _NO_SLICE)
             )
         if name in held:
             raise InvalidInput(
                 f"{listing([name])} is the {axis} axis, so `at` cannot hold it. Drop one of them."
             )
-    if x is not None and y is not None:
-        if x == y:
-            raise InvalidInput(
-                f"`x` and `y` are both {listing([x])}. Give only `x`, or two of: "
-                f"{listing(list(numeric))}."
-            )
-        return x, y
-    free = [name for name in numeric if name not in held]
-    if not free:
+    if x is not None and x == y:
+        raise InvalidInput(
+            f"`x` and `y` are both {listing([x])}. Give only `x`, or two of: "
+            f"{listing(list(numeric))}."
+        )
+
+
+def _free(encoder: Encoder, held: dict[str, str]) -> list[str]:
+    """The features that may be an axis."""
+    if not encoder.numeric:
+        raise InvalidInput(_NO_SLICE)
+    if not (free := [name for name in encoder.numeric if name not in held]):
         raise InvalidInput(
             "No numeric feature is left to draw along. Hold fewer features with `at`."
-            if numeric
-            else _ONLY_NORMAL
         )
-    given = y if x is None else x
-    others = iter(name for name in best_features(model, free, given) if name != given)
-    return next(others, None) if x is None else x, next(others, None) if y is None else y
+    return free
 
 
 def _kind_of(encoder: Encoder, name: str) -> str:

@@ -58,6 +58,10 @@ class Section:
 
 @np.errstate(over="ignore", invalid="ignore")
 def cut(model: Model, plane: Plane) -> Section:
+    if plane.scorer is not None:
+        # The score is x. Only the plane's own separator is read, whichever it is.
+        count = len(model.scorer.biases)
+        return Section(LinearScorer(np.tile([1.0, 0.0], (count, 1)), np.zeros(count), None))
     if isinstance(model.scorer, LinearScorer):
         return _cut_linear(model.scorer, plane, model.extent.mean)
     return _cut_kernel(model.scorer, plane)

@@ -1,33 +1,19 @@
 """A query, resolved against a model: the plane, the window, and what is shown in it."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from marginline.data import match_class
 from marginline.errors import InvalidInput, listing
-from marginline.geometry.normal import normal_plane
-from marginline.geometry.plane import Plane, feature_plane
+from marginline.geometry.choice import choose_plane
+from marginline.geometry.plane import Plane, ranges_of
+from marginline.geometry.window import Window, window_on
 from marginline.limits import Limits
-from marginline.model import LinearScorer, Model
+from marginline.model import Model
 from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.geometry import ViewAxis, ViewDescription
 from marginline.schemas.view import ViewQuery
-
-_PADDING = 0.1
-# What doubles can draw: past these a window's arithmetic overflows, or its grid lines coincide.
-_FARTHEST = 1e300
-_NARROWEST = 1e-280
-_NARROWEST_RELATIVE = 1e-12
-
-
-class Span(NamedTuple):
-    low: float
-    high: float
-
-
-Window = tuple[Span, Span]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +24,11 @@ class View:
     resolution: int
     classes: list[int]  # those asked for, or else all
     separators: list[int]
+
+    @property
+    def has_lines(self) -> bool:
+        """A regression has none on two features: it parts no classes there."""
+        return bool(self.classes) or self.plane.shows_label
 
     def grid(self) -> tuple[Floats, Floats]:
         x, y = self.window
@@ -53,12 +44,13 @@ class View:
             ViewAxis(name=name, min=span.low, max=span.high)
             for name, span in zip(plane.names, self.window, strict=True)
         )
+        has_terms = plane.scorer is None and not self.model.is_abridged
         return ViewDescription(
             plane=plane.kind,
             x=x,
             y=y,
-            origin=None if self.model.is_abridged else plane.origin,
-            axes=None if self.model.is_abridged else plane.axes,
+            origin=plane.origin if has_terms else None,
+            axes=plane.axes if has_terms else None,
             fixed=plane.fixed,
             exact=not plane.fixed,
         )
@@ -66,10 +58,11 @@ class View:
     def warnings(self) -> list[str]:
         if not self.plane.fixed:
             return []
-        return [
-            f"This view is a slice, with {listing(list(self.plane.fixed), 3)} held fixed, "
-            "so a row may appear on the wrong side of the lines."
-        ]
+        held = listing(list(self.plane.fixed), 3)
+        risk = "may appear on the wrong side of the lines"
+        if not self.classes:
+            risk = "may have another prediction than the one shown at its place"
+        return [f"This view is a slice, with {held} held fixed, so a row {risk}."]
 
 
 def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
@@ -80,42 +73,28 @@ def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
     model = model if query.epoch is None else model.at_epoch(query.epoch)
     classes = _classes(model, query.classes)
     separators = _separators(model, classes)
-    plane = _plane(model, query, classes, separators)
-    x_range, y_range = plane.ranges.tolist()
-    window = (
-        _span("x", padded(*x_range), query.x_min, query.x_max),
-        _span("y", padded(*y_range), query.y_min, query.y_max),
-    )
-    return View(model, plane, window, resolution, classes, separators)
+    plane = choose_plane(model, query, separators, _rows_of(model, classes))
+    return View(model, plane, window_on(plane.ranges, query), resolution, classes, separators)
 
 
-def padded(low: float, high: float) -> Span:
-    """The default window for data from `low` to `high`."""
-    size = max(abs(low), abs(high))
-    padding = _PADDING * (high - low or size) or 1.0
-    padding = max(padding, _NARROWEST_RELATIVE * size, _NARROWEST)
-    return Span(max(low - padding, -_FARTHEST), min(high + padding, _FARTHEST))
-
-
-def _span(axis: str, default: Span, low: float | None, high: float | None) -> Span:
-    low = default.low if low is None else low
-    high = default.high if high is None else high
-    size = max(abs(low), abs(high))
-    if size > _FARTHEST:
-        rule = f"must lie within ±{_FARTHEST:g}"
-    elif low >= high:
-        rule = f"needs `{axis}_min` below `{axis}_max`"
-    elif high - low < max(_NARROWEST_RELATIVE * size, _NARROWEST):
-        rule = "is too narrow to draw in double precision"
-    else:
-        return Span(low, high)
-    raise InvalidInput(
-        f"The window from {axis}_min={low!r} to {axis}_max={high!r} {rule}. "
-        f"By default it runs from {default.low:.6g} to {default.high:.6g}."
-    )
+def replay(last: View, query: ViewQuery, epochs: list[int]) -> list[View]:
+    """A perceptron's view at each of these epochs, all in one window."""
+    views = [replace(last, model=last.model.at_epoch(epoch)) for epoch in epochs]
+    if last.plane.scorer is None:
+        return views
+    # Here x is the score of the day, so the rows move and the window must hold them all.
+    rows = last.model.sample.take(last.sample())
+    planes = [replace(last.plane, scorer=each.model.scorer.only(last.separators)) for each in views]
+    corners = [ranges_of(plane.place(rows)).T for plane in planes]
+    window = window_on(ranges_of(np.vstack([last.plane.ranges.T, *corners])), query)
+    return [
+        replace(view, plane=plane, window=window) for view, plane in zip(views, planes, strict=True)
+    ]
 
 
 def _classes(model: Model, names: list[str]) -> list[int]:
+    if names and not model.head.classes:
+        raise InvalidInput("A regression has no classes. Drop `class`.")
     chosen = set()
     for name in names:
         if (index := match_class(model.head.classes, name)) is None:
@@ -140,42 +119,5 @@ def _separators(model: Model, classes: list[int]) -> list[int]:
 
 
 def _rows_of(model: Model, classes: list[int]) -> Ints:
-    shown = np.full(len(model.head.classes), len(classes) == 1)
-    shown[classes] = True
-    return np.flatnonzero(shown[model.sample.codes])
-
-
-def _plane(model: Model, query: ViewQuery, classes: list[int], separators: list[int]) -> Plane:
-    numeric = model.encoder.numeric
-    sliced = query.x is not None or query.y is not None or bool(query.at)
-    if query.plane == "normal":
-        if sliced:
-            raise InvalidInput(
-                "`x`, `y` and `at` choose a slice, so they cannot go with `plane=normal`. "
-                "Drop them, or drop `plane`."
-            )
-        if obstacle := _why_no_normal(model, separators):
-            other = f"Or choose a slice with `x` and `y` from: {listing(list(numeric))}."
-            raise InvalidInput(
-                f"`plane=normal` takes one linear boundary, and {obstacle} "
-                + (other if numeric else "There is no numeric feature to slice along.")
-            )
-    else:
-        own = len(model.encoder.columns) <= 2 and len(model.encoder.columns) == len(numeric)
-        if query.plane == "features" or sliced or own or _why_no_normal(model, separators):
-            return feature_plane(model, query.x, query.y, query.at)
-    return normal_plane(model, separators[0], model.sample.X[_rows_of(model, classes)])
-
-
-def _why_no_normal(model: Model, separators: list[int]) -> str | None:
-    if not isinstance(model.scorer, LinearScorer):
-        return "this model's kernel curves it."
-    if len(separators) > 1:
-        wanted = "a pair" if model.head.sides[0].negative is not None else "one"
-        return (
-            f"this view has {len(separators)}. With `class`, choose {wanted} of "
-            f"{listing(model.head.classes, 30)}."
-        )
-    if not model.scorer.lengths[separators[0]]:
-        return "there is none, as every weight is zero."
-    return None
+    codes = model.sample.codes
+    return np.flatnonzero(np.isin(codes, classes) | (len(classes) < 2))

@@ -4,19 +4,27 @@ from marginline.errors import listing
 from marginline.geometry.view import View
 from marginline.model import History, Model
 
+# By task: what follows the learner's name, and the word for its margin.
+_TERMS = {
+    "classify": ("", "margin"),
+    "regress": (" regression", "epsilon"),
+    "novelty": (" for novelty", "margin"),
+}
 
-def number(value: float) -> str:
-    return f"{value:.3g}".replace("-", "−")
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:.{digits}g}".replace("-", "−")
 
 
 def subtitle(view: View, history: History | None) -> str:
     """What kind of model this is, the margin of one straight boundary, and any threshold."""
     model = view.model
-    parts = [model.training.title(model.scorer)]
+    purpose, half_width = _TERMS[model.head.task]
+    parts = [model.training.title(model.scorer) + purpose]
     if history and model.history:
         parts.append(f"epoch {model.history.epochs:,} of {history.epochs:,}")
     if len(view.separators) == 1 and (margin := model.margins[view.separators[0]]):
-        parts.append(f"margin {number(margin)}")
+        parts.append(f"{half_width} {number(margin)}")
     if threshold := model.head.decision_level:
         parts.append(f"threshold {number(threshold)}")
     return ", ".join(parts)
@@ -38,7 +46,12 @@ def notes(view: View) -> list[str]:
         held = f"{len(fixed):,} other features held fixed"
         if len(fixed) <= 3:
             held = ", ".join(f"{name[:40]} = {_value(value)}" for name, value in fixed.items())
-        found.append(f"A slice, with {held}: rows may appear on the wrong side.")
+        risk = "appear on the wrong side" if view.classes else "have other predictions"
+        found.append(f"A slice, with {held}: rows may {risk}.")
+    if not view.has_lines:
+        found.append("The background is the prediction, and a row's colour is its own label.")
+    if view.plane.kind == "score" and view.classes:
+        found.append("Each row is at its own score, so it is on its true side of the lines.")
     if view.plane.kind == "normal" and (terms := model.encoder.width) > 2:
         columns = len(model.encoder.columns)
         seen = f"{columns:,} features" if columns > 2 else f"{terms:,} terms"

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from marginline.geometry.view import View
 from marginline.model import History
 from marginline.render import captions, style
-from marginline.render.colour_bar import draw_colour_bar
+from marginline.render.colour_bar import draw_colour_bar, measure
 from marginline.render.learning import ErrorCurves
 from marginline.render.legend import Entry, Legend
 from marginline.render.rows import RowMarks
@@ -44,8 +44,9 @@ class Picture:
         dpi: float,
     ) -> None:
         self._history, self._lettering = history, lettering
-        rows = RowMarks(view)
-        curves_left = _LEFT + _PLOT_WIDTH + _BAR_GAP + _BAR_WIDTH + _BAR_LABELS + _CURVES_GAP
+        rows = RowMarks(view, scene)
+        bar_room = _BAR_GAP + _BAR_WIDTH + _BAR_LABELS if len(scene.steps) else 2 * _EDGE
+        curves_left = _LEFT + _PLOT_WIDTH + bar_room + _CURVES_GAP
         right = curves_left + _CURVES_WIDTH + _EDGE if history else curves_left - _CURVES_GAP
         room = right - _LEFT - _EDGE
         legend = Legend(self._key(view, scene, rows), room + _EDGE)
@@ -68,8 +69,10 @@ class Picture:
         self._plot = self._axes(_LEFT, bottom, _PLOT_WIDTH, height)
         self._frame(view, height)
         self._rows = [self._plot.add_line(each) for each in rows.artists]
-        bar = self._axes(_LEFT + _PLOT_WIDTH + _BAR_GAP, bottom, _BAR_WIDTH, height)
-        draw_colour_bar(bar, view, scene.steps)
+        self._plane = view.plane
+        if len(scene.steps):
+            bar = self._axes(_LEFT + _PLOT_WIDTH + _BAR_GAP, bottom, _BAR_WIDTH, height)
+            draw_colour_bar(bar, view, scene, lettering.fit(measure(view), height, 10))
         is_step = view.model.record.params.get("activation") == "step"
         self._curves = history and ErrorCurves(
             self._axes(curves_left, bottom, _CURVES_WIDTH, height), history, is_step
@@ -80,10 +83,15 @@ class Picture:
         """Replace the scene, and return all that must be drawn again, from the bottom up."""
         for artist in self._shown:
             artist.remove()
-        plot, steps = self._plot, len(scene.steps)
+        plot = self._plot
+        if view.plane is not self._plane:  # the rows have moved
+            for artist in self._rows:
+                artist.remove()
+            self._plane = view.plane
+            self._rows = [plot.add_line(each) for each in RowMarks(view, scene).artists]
         surface = PathCollection(
             [shade.area for shade in scene.shades],
-            facecolors=[style.tint(shade.code, shade.step, steps) for shade in scene.shades],
+            facecolors=[scene.colour(shade.code, shade.step) for shade in scene.shades],
             edgecolors="none",
             zorder=0,
         )
@@ -150,9 +158,10 @@ class Picture:
 
 def _lines(scene: Scene) -> list[tuple[str, list[Any], dict[str, Any]]]:
     """Each kind of line: its name, its polylines and its look."""
+    boundary, margin = scene.line_names
     return [
-        ("boundary", scene.boundary, style.BOUNDARY),
-        ("margin", scene.margins, style.MARGIN),
+        (boundary, scene.boundary, style.BOUNDARY),
+        (margin, scene.margins, style.MARGIN),
         ("decision", scene.decision, style.DECISION),
         ("class against the rest", scene.units, style.UNIT),
     ]

@@ -26,6 +26,7 @@ from marginline.model import LinearScorer
 from marginline.model.heads import Head
 from marginline.model.heads.classifiers import Classifier
 from marginline.numerics.arrays import Floats, Ints
+from marginline.render.style import TUBE, tint, value_colours
 from marginline.schemas.geometry import Lines
 
 # A perceptron's surface is shaded by tenths of its output.
@@ -58,11 +59,21 @@ class Scene:
     units: list[Any] = field(default_factory=list)  # where a unit's output is one half
     names: dict[int, Floats] = field(default_factory=dict)  # where a class's name is written
     notes: list[str] = field(default_factory=list)
+    line_names: tuple[str, str] = ("boundary", "margin")
+    palette: Floats | None = None  # a colour for each step, where shades are of no class
+
+    def colour(self, code: int | None, step: int) -> Floats:
+        if self.palette is None:
+            return tint(code, step, len(self.steps))
+        own: Floats = self.palette[step]
+        return own
 
 
 def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
     """A video gives the `steps` of its last frame, so that one colour bar serves them all."""
     section = cut(view.model, view.plane)
+    if not view.classes:
+        return _tube(view, section, limits) if view.has_lines else _value_map(view, section)
     if len(view.separators) == 1:
         return _one_separator(view, section, limits, steps)
     return _many_separators(view, section, limits, steps)
@@ -76,7 +87,7 @@ def is_shaded_by_output(head: Head) -> bool:
 def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
     model, (index,) = view.model, view.separators
     # Contours of a plane are exact on any grid.
-    size = 12 if isinstance(model.scorer, LinearScorer) else min(view.resolution, _FINEST_GRID)
+    size = 12 if isinstance(section.scorer, LinearScorer) else min(view.resolution, _FINEST_GRID)
     xs, ys = _grid(view, size)
     scores = section.only([index]).scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
     leads = scores - np.clip(model.head.decision_level, -LARGEST_SCORE, LARGEST_SCORE)
@@ -94,6 +105,38 @@ def _one_separator(view: View, section: Section, limits: Limits, steps: Floats |
     scene.decision = lines["decision"] if model.head.decision_level else []
     scene.notes = line_warnings(view, [lines])
     return scene
+
+
+def _tube(view: View, section: Section, limits: Limits) -> Scene:
+    """A regression's fit, in a shaded band."""
+    (lines,), (epsilon,) = separator_lines(view, limits), view.model.margin_levels
+    xs, ys = _grid(view, _FINEST_GRID)
+    fit = section.scores(grid_points(xs, ys[:1]), np.ravel)
+    below, above = (
+        np.column_stack([xs, np.clip(fit + side * (epsilon or 0), ys[0], ys[-1])])
+        for side in (-1, 1)
+    )
+    return Scene(
+        steps=np.empty(0),
+        shades=[Shade(None, 0, Path(np.vstack([below, above[::-1]])))],
+        boundary=lines["boundary"],
+        margins=_margins(lines),
+        notes=line_warnings(view, [lines]),
+        line_names=("fit" if view.plane.scorer is None else "perfect prediction", "tube"),
+        palette=TUBE[None],
+    )
+
+
+def _value_map(view: View, section: Section) -> Scene:
+    """A regression's predictions over two features, in steps that span its labels."""
+    labels = view.model.sample.values
+    assert labels is not None
+    steps = np.asarray(MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(labels.min(), labels.max()))
+    xs, ys = _grid(view, min(view.resolution, _FINEST_GRID))
+    values = section.scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
+    areas = [_area(xs, ys, np.ones_like(values), 0), *(_area(xs, ys, values, at) for at in steps)]
+    shades = [Shade(None, step, area) for step, area in enumerate(areas)]
+    return Scene(steps, shades, palette=value_colours(len(shades)))
 
 
 def _many_separators(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
@@ -207,7 +250,7 @@ def _clearings(view: View, xs: Floats, ys: Floats, regions: Ints) -> dict[int, F
     from scipy.ndimage import distance_transform_edt, maximum_filter, minimum_filter
 
     inland = np.pad((maximum_filter(regions, 3) == minimum_filter(regions, 3))[2:-2, 2:-2], 2)
-    x, y = view.plane.project(view.model.sample.X).T
+    x, y = view.plane.place(view.model.sample).T
     empty = np.ones_like(inland)
     empty[np.searchsorted(ys[:-1], y), np.searchsorted(xs[:-1], x)] = False
     from_edges = distance_transform_edt(inland)

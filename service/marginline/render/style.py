@@ -23,6 +23,7 @@ COLOURS = (
 )
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "p")
 
+TUBE = np.array(to_rgb("#fbe7bd"))
 BOUNDARY: dict[str, Any] = {"color": INK, "linewidth": 1.4}
 MARGIN: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (5, 3))}
 DECISION: dict[str, Any] = {"color": "#a50f2d", "linewidth": 2.2}
@@ -76,9 +77,16 @@ def tint(code: int | None, step: int, steps: int) -> Floats:
     return 1 - strength * (1 - _rgb(code))
 
 
-def outline(code: int | None) -> Floats:
+def value_colours(count: int) -> Floats:
+    """From dark for low values to light for high ones, evenly to any eye."""
+    colours: Floats = matplotlib.colormaps["viridis"](np.linspace(0.1, 1, count))[:, :3]
+    return 0.2 + 0.8 * colours
+
+
+def outline(fill: Any) -> Floats:
     """A darker colour, which sets a marker off from a background of its own class."""
-    return 0.62 * _rgb(code)
+    darker: Floats = 0.62 * np.array(to_rgb(fill))
+    return darker
 
 
 def _rgb(code: int | None) -> Floats:

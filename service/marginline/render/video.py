@@ -4,7 +4,6 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from marginline.errors import InvalidInput, MarginlineError
 from marginline.geometry import ViewQuery
-from marginline.geometry.view import View, resolve
+from marginline.geometry.view import View, replay, resolve
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.render import captions
@@ -46,9 +45,9 @@ def video(
         )
     last = resolve(model, query, limits)
     assert last.model.history is not None
-    epochs = frame_epochs(last.model.history.epochs)
+    views = replay(last, query, frame_epochs(last.model.history.epochs))
+    last = views[-1]
     steps = compose(last, limits).steps
-    views = (replace(last, model=model.at_epoch(epoch)) for epoch in epochs)
     frames = [(view, compose(view, limits, steps)) for view in views]
     # The legend names whatever any frame draws.
     everything = Scene(steps)

@@ -8,10 +8,14 @@ from typing_extensions import TypedDict
 from marginline.data import Label
 from marginline.schemas.answer import Vector, Vectors, described_as
 from marginline.schemas.model import ModelSeparator
+from marginline.schemas.view import PlaneKind
 
 Point: TypeAlias = Annotated[list[float], Field(min_length=2, max_length=2)]
 Polylines: TypeAlias = Annotated[Any, described_as(list[list[Point]])]
 RowNumber: TypeAlias = Annotated[int, Field(description="Counted from 0 in the dataset.")]
+OwnLabel: TypeAlias = Annotated[
+    Label | None, Field(description="Its class, or a regression's value. Null for novelty.")
+]
 
 Role = Literal["on_margin", "inside", "misclassified", "outside"]
 
@@ -25,12 +29,13 @@ class ViewAxis(TypedDict):
 class ViewDescription(BaseModel):
     """The view's (x, y) is the point `origin + x * axes[0] + y * axes[1]` over the terms."""
 
-    plane: Literal["features", "normal"]
+    plane: PlaneKind
     x: ViewAxis
     y: ViewAxis
-    origin: Vector | None = Field(description="Null where the model's `terms` are.")
+    origin: Vector | None = Field(description="Null in the score plane, and where `terms` are.")
     axes: Vectors | None = Field(
-        description="Two unit vectors; zero for an axis with no name. Null with `origin`."
+        description="Two unit vectors; zero for an axis that is the label or has no name. "
+        "Null with `origin`."
     )
     fixed: SkipValidation[dict[str, float | str | None]] = Field(
         description="Where a slice holds each other feature. Null is the category of missing "
@@ -50,7 +55,7 @@ class Line(TypedDict):
 class SupportVector(TypedDict):
     row: RowNumber
     point: Point
-    label: Label
+    label: OwnLabel
     alpha: Annotated[float, Field(description="Its multiplier in the scaled problem.")]
     role: Role
 
@@ -59,9 +64,15 @@ class Lines(TypedDict):
     line: Annotated[
         Line | None, Field(description="Null if the boundary is vertical, curved or absent.")
     ]
-    boundary: Annotated[Polylines, Field(description="Where the score is 0.")]
-    margin_negative: Annotated[Polylines, Field(description="For an SVM, where the score is -1.")]
-    margin_positive: Annotated[Polylines, Field(description="For an SVM, where the score is +1.")]
+    boundary: Annotated[Polylines, Field(description="Where the score is 0; a regression's fit.")]
+    margin_negative: Annotated[
+        Polylines,
+        Field(description="Where an SVM scores -1; the lower edge of a regression's tube."),
+    ]
+    margin_positive: Annotated[
+        Polylines,
+        Field(description="Where an SVM scores +1; the upper edge of a regression's tube."),
+    ]
     decision: Annotated[
         Polylines,
         Field(description="Where the score equals the threshold: the boundary, if that is 0."),
@@ -95,10 +106,12 @@ class Surface(Geometry):
     xs: Vector
     ys: Vector
     values: Vectors = Field(
-        description="The score, or a perceptron's sigmoid output; the top one for many classes."
+        description="The score, or a perceptron's sigmoid output; the top one for many classes. "
+        "A regression's score is its prediction."
     )
-    regions: Annotated[Any, described_as(list[list[int]])] = Field(
-        description="The predicted class, as an index into `classes`."
+    regions: Annotated[Any, described_as(list[list[int]] | None)] = Field(
+        description="The predicted class, as an index into `classes`. Null for a regression. "
+        "-1 is any other class, in the score plane of one class against the rest."
     )
     classes: list[Label]
 
@@ -106,7 +119,7 @@ class Surface(Geometry):
 class SampleRow(TypedDict):
     row: RowNumber
     point: Point
-    label: Label
+    label: OwnLabel
     prediction: Label
     score: Annotated[
         float | list[float],

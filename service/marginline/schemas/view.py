@@ -4,21 +4,28 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+PlaneKind = Literal["features", "normal", "score"]
+
 
 class ViewQuery(BaseModel):
     """A plane, and a window on it."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    plane: Literal["features", "normal"] | None = Field(
+    plane: PlaneKind | None = Field(
         default=None,
         description="`features`: a slice along two numeric features. `normal`: x is the signed "
         "distance from one linear boundary, and y the direction of greatest spread along it. "
-        "By default: the model's own features if they are one or two numbers, else `normal` "
-        "where it applies, else the two features that best part the classes.",
+        "`score`: x is the score of one separator, and y the direction of greatest spread, or a "
+        "regression's label. By default: the model's own features if they fit on the axes, else "
+        "`normal` where it applies, else the two features that best part the classes. `score` "
+        "stands in where those show no boundary, and for a regression.",
     )
     x: str | None = Field(default=None, description="The numeric feature on the x axis.")
-    y: str | None = Field(default=None, description="The numeric feature on the y axis.")
+    y: str | None = Field(
+        default=None,
+        description="The numeric feature on the y axis. By default a regression shows its label.",
+    )
     at: list[str] = Field(
         default_factory=list,
         description="`name:value`, repeatable: where a slice holds another feature. "

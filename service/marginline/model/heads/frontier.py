@@ -1,5 +1,6 @@
 """The head of a novelty detector: rows beyond the frontier are outliers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 from marginline.model.consistency import require
 from marginline.model.heads.head import BaseHead, Output, Predicted, Sides
 from marginline.model.rows import Rows
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Floats, Ints, Matrix
 
 VERDICTS = ("inlier", "outlier")
 
@@ -41,6 +42,9 @@ class Frontier(BaseHead):
 
     def truths(self, rows: Rows) -> list[None]:
         return [None] * len(rows.numbers)
+
+    def shown_as(self, rows: Rows, predict: Callable[[Matrix], Predicted]) -> Ints:
+        return predict(rows.X).codes
 
     def margins(self, of_training: list[float | None]) -> list[float | None]:
         return [None]

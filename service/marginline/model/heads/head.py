@@ -1,6 +1,7 @@
 """What every head does."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from marginline.data import Label
 from marginline.model.rows import Rows
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Floats, Ints, Matrix
 from marginline.schemas.params import TaskName
 
 Output: TypeAlias = Literal["label", "value", "score", "probability"]
@@ -99,6 +100,10 @@ class BaseHead(ABC):
     def surface_values(self, scores: Floats) -> Floats:
         """(rows,)"""
         return scores
+
+    def shown_as(self, rows: Rows, predict: Callable[[Matrix], Predicted]) -> Ints:
+        """The class under which a picture shows each row."""
+        return rows.codes
 
     def margins(self, of_training: list[float | None]) -> list[float | None]:
         """Each separator's, given what they would be between two classes."""
