@@ -11,7 +11,7 @@ export const canMove = ({ view, dataset, model, records }) =>
   Boolean(!model || records || model.dataset_id === dataset.id);
 
 /** A new point needs a value for every feature. */
-export const canAdd = (scene) => canMove(scene) && scene.view.exact;
+export const canAdd = (scene) => canMove(scene) && scene.view.exact && scene.task !== "novelty";
 
 export const movePoint = (scene, row, point) =>
   edit(scene, row, { ...state.edits?.[row], ...cellsAt(scene, point) });

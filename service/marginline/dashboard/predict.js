@@ -2,6 +2,7 @@
 
 import { json, pathOf } from "./api.js";
 import { cellsAt } from "./edits.js";
+import { number } from "./format.js";
 
 /** Where a slice holds a text, a date or a vector. No row has that value. */
 export const AT_THE_MEAN = "(mean)";
@@ -10,7 +11,8 @@ export const AT_THE_MEAN = "(mean)";
 export function predictAt(scene, point) {
   const { model, state, view } = scene;
   const isRow = view.plane === "features" && !Object.values(view.fixed).includes(AT_THE_MEAN);
-  return model && state.epoch === null && isRow ? askModel(scene, point) : askSurface(scene, point);
+  const canAsk = model && state.epoch === null && isRow && scene.task !== "regress";
+  return canAsk ? askModel(scene, point) : askSurface(scene, point);
 }
 
 async function askModel(scene, point) {
@@ -48,6 +50,7 @@ async function askSurface({ model, call, view }, [x, y]) {
   const { classes, regions, values } = model
     ? await json({ path: pathOf("models", model.id, "surface"), query })
     : (await json({ ...call, query: { ...query, surface: true } })).surface;
+  if (!regions) return { label: number(values[0][0]) };
   const measure = model?.kind === "perceptron" ? "output" : "score";
-  return { label: classes[regions[0][0]], [measure]: values[0][0] };
+  return { label: classes[regions[0][0]] ?? "another class", [measure]: values[0][0] };
 }

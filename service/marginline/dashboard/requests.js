@@ -31,10 +31,13 @@ export async function trainingData(state) {
 }
 
 /** A parameter that the kernel does not use would be refused, so it is left out. */
-export function svmFields({ kernel, C, hard, gamma, degree, coef0, scale, validation_fraction }) {
+export function svmFields(state) {
+  const { task, epsilon, nu, kernel, C, hard, gamma, degree, coef0 } = state;
+  const { scale, validation_fraction } = state;
   return withoutNulls({
+    task,
     kernel,
-    C: hard && kernel === "linear" ? "hard" : C,
+    ...(task === "novelty" ? { nu } : { epsilon, C: hard && kernel === "linear" ? "hard" : C }),
     ...(kernel !== "linear" && { gamma }),
     ...(kernel === "poly" && { degree, coef0 }),
     scale,
@@ -57,6 +60,7 @@ export function perceptronFields(state) {
 /** The state that shows a saved model, with the controls set to the way that it was trained. */
 export function stateOf(model) {
   const { params } = model;
+  const { epsilon = null, nu = null } = params;
   const settings = Object.entries(DEFAULT_LEARNER).map(([name, initial]) => [
     name,
     params[name] ?? initial,
@@ -66,6 +70,7 @@ export function stateOf(model) {
     ...DEFAULT_VIEW,
     ...Object.fromEntries(settings),
     ...(params.C === "hard" && { C: DEFAULT_LEARNER.C, hard: true }),
+    ...(model.task !== "classify" && { task: model.task, epsilon, nu }),
     learner: model.kind,
     data: model.dataset_id ?? DEFAULT_DATA.data,
     label: model.dataset_id && model.label,

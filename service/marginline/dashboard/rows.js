@@ -9,6 +9,8 @@ export function placeRows(scene) {
   // The API counts the rows that it was sent; edits count those of the stored dataset.
   const numbers = records && [...records.keys()];
   const renumber = (each) => (numbers ? { ...each, row: numbers[each.row] } : each);
+  // A novelty detector's rows have no label, and are shown by its verdict.
+  const labelled = (each) => ({ ...each, label: each.label ?? each.prediction });
   const place = (each) => (view.y.name === null ? inLane(each, scene) : each);
 
   const unfitted = records && view.plane === "features" && !surface;
@@ -17,7 +19,7 @@ export function placeRows(scene) {
     ...separator,
     support_vectors: separator.support_vectors.map(renumber),
   }));
-  return { points: points.map(place), separators };
+  return { points: points.map(labelled).map(place), separators };
 }
 
 /** With no fit, edited rows are drawn from the page's own copy, so they can still be dragged. */

@@ -5,7 +5,14 @@ import { MOST_EDITABLE_ROWS, datasetOf, remembered } from "./data.js";
 import { boundsOf, perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
 import { placeRows } from "./rows.js";
 
-const NO_FIT = { separators: [], surface: null, threshold: null, metrics: null, solver: null };
+const NO_FIT = {
+  task: null,
+  separators: [],
+  surface: null,
+  threshold: null,
+  metrics: null,
+  solver: null,
+};
 const EMPTY = { ...NO_FIT, view: null, points: [], classes: [], features: [], warnings: [] };
 
 export const DRAWING_CLASSES = ["A", "B", "C", "D"];
@@ -42,8 +49,8 @@ const historyOf = remembered((id) => get(pathOf("models", id, "history")));
 
 async function loadSaved(next) {
   const model = await modelOf(next.state.model);
-  const { classes, features, label, threshold, metrics, solver } = model;
-  Object.assign(next, { model, classes, features, label, threshold, metrics, solver });
+  const { task, classes, features, label, threshold, metrics, solver } = model;
+  Object.assign(next, { model, task, classes, features, label, threshold, metrics, solver });
   // A model outlives its dataset, and the read key cannot reach datasets at all.
   next.dataset = await optionalDataset(next.state.data, next.state.rows, next.state.noise);
   if (next.dataset && next.state.edits) next.records = (await trainingData(next.state)).records;
@@ -74,7 +81,8 @@ async function loadPreview(next) {
   let query = viewQuery(state);
   if (!data.dataset.id) {
     Object.assign(next, blankPage(state, data.records));
-    if (state.plane !== "normal") query = viewQuery({ ...state, bounds: boundsOf(next.view) });
+    if (!["normal", "score"].includes(state.plane))
+      query = viewQuery({ ...state, bounds: boundsOf(next.view) });
     if (next.classes.length < 2) return;
   }
 

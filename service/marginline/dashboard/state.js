@@ -31,6 +31,10 @@ const DATA = {
   noise: number(),
   label: text(),
   features: list(),
+  // No control sets these three. They keep a saved model's task when its settings are changed.
+  task: text(),
+  epsilon: number(),
+  nu: number(),
   edits: object(), // by row number: the cells that changed, or null for a removed row
 };
 const LEARNER = {

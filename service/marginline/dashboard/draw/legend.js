@@ -6,7 +6,9 @@ import { circle, classSwatch, rgbOf, swatch } from "./marks.js";
 import { opacityAt, shadingOf } from "./surface.js";
 
 export function showLegend(scene) {
-  const { label, classes, separators, points, surface, threshold } = scene;
+  const { task, classes, separators, points, surface, threshold } = scene;
+  const label = task === "novelty" ? "verdict" : scene.label;
+  const [line, edges] = task === "regress" ? ["fit", "tube"] : ["boundary", "margins"];
   const has = (part) => separators.some((separator) => separator[part]?.length);
   const key = (kind, d, text) => html("li", {}, swatch(svg("path", { class: kind, d })), text);
   const entries = [
@@ -14,8 +16,8 @@ export function showLegend(scene) {
     ...classes.map((name, i) => html("li", {}, classSwatch(i), shorten(String(name), 40))),
     points.some(({ split }) => split === "validation") &&
       key("points held-out", circle([0, 0], 4), "held out"),
-    has("boundary") && key("boundary", "M-9,0H9", "boundary"),
-    (has("margin_negative") || has("margin_positive")) && key("margin", "M-8,0H9", "margins"),
+    has("boundary") && key("boundary", "M-9,0H9", line),
+    (has("margin_negative") || has("margin_positive")) && key("margin", "M-8,0H9", edges),
     threshold?.score && has("decision") && key("decision", "M-9,0H9", "decision"),
     has("support_vectors") && key("support", circle([0, 0], 5.5), "support vectors"),
     surface && classes.length === 2 && colourBar(shadingOf(scene)),

@@ -46,8 +46,8 @@ const markerRadius = (count) =>
 
 /** One path for each class, however many rows there are. Validation rows are hollow. */
 function points({ points, classes }, radius) {
-  return classes.flatMap((label, index) => {
-    const members = points.filter((each) => each.label === label);
+  const byClass = classes.map((label) => points.filter((each) => each.label === label));
+  return (classes.length ? byClass : [points]).flatMap((members, index) => {
     const markers = (held) =>
       members
         .filter(({ split }) => (split === "validation") === held)

@@ -6,6 +6,7 @@ import { rgbOf } from "./marks.js";
 const FAINTEST = 0.04;
 const STRONGEST = 0.27;
 const REGION = 0.17;
+const THE_REST = [128, 128, 128];
 
 /** What the colour bar measures: its two ends, and the value at which the label changes. */
 export function shadingOf({ model, state, threshold }) {
@@ -21,8 +22,8 @@ export const opacityAt = (distance) => FAINTEST + (STRONGEST - FAINTEST) * Math.
 
 export function showSurface(surface, frame, shading) {
   const holder = $("surface");
-  holder.hidden = !surface;
-  if (!surface) return;
+  holder.hidden = !surface?.regions; // a regression has none
+  if (holder.hidden) return;
   for (const side of ["left", "top", "width", "height"]) holder.style[side] = `${frame[side]}px`;
   const canvas = holder.firstElementChild;
   paint(canvas, surface, shading);
@@ -37,7 +38,7 @@ function paint(canvas, { values, regions, classes }, { low, middle, high }) {
     const start = (image.height - 1 - y) * image.width; // the grid runs upward, a canvas downward
     row.forEach((region, x) => {
       const opacity = classes.length > 2 ? REGION : opacityAt(distance(values[y][x]));
-      image.data.set(rgbOf(region), 4 * (start + x));
+      image.data.set(region < 0 ? THE_REST : rgbOf(region), 4 * (start + x));
       image.data[4 * (start + x) + 3] = 255 * opacity;
     });
   });

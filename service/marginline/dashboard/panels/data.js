@@ -16,7 +16,13 @@ const choose = (data) => navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, data });
 
 $("source").onchange = () => choose($("source").value);
 $("label").onchange = () =>
-  revise({ ...DEFAULT_VIEW, label: $("label").value || null, features: null });
+  revise({
+    ...DEFAULT_VIEW,
+    label: $("label").value || null,
+    features: null,
+    task: null,
+    epsilon: null,
+  });
 
 watch(() => {
   $("source").value = state.data;

@@ -2,10 +2,16 @@
 
 import { get, pathOf, send } from "../api.js";
 import { $, html } from "../dom.js";
-import { learnerName, percent } from "../format.js";
+import { learnerName, number, percent } from "../format.js";
 import { stateOf, viewQuery } from "../requests.js";
 import { modelOf, scene } from "../scene.js";
 import { navigate, revise, state } from "../state.js";
+
+const HEADLINES = {
+  classify: ({ accuracy }) => percent(accuracy),
+  regress: ({ rmse }) => `RMSE ${number(rmse, 3)}`,
+  novelty: ({ outlier_share }) => `${percent(outlier_share)} outliers`,
+};
 
 let olderPage = null;
 let listed = false;
@@ -34,13 +40,13 @@ async function listModels(cursor) {
   $("more-models").hidden = !olderPage;
 }
 
-function entry({ id, name, kind, params, metrics, created_at }) {
+function entry({ id, name, kind, task, params, metrics, created_at }) {
   const when = new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const button = html(
     "button",
     { id },
     html("b", {}, name ?? id),
-    html("span", {}, percent((metrics.validation ?? metrics.train).accuracy)),
+    html("span", {}, HEADLINES[task](metrics.validation ?? metrics.train)),
     html("small", {}, `${learnerName(kind, params.kernel)} · ${when}`),
   );
   button.onclick = async () => navigate(stateOf(await modelOf(id)));

@@ -22,7 +22,7 @@ const addable = () => (scene.state.data === "drawn" ? DRAWING_CLASSES : scene.cl
 
 export function showPointer(scene) {
   const adding = canAdd(scene) ? addable().map((label, i) => [i, `add ${label}`]) : [];
-  const predicting = scene.classes.length > 1 ? [["predict", "predict"]] : [];
+  const predicting = scene.surface || scene.classes.length > 1 ? [["predict", "predict"]] : [];
   const removing = canMove(scene) ? [["remove", "remove"]] : [];
   setOptions($("tool"), [...predicting, ...adding, ...removing]);
   reveal({ edited: state.edits });
@@ -99,7 +99,7 @@ async function click() {
     const known = Object.entries(measures).filter(([, value]) => value !== undefined);
     const detail = known.map(([name, value]) => `${name} ${number(value)}`).join(", ");
     if (asked !== scene || spot !== cursor) return;
-    say(`Predicts ${label} at ${place(spot)} (${detail})`, true);
+    say(`Predicts ${label} at ${place(spot)}${detail && ` (${detail})`}`, true);
   }
 }
 

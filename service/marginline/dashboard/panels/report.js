@@ -9,19 +9,30 @@ export function showReport(scene) {
   reveal({ fitted: metrics && !state.job, saved: model });
   if (!metrics) return;
   $("report-title").textContent = state.epoch === null ? "Fit" : "Fit at the last epoch";
-  const facts = [...accuracy(scene), ...geometry(scene), ...certificate(scene)].filter(Boolean);
+  const facts = [...figures(scene), ...geometry(scene), ...certificate(scene)].filter(Boolean);
   $("facts").replaceChildren(
     ...facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
   );
-  $("confusion").replaceChildren(confusion(scene));
+  $("confusion").hidden = scene.task !== "classify";
+  if (scene.task === "classify") $("confusion").replaceChildren(confusion(scene));
 }
 
-const accuracy = ({ metrics: { train, validation } }) => [
-  ["Training accuracy", percent(train.accuracy)],
-  validation && ["Validation accuracy", percent(validation.accuracy)],
-];
+// By task: the metric's name on the page and in the API, and its format.
+const FIGURES = {
+  classify: ["accuracy", "accuracy", percent],
+  regress: ["RMSE", "rmse", number],
+  novelty: ["outliers", "outlier_share", percent],
+};
 
-function geometry({ model, separators: shown, state }) {
+function figures({ task, metrics: { train, validation } }) {
+  const [name, metric, format] = FIGURES[task];
+  return [
+    [`Training ${name}`, format(train[metric])],
+    validation && [`Validation ${name}`, format(validation[metric])],
+  ];
+}
+
+function geometry({ task, model, separators: shown, state }) {
   const separators = model && !state.between ? model.separators : shown;
   if (!separators.length) return [];
   const isSvm = model?.kind !== "perceptron";
@@ -33,7 +44,9 @@ function geometry({ model, separators: shown, state }) {
       " to ",
     );
   return [
-    isLinear && ["Margin width", widths.length ? range(widths, number) : "none"],
+    task === "regress"
+      ? ["Tube height", number(widths[0] ?? 0)]
+      : isLinear && ["Margin width", widths.length ? range(widths, number) : "none"],
     isSvm && [
       separators.length > 1 ? "Support, each pair" : "Support vectors",
       range(support, count),

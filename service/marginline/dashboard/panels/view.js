@@ -8,12 +8,18 @@ import { scene } from "../scene.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { MOST_LISTED_COLUMNS } from "./data.js";
 
+// These show every row truly, for one separator at a time.
+const WHOLE_PLANES = ["normal", "score"];
+
 export function showView(scene) {
   const { view, features, classes } = scene;
   const axes = numericFeatures(scene);
+  const isRegression = scene.task === "regress";
   reveal({
-    planes: view && features.length > 1 && classes.length > 1 && isLinear(scene),
-    axes: view?.plane === "features" && axes.length > 2,
+    planes: view && features.length > 1 && (classes.length > 1 || isRegression),
+    straight: isLinear(scene) && !isRegression,
+    axes: view?.plane === "features" && axes.length > (isRegression ? 1 : 2),
+    "y-axis": view?.plane === "features" && axes.length > 2 && !isRegression,
     "many-classes": classes.length > 2 && scene.metrics,
     held: view && !view.exact,
   });
@@ -23,7 +29,7 @@ export function showView(scene) {
   if (!view) return;
   $("slice-name").textContent = features.length > 2 ? "Slice" : "Features";
   $("slice").checked = view.plane === "features";
-  $("normal").checked = view.plane === "normal";
+  for (const plane of WHOLE_PLANES) $(plane).checked = view.plane === plane;
   for (const axis of ["x", "y"])
     setOptions(
       $(axis),
@@ -104,15 +110,18 @@ $("held-list").onchange = () => {
 };
 
 $("slice").onchange = () => update({ ...DEFAULT_VIEW, plane: "features", between: state.between });
-$("normal").onchange = () => {
-  const between = scene.classes.length > 2 ? (state.between ?? lineChoices(scene)[0]) : null;
-  update({ ...DEFAULT_VIEW, plane: "normal", between });
-};
+for (const plane of WHOLE_PLANES) {
+  $(plane).onchange = () => {
+    const between = scene.classes.length > 2 ? (state.between ?? lineChoices(scene)[0]) : null;
+    update({ ...DEFAULT_VIEW, plane, between });
+  };
+}
 
 $("between").onchange = () => {
   const between = JSON.parse($("between").value);
-  // The normal plane belongs to one separator. A slice stays as it is.
-  if (scene.view.plane === "normal") update({ ...DEFAULT_VIEW, between });
+  // A slice stays as it is, and the other planes belong to one separator.
+  if (scene.view.plane !== "features")
+    update({ ...DEFAULT_VIEW, plane: between && state.plane, between });
   else update({ between, ...axesOf(scene.view) });
 };
 
@@ -122,6 +131,7 @@ for (const [axis, other] of [
 ]) {
   $(axis).onchange = () => {
     const name = $(axis).value;
+    if (scene.task === "regress") return update({ ...DEFAULT_VIEW, x: name });
     const swapped = name === $(other).value;
     const partner = swapped ? scene.view[axis].name : $(other).value;
     update({ plane: null, at: null, bounds: null, [axis]: name, [other]: partner });
