@@ -125,5 +125,5 @@ def test_matplotlib_is_loaded_on_demand_and_pyplot_never():
 def test_a_map_of_values_has_no_lines_and_a_readable_bar():
     model = svm(curve(2, offset=1e12), task="regress")
     text = words(plot(model, x="x0", y="x1"))
-    assert "y minus 1e+12" in text
+    assert "y minus 1000000000000" in text
     assert not {"fit", "tube", "boundary"} & set(text)

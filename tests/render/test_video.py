@@ -76,3 +76,8 @@ def test_an_encoder_that_fails_is_reported(monkeypatch):
     monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "false")
     with pytest.raises(MarginlineError, match="encoder failed"):
         animate(model_of("separating perceptron"))
+
+
+def test_the_score_plane_has_a_frame_for_each_epoch():
+    film = animate(model_of("perceptron"), plane="score", epoch=3)
+    assert Image.open(io.BytesIO(film)).n_frames == 4

@@ -73,7 +73,7 @@ def _write_ticks(bar: Axes, ticks: list[float], label: str) -> None:
     digits = max(3, 2 + int(np.log10(max(*map(abs, ticks), step) / step)))
     shown = ticks
     if digits > _MOST_DIGITS:
-        base = ticks[len(ticks) // 2]
+        base = min(ticks, key=lambda tick: len(np.format_float_scientific(tick)))  # the roundest
         label = f"{label} minus {number(base, digits)}"
         shown, digits = [tick - base for tick in ticks], 3
     bar.set_yticks(ticks, [number(tick, digits) for tick in shown])
