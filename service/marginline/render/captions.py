@@ -51,7 +51,7 @@ def notes(view: View) -> list[str]:
     if not view.has_lines:
         found.append("The background is the prediction, and a row's colour is its own label.")
     if view.plane.kind == "score" and view.classes:
-        found.append("Each row is at its own score, so it is on its true side of the lines.")
+        found.append("Each row is drawn at its own score, so the lines hold for them all.")
     if view.plane.kind == "normal" and (terms := model.encoder.width) > 2:
         columns = len(model.encoder.columns)
         seen = f"{columns:,} features" if columns > 2 else f"{terms:,} terms"
