@@ -92,9 +92,9 @@ def test_a_slice_holds_a_text_at_its_mean(client):
 
 
 @pytest.mark.parametrize("what", ["margins", "surface", "points", "plot.svg"])
-def test_text_alone_is_drawn_only_for_one_straight_boundary(client, what):
+def test_text_alone_is_drawn_for_one_separator_at_a_time(client, what):
     curved = fit(client, messages(words=120), features=["note"], kernel="rbf")
-    assert "no kernel" in refused(client.get(f"/models/{curved['id']}/{what}"))
+    assert "direction of greatest spread" in client.get(f"/models/{curved['id']}/{what}").text
     many = fit(client, messages(classes=3, words=120), features=["note"])
     path = f"/models/{many['id']}/{what}"
     assert "`class`" in refused(client.get(path))

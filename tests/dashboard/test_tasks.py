@@ -40,3 +40,13 @@ def test_a_novelty_detector_colours_its_rows_by_verdict(screen, api, reference):
     expect(screen["#legend"]).not_to_contain_text("margins")
     expect(screen.fact("Training outliers")).to_be_visible()
     assert screen.outline("points").count("M") == verdicts.count("inlier")
+
+
+@pytest.mark.parametrize(("generator", "figure"), [("curve", "RMSE"), ("outliers", "outliers")])
+def test_a_generator_shows_its_task_which_can_be_saved(screen, generator, figure):
+    screen.open()["#source"].select_option(generator)
+    expect(screen.fact(f"Training {figure}")).to_be_visible()
+    assert screen.outline().count("L") > 20
+    screen.press("Save model")
+    expect(screen["#subtitle"]).to_contain_text("Saved", timeout=60_000)
+    expect(screen.fact(f"Training {figure}")).to_be_visible()

@@ -12,7 +12,13 @@ export const MOST_LISTED_COLUMNS = 500;
 
 let used = new Set(); // the features that are ticked
 
-const choose = (data) => navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, data });
+// What a generator is made to show, where that is not a classifier.
+const SETTINGS = {
+  curve: { learner: "svm", kernel: "rbf" },
+  outliers: { learner: "svm", kernel: "rbf", task: "novelty" },
+};
+
+const choose = (data) => navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, ...SETTINGS[data], data });
 
 $("source").onchange = () => choose($("source").value);
 $("label").onchange = () =>
