@@ -37,7 +37,7 @@ class Model:
     scorer: Scorer
     head: Head
     training: Annotated[Support | History, Discriminator("kind")]
-    sample: Rows  # bounded and stratified; all the rows of a small dataset
+    sample: Rows  # bounded and stratified; all the rows of a small dataset, or none
     extent: Extent
     record: Record = field(default_factory=Record)
 
@@ -80,6 +80,11 @@ class Model:
     @property
     def support(self) -> Support | None:
         return self.training if isinstance(self.training, Support) else None
+
+    def without_rows(self) -> "Model":
+        """With only those training rows that it needs to predict."""
+        training = self.support.without_rows(self.scorer) if self.support else self.training
+        return replace(self, training=training, sample=self.sample.emptied())
 
     def at_epoch(self, epoch: int) -> "Model":
         """A perceptron as it stood after `epoch` epochs."""

@@ -1,7 +1,10 @@
 """What a model keeps of its data, so that its geometry outlives the dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
 
 from marginline.model.consistency import require, require_indexes, require_shape
 from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, is_sparse
@@ -19,9 +22,12 @@ class Rows:
         parts: list[Any] = [None if each is None else each[chosen] for each in vars(self).values()]
         return Rows(*parts)
 
+    def emptied(self) -> "Rows":
+        """As a sparse matrix, which keeps its width when it is written out."""
+        return replace(self.take(np.arange(0)), X=csr_array((0, self.X.shape[1])))
+
     def check(self, place: str, terms: int, classes: int) -> None:
         count = self.numbers.size
-        require(count > 0, place, "at least one row")
         require_indexes(self.codes, count, max(classes, 1), f"{place}/codes")
         has_values = self.values is not None and self.values.shape == (count,)
         require(has_values != (classes > 0), f"{place}/values", "one a row, in a regression only")

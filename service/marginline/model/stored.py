@@ -30,8 +30,11 @@ def from_bytes(blob: Buffer) -> Model:
     return _model(unpack(blob))
 
 
-def export(model: Model, name: str | None) -> bytes:
-    return to_json({"name": name, **_tree(model)})
+def export(model: Model, name: str | None, with_rows: bool) -> bytes:
+    model = model if with_rows else model.without_rows()
+    held = {"support_vectors": model.support and model.support.rows, "sample_rows": model.sample}
+    contains = [what for what, rows in held.items() if rows and rows.numbers.size]
+    return to_json({"name": name, "contains": contains, **_tree(model)})
 
 
 def restore(exported: Any, limits: Limits) -> Model:

@@ -1,6 +1,6 @@
 """What an SVM keeps of its training: its support vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from marginline.model.consistency import require, require_indexes, require_shape
@@ -17,7 +17,7 @@ MAX_LISTED_SUPPORT = 2000
 class Members:
     """One separator's support vectors, those on the margin first."""
 
-    count: int  # A linear model keeps only as many as are ever listed.
+    count: int  # A linear model keeps only as many as are ever listed, or none.
     indexes: Ints  # into the support's rows
     alpha: Floats
     roles: Ints  # indexes into ROLES
@@ -44,6 +44,16 @@ class Support:
     def margin_levels(self, scorer: Scorer) -> list[float | None]:
         """For each separator, the score on its positive margin line, if it has one."""
         return [1.0] * len(self.members)
+
+    def without_rows(self, scorer: Scorer) -> "Support":
+        """A kernel's support vectors stay, as they are the model."""
+        if not isinstance(scorer, LinearScorer):
+            return self
+        none = [
+            Members(each.count, each.indexes[:0], each.alpha[:0], each.roles[:0])
+            for each in self.members
+        ]
+        return replace(self, rows=self.rows.emptied(), members=tuple(none))
 
     def check(self, scorer: Scorer, terms: int, classes: int) -> None:
         self.rows.check("training/rows", terms, classes)

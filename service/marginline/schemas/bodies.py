@@ -1,7 +1,7 @@
 """JSON request bodies. Cells are checked by `data`, which is far quicker at it than Pydantic."""
 
 import re
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
@@ -155,4 +155,7 @@ class ModelExport(BaseModel):
     format: str
     version: int
     name: ModelName | None = None
+    contains: list[Literal["support_vectors", "sample_rows"]] = Field(
+        default=[], description="The training rows that it holds"
+    )
     model: dict[str, Any]

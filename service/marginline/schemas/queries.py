@@ -90,6 +90,12 @@ class PredictQuery(FileQuery):
         return replace(options, keep=self.keep) if self.keep else options
 
 
+class ExportQuery(BaseModel):
+    rows: bool = Field(
+        default=False, description="Include a sample of the training rows, and support vectors"
+    )
+
+
 class EvaluateQuery(BaseModel):
     outlier: list[str] = Field(
         default=[], description="For a novelty model: a class whose rows are outliers; repeatable"

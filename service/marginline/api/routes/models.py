@@ -22,7 +22,7 @@ from marginline.errors import NotFound, QueueFull
 from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
-from marginline.schemas.queries import ImportQuery, ModelsQuery, PageQuery
+from marginline.schemas.queries import ExportQuery, ImportQuery, ModelsQuery, PageQuery
 from marginline.schemas.responses import ModelPage
 
 router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
@@ -100,12 +100,15 @@ async def get_history(services: WithReadKey, model_id: ModelId) -> Response:
 @router.get(
     "/models/{model_id}/export", response_model=ModelExport, responses=NOT_FOUND | raises(QueueFull)
 )
-async def export_model(services: WithFullKey, model_id: ModelId) -> Response:
+async def export_model(
+    services: WithFullKey, model_id: ModelId, query: Annotated[ExportQuery, Query()]
+) -> Response:
     """Export a model as one versioned JSON document.
 
-    It holds the support vectors and a sample of the rows.
+    By default it holds no training rows but a kernel's support vectors, which are the model.
     """
     stored = await in_thread(services.store.models.get, model_id)
     loaded = await services.model(stored["id"])
     small = len(loaded.blob) <= 200_000
-    return reply(await services.compute(stored_form.export, loaded, stored["name"], here=small))
+    export = services.compute(stored_form.export, loaded, stored["name"], query.rows, here=small)
+    return reply(await export)

@@ -83,9 +83,9 @@ def _check_costs(costs: Floats) -> None:
     for cost in (costs.min(), costs.max()):
         if not _SMALLEST <= cost <= _LARGEST:
             raise InvalidInput(
-                f"C times a class weight is {cost:.3g}, and must be between {_SMALLEST:g} and "
-                f'{_LARGEST:g}. Scale the features (scale: "standard") and use a C nearer to 1, '
-                'or use C: "hard" to allow no row inside the margin.'
+                f"C times a row's weight is {cost:.3g}, and must be between {_SMALLEST:g} and "
+                f'{_LARGEST:g}. Scale the features (scale: "standard") and use a C nearer to 1. '
+                'To allow no row inside a classifier\'s margin, use C: "hard".'
             )
 
 
