@@ -28,6 +28,8 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
     yield small, SvmParams(kernel="rbf")
     yield large, SvmParams()  # enough rows for a working set, which has steps of its own
     yield replace(large, block=csr_array(large.block.clip(0))), SvmParams(C=1.0)
+    yield generate("curve", 6000, None, None, limits), SvmParams()
+    yield generate("curve", 1000, None, None, limits), SvmParams(kernel="rbf")
 
     random = np.random.default_rng(0)
     wide = random.normal(size=(300, 250)) / 16
