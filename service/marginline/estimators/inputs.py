@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from marginline.numerics.arrays import Floats, Matrix, is_sparse
+from marginline.numerics.kernels import gamma_for
 
 MATRIX_FORM: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
@@ -44,8 +45,7 @@ def resolved_gamma(gamma: str | float, X: Matrix) -> float:
     if gamma == "auto":
         return float(1 / X.shape[1])
     if gamma == "scale":
-        variance = X.multiply(X).mean() - X.mean() ** 2 if is_sparse(X) else X.var()
-        gamma = 1.0 if variance <= 0 else float(1 / (X.shape[1] * variance))
-        if not 0 < gamma < np.inf:
+        if (found := gamma_for(X)) is None:
             raise ValueError("X is too large or too small for gamma='scale'. Scale its columns.")
+        return found
     return float(gamma)

@@ -16,8 +16,8 @@ from marginline.learn.training_set import TrainingSet
 from marginline.model import KernelScorer, LinearScorer, Scorer, Support
 from marginline.model.heads import Head
 from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
-from marginline.numerics.arrays import Floats, Ints, is_sparse
-from marginline.numerics.kernels import Kernel
+from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.kernels import Kernel, gamma_for
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
 from marginline.solvers.hinge import Hinge
@@ -174,16 +174,7 @@ class SvmLearner:
 
 
 def scale_gamma(data: TrainingSet) -> float:
-    """scikit-learn's `gamma="scale"`: 1 / (terms × the variance of all the cells)."""
-    X, weights = data.X, data.weights
-    with np.errstate(all="ignore"):
-        mean = np.average(X.mean(axis=1), weights=weights)
-        if is_sparse(X):
-            variance = np.average(X.multiply(X).mean(axis=1), weights=weights) - mean**2
-        else:
-            variance = np.average(np.square(X - mean).mean(axis=1), weights=weights)
-        gamma = 1.0 if variance <= 0 else float(1 / (X.shape[1] * variance))
-    if not 0 < gamma < np.inf:
+    if (gamma := gamma_for(data.X, data.weights)) is None:
         raise InvalidInput('The features are too large or too small. Set scale to "standard".')
     return gamma
 
