@@ -171,7 +171,7 @@ def pair_scores(client, model, lines, records):
 
 
 def test_export_then_import_changes_nothing(client, model):
-    exported = client.get(f"/models/{model['id']}/export").content
+    exported = client.get(f"/models/{model['id']}/export?rows=true").content
     copy = ok(client.post("/models/import", content=exported), 201)
     assert copy["id"] != model["id"]
     assert copy | {"id": model["id"], "created_at": model["created_at"]} == model

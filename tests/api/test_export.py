@@ -51,5 +51,5 @@ def test_a_model_with_no_rows_predicts_and_draws(client, model, view):
     view = view | ({"class": [0, 1]} if len(model["classes"]) == 3 else {})
     assert read(client, copy, **view)["separators"][0]["boundary"]
     assert read(client, copy, "points", **view)["items"] == []
-    for what in ("surface", "plot.png"):
+    for what in ("surface", "plot.png", *["animation.gif"] * (model["kind"] == "perceptron")):
         assert client.get(f"/models/{copy['id']}/{what}", params=view).status_code == 200

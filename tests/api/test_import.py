@@ -39,8 +39,10 @@ def exports(client):
         fit(client, sparse, kernel="poly", scale="none"),
         fit(client, sparse),
         train(client, dataset, epochs=2),
+        fit(client, sparse, task="regress"),
+        fit(client, dataset, task="novelty"),
     ]
-    return [read(client, model, "export") for model in models]
+    return [read(client, model, "export", rows=rows) for model in models for rows in (True, False)]
 
 
 def damage(document, chance):

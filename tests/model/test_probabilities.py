@@ -40,7 +40,9 @@ def test_a_row_is_positive_just_when_its_probability_is_above_the_thresholds(
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
     slope, offset = (calibration.slopes, calibration.offsets) if calibration else (1, 0)
     with np.errstate(over="ignore"):
-        assert probabilities == pytest.approx(expit(slope * scores + offset), abs=1e-12)
+        log_odds = slope * scores + offset
+    expected = expit(log_odds.clip(-16, 16) if calibration else log_odds)
+    assert probabilities == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize(

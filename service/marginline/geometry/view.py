@@ -7,6 +7,7 @@ import numpy as np
 from marginline.data import match_class
 from marginline.errors import InvalidInput, listing
 from marginline.geometry.choice import choose_plane
+from marginline.geometry.framing import framed
 from marginline.geometry.plane import Plane, ranges_of
 from marginline.geometry.window import Window, window_on
 from marginline.limits import Limits
@@ -73,7 +74,8 @@ def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
     model = model if query.epoch is None else model.at_epoch(query.epoch)
     classes = _classes(model, query.classes)
     separators = _separators(model, classes)
-    plane = choose_plane(model, query, separators, _rows_of(model, classes))
+    with_rows = framed(model)
+    plane = choose_plane(with_rows, query, separators, _rows_of(with_rows, classes))
     return View(model, plane, window_on(plane.ranges, query), resolution, classes, separators)
 
 
@@ -83,7 +85,8 @@ def replay(last: View, query: ViewQuery, epochs: list[int]) -> list[View]:
     if last.plane.scorer is None:
         return views
     # Here x is the score of the day, so the rows move and the window must hold them all.
-    rows = last.model.sample.take(last.sample())
+    with_rows = framed(last.model)
+    rows = with_rows.sample.take(_rows_of(with_rows, last.classes))
     planes = [replace(last.plane, scorer=each.model.scorer.only(last.separators)) for each in views]
     corners = [ranges_of(plane.place(rows)).T for plane in planes]
     window = window_on(ranges_of(np.vstack([last.plane.ranges.T, *corners])), query)

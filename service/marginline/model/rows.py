@@ -29,8 +29,9 @@ class Rows:
     def check(self, place: str, terms: int, classes: int) -> None:
         count = self.numbers.size
         require_indexes(self.codes, count, max(classes, 1), f"{place}/codes")
-        has_values = self.values is not None and self.values.shape == (count,)
-        require(has_values != (classes > 0), f"{place}/values", "one a row, in a regression only")
+        require((self.values is None) == (classes > 0), f"{place}/values", "them in a regression")
+        if self.values is not None:
+            require_shape(self.values, (count,), f"{place}/values")
         require_indexes(self.numbers, count, 2**53, f"{place}/numbers")
         require_shape(self.held_out, (count,), f"{place}/held_out")
         check_matrix(self.X, (count, terms), f"{place}/X")

@@ -38,7 +38,7 @@ class RowMarks:
             codes = np.concatenate([codes, ringed[sampled.sum() :]])
             held_out = np.concatenate([held_out, support.held_out[added]])
 
-        size = float(np.clip(19 / len(codes) ** 0.25, 2.6, 6.5))
+        size = float(np.clip(19 / max(len(codes), 1) ** 0.25, 2.6, 6.5))
         visible = self._visible(places)
         present = np.unique(codes).tolist()
         # In a crowd the classes take turns, or the last would bury the others.

@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from marginline.geometry.answers import line_warnings
 from marginline.geometry.curves import crossed_edges
+from marginline.geometry.framing import framed
 from marginline.geometry.lines import separator_lines
 from marginline.geometry.section import LARGEST_SCORE, Section, cut, grid_points
 from marginline.geometry.view import View
@@ -129,7 +130,7 @@ def _tube(view: View, section: Section, limits: Limits) -> Scene:
 
 def _value_map(view: View, section: Section) -> Scene:
     """A regression's predictions over two features, in steps that span its labels."""
-    labels = view.model.sample.values
+    labels = framed(view.model).sample.values
     assert labels is not None
     steps = np.asarray(MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(labels.min(), labels.max()))
     xs, ys = _grid(view, min(view.resolution, _FINEST_GRID))
