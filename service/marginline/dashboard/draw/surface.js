@@ -10,7 +10,7 @@ const THE_REST = [128, 128, 128];
 
 /** What the colour bar measures: its two ends, and the value at which the label changes. */
 export function shadingOf({ model, state, threshold }) {
-  if ((model?.kind ?? state.learner) === "perceptron") {
+  if ((model?.kind ?? state.learner) === "perceptron" && model?.params.activation !== "step") {
     return { measure: "output", low: 0, middle: threshold?.probability ?? 0.5, high: 1 };
   }
   const middle = threshold?.score ?? 0;
