@@ -184,10 +184,7 @@ def test_export_then_import_changes_nothing(client, model):
 
 def test_the_same_request_gives_the_same_model(client, model):
     learn = fit if model["kind"] == "svm" else train
-    params = dict(model["params"])
-    if model["task"] == "novelty":
-        assert params.pop("C") is None  # which a request may not say
-    again = learn(client, model["dataset_id"], **params)
+    again = learn(client, model["dataset_id"], **model["params"])
     assert again["separators"] == model["separators"]
     assert again["metrics"] == model["metrics"]
 

@@ -11,7 +11,7 @@ from marginline.features.numbers import Numbers
 from marginline.learn import split
 from marginline.learn.learner import Fitted
 from marginline.learn.scored import Scored, pooled
-from marginline.learn.tasks import TASKS
+from marginline.learn.tasks import TASKS, foreign_settings
 from marginline.model import Extent, Model, Rows
 from marginline.numerics.arrays import Matrix, is_sparse
 from marginline.schemas.record import Metrics, Record, Tuning
@@ -63,7 +63,7 @@ def _record(fitted: Fitted, figures: Metrics, tuning: Tuning | None, scored_fold
             f"{skipped} of the folds were not scored: their training rows lack a class."
         )
     record = Record(
-        params=params.model_dump() | defaults | learnt.resolved,
+        params=params.model_dump(exclude=foreign_settings(data.task)) | defaults | learnt.resolved,
         metrics=figures,
         solver=learnt.solver,
         tuning=tuning,

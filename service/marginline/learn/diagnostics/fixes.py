@@ -47,7 +47,7 @@ class Fixes:
             return self._here({"solver": "auto"})
         if used["scale"] == "none":
             return self._here({"scale": "auto"})
-        if used["C"] is None:
+        if "C" not in used:
             return None
         return self._here({"C": 1.0 if used["C"] == "hard" else min(used["C"] / 100, 1.0)})
 
@@ -94,7 +94,7 @@ class Fixes:
 
     def _needs_balance(self) -> bool:
         used, tuning = self.record.params, self.record.tuning
-        if used["class_weight"] == "balanced" or used.get("C") == "hard":
+        if not self.data.classes or used["class_weight"] == "balanced" or used.get("C") == "hard":
             return False
         tried = tuning.candidates if tuning and tuning.metric == "balanced_accuracy" else []
         if any(each.class_weight == "balanced" for each in tried):

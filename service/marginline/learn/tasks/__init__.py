@@ -17,20 +17,24 @@ TASKS: dict[TaskName, Task] = {
 }
 
 
+def foreign_settings(name: TaskName) -> set[str]:
+    """Those that only other tasks have."""
+    return {each for task in TASKS.values() for each in task.settings} - set(TASKS[name].settings)
+
+
 def choose_task(table: Table, params: Params, limits: Limits) -> Task:
     """The one that is stated, or that the label calls for. Another's settings are refused."""
     name = params.stated_task
     if name is None:
         is_regression = is_measure(table, table.label_position(params.label, limits))
         name = "regress" if is_regression else "classify"
-    for setting in sorted(params.stated()):
+    if setting := min(params.stated() & foreign_settings(name), default=None):
         owners = [task.name for task in TASKS.values() if setting in task.settings]
-        if owners and name not in owners:
-            raise InvalidInput.at(
-                f"/{setting}",
-                f'The task is "{name}", which does not use {setting}. '
-                f"Leave it out, or set task to {' or '.join(owners)}.",
-            )
+        raise InvalidInput.at(
+            f"/{setting}",
+            f'The task is "{name}", which does not use {setting}. '
+            f"Leave it out, or set task to {' or '.join(owners)}.",
+        )
     return TASKS[name]
 
 

@@ -57,7 +57,7 @@ class Novelty(TaskOf[Frontier]):
         return Posed(Hinge.novelty(data.X, params.nu or DEFAULT_NU, weights), unit=-1.0)
 
     def resolved(self, params: SvmParams, head: Frontier) -> dict[str, Any]:
-        return {"nu": params.nu or DEFAULT_NU, "C": None}
+        return {"nu": params.nu or DEFAULT_NU}
 
     def figures(self, head: Frontier, scored: Scored) -> Outliers:
         share = np.average(head.decide(scored.scores), weights=scored.weights)
