@@ -38,7 +38,7 @@ def rows(seed):
 def true_scores(path, seed):
     """Of the same fit, made in this process."""
     table = table_from_arrays(**rows(seed), features=None, limits=Limits())
-    return fit(table, LEARNERS[path], Limits()).scores(np.array([[0.5, 1], [3, -2]]))
+    return fit(table, LEARNERS[path], Limits()).predict(np.array([[0.5, 1], [3, -2]])).scores
 
 
 class Writers:

@@ -89,6 +89,9 @@ def test_it_answers_as_it_did(upgraded, subject):
             saved = without(saved, OF_THE_MAKING)
         elif request["method"] == "POST":
             saved = without(saved, {"warnings"})  # these are about the rows that were sent
+        if subject == "customers-rbf" and "view" in saved:
+            # Its slice shows no boundary, so it takes the changelog's step to keep that view.
+            request = request | {"params": (request.get("params") or {}) | {"plane": "features"}}
         assert_holds(ok(upgraded.request(**request)), saved, f"{number}: {request['url']}")
 
 

@@ -106,7 +106,7 @@ def line_warnings(view: View, lines: list[Lines]) -> list[str]:
                 found.append("The decision line{} is out of sight: it does not cross this window.")
             if model.history and levels[index] is None:
                 found.append(
-                    "There is no margin{}: the perceptron does not separate its rows strictly."
+                    "There is no margin{}: the perceptron does not separate its training rows."
                 )
         for cause in found:
             causes.setdefault(cause, []).append(model.head.name_of(index))
