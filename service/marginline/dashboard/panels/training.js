@@ -17,7 +17,8 @@ const ENOUGH_FRAMES = 10;
 let run = null; // the job being followed: {id, settings, frames, latest, curves, firstEpoch}
 
 async function start(path, fields) {
-  const name = $("model-name").value || $("model-name").placeholder;
+  // There is no suggested name until the first scene is shown, and an empty one is refused.
+  const name = $("model-name").value || $("model-name").placeholder || null;
   const headers = { Prefer: "respond-async" };
   const job = await json({ method: "POST", path, headers, body: { ...fields, name } });
   const model = fields.resume ?? null;
