@@ -40,8 +40,7 @@ class Classifier(BaseHead):
         return codes
 
     def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
-        scores = np.ascontiguousarray(self.scores(separator_scores))
-        codes = self.decide(scores)
+        codes, scores, _ = super().predict(separator_scores)
         if probabilities and self.has_probabilities:
             return Predicted(codes, scores, self.probabilities(separator_scores, codes))
         return Predicted(codes, scores, None)

@@ -33,10 +33,6 @@ class Frontier(BaseHead):
     def decide(self, scores: Floats) -> Ints:
         return (scores > 0).astype(np.int64)
 
-    def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
-        scores = np.ascontiguousarray(self.scores(separator_scores))
-        return Predicted(self.decide(scores), scores, None)
-
     def answers(self, predicted: Predicted) -> list[str]:
         return list(np.array(VERDICTS, object)[predicted.codes])
 

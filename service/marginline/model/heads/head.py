@@ -52,9 +52,6 @@ class BaseHead(ABC):
     def decide(self, scores: Floats) -> Ints: ...
 
     @abstractmethod
-    def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted: ...
-
-    @abstractmethod
     def answers(self, predicted: Predicted) -> Any:
         """The first of the outputs: each row's label or value."""
 
@@ -83,6 +80,10 @@ class BaseHead(ABC):
 
     def scores(self, separator_scores: Floats) -> Floats:
         return separator_scores[:, 0]
+
+    def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
+        scores = np.ascontiguousarray(self.scores(separator_scores))
+        return Predicted(self.decide(scores), scores, None)
 
     @property
     def decision_level(self) -> float:

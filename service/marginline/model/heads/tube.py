@@ -30,10 +30,6 @@ class Tube(BaseHead):
     def decide(self, scores: Floats) -> Ints:
         return np.zeros(len(scores), np.int64)
 
-    def predict(self, separator_scores: Floats, *, probabilities: bool = True) -> Predicted:
-        values = np.ascontiguousarray(self.scores(separator_scores))
-        return Predicted(self.decide(values), values, None)
-
     def answers(self, predicted: Predicted) -> Floats:
         return predicted.scores
 
