@@ -22,13 +22,15 @@ _LEAST_GAIN = 0.002  # of the score; less is noise, and not worth another round 
 
 def first_grid(given: TrainingInput, params: TuneParams) -> list[SvmParams]:
     """Where two do equally well, the earlier is the simpler."""
-    grid = []
-    for kernel, class_weight in product(params.kernels, _class_weights(given, params)):
+    grid, class_weights = [], _class_weights(given, params)
+    for kernel in params.kernels:
         costs = listed(params.C) or (LINEAR_COSTS if kernel == "linear" else KERNEL_COSTS)
-        for C, gamma in product(costs, _gammas(given, params, kernel)):
-            grid.append(
-                params.candidate(kernel=kernel, class_weight=class_weight, C=C, gamma=gamma)
+        grid += [
+            params.candidate(kernel=kernel, class_weight=class_weight, C=C, gamma=gamma)
+            for class_weight, C, gamma in product(
+                class_weights, costs, _gammas(given, params, kernel)
             )
+        ]
     given.limits.check("max_candidates", len(grid), "tuning candidates")
     return grid
 
