@@ -12,6 +12,7 @@ from marginline.api.guard import Guard
 from marginline.api.observe import Monitor, Observe
 from marginline.api.routes import (
     datasets,
+    exports,
     geometry,
     inference,
     jobs,
@@ -64,7 +65,8 @@ def _add_routes(app: FastAPI) -> None:
     pages.add_to(app)
     predictions.add_predict(app.router)
     inference.add_infer(app.router)
-    for each in (geometry, datasets, training, jobs, models, predictions, inference, operations):
+    routes = (geometry, datasets, training, jobs, models, exports, predictions, inference)
+    for each in (*routes, operations):
         app.include_router(each.router, generate_unique_id_function=endpoint_name)
     # Not through `include_router`, which would put the application's dependencies before them.
     app.router.routes += operations.health.routes

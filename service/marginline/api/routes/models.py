@@ -19,10 +19,9 @@ from marginline.api.replies import created, reply
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
 from marginline.errors import NotFound, QueueFull
-from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
-from marginline.schemas.queries import ExportQuery, ImportQuery, ModelsQuery, PageQuery
+from marginline.schemas.queries import ImportQuery, ModelsQuery, PageQuery
 from marginline.schemas.responses import ModelPage
 
 router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
@@ -95,20 +94,3 @@ async def get_history(services: WithReadKey, model_id: ModelId) -> Response:
     run = loaded.model.history
     short = run is None or run.weights.size <= 10_000
     return reply(await services.compute(work.history, loaded, loaded.id, here=short))
-
-
-@router.get(
-    "/models/{model_id}/export", response_model=ModelExport, responses=NOT_FOUND | raises(QueueFull)
-)
-async def export_model(
-    services: WithFullKey, model_id: ModelId, query: Annotated[ExportQuery, Query()]
-) -> Response:
-    """Export a model as one versioned JSON document.
-
-    By default it holds no training rows but a kernel's support vectors, which are the model.
-    """
-    stored = await in_thread(services.store.models.get, model_id)
-    loaded = await services.model(stored["id"])
-    small = len(loaded.blob) <= 200_000
-    export = services.compute(stored_form.export, loaded, stored["name"], query.rows, here=small)
-    return reply(await export)
