@@ -53,6 +53,12 @@ class WrongMethod(MarginlineError):
     status, title = 405, "Method not allowed"
 
 
+class Pinned(MarginlineError):
+    """A name is pinned to the model, so it cannot be deleted."""
+
+    status, title = 409, "Pinned"
+
+
 class Cancelled(MarginlineError):
     """The job was cancelled before it finished."""
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from marginline.errors import NotFound, Unavailable
+from marginline.errors import NotFound, Pinned, Unavailable
 from marginline.store import models as models_module
 from tests.store import samples
 from tests.store.fixtures import on_postgres
@@ -48,6 +48,18 @@ def test_names_and_deletions_reach_every_registry(open_store):
     assert there.load("churn").id == old
     with pytest.raises(NotFound):
         there.load(new)
+
+
+def test_a_pin_reaches_every_registry(open_store):
+    here, there = open_store().models, open_store().models
+    old, new = (here.add(samples.model(), "churn")["id"] for _ in range(2))
+    eventually(lambda: there.load("churn").id == new)
+    here.pin("churn", old)
+    eventually(lambda: there.load("churn").id == old)
+    with pytest.raises(Pinned):
+        there.delete(old)
+    here.unpin("churn")
+    eventually(lambda: there.load("churn").id == new)
 
 
 def test_a_registry_that_missed_too_much_starts_afresh(open_store, monkeypatch):

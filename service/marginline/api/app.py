@@ -17,6 +17,7 @@ from marginline.api.routes import (
     inference,
     jobs,
     models,
+    names,
     operations,
     pages,
     predictions,
@@ -66,7 +67,7 @@ def _add_routes(app: FastAPI) -> None:
     predictions.add_predict(app.router)
     inference.add_infer(app.router)
     routes = (geometry, datasets, training, jobs, models, exports, predictions, inference)
-    for each in (*routes, operations):
+    for each in (*routes, names, operations):
         app.include_router(each.router, generate_unique_id_function=endpoint_name)
     # Not through `include_router`, which would put the application's dependencies before them.
     app.router.routes += operations.health.routes

@@ -64,7 +64,7 @@ ReceivedBody = Annotated[Body, Depends(received_body, scope="function")]
 DatasetId = Annotated[str, Path(description="A dataset's id")]
 JobId = Annotated[str, Path(description="A job's id")]
 ModelId = Annotated[
-    str, Path(description="A model's id, or a name, which means the newest model of that name")
+    str, Path(description="A model's id, or a name: its pinned model, or else its newest")
 ]
 
 

@@ -58,7 +58,7 @@ def with_cors(app: ASGIApp, settings: Settings) -> ASGIApp:
         app,
         allow_origins=settings.cors_origins,
         allow_origin_regex=_LOCAL_ORIGIN,
-        allow_methods=["GET", "POST", "DELETE"],
+        allow_methods=["GET", "POST", "PUT", "DELETE"],
         allow_headers=["*"],
         expose_headers=["Location", "ETag", "Retry-After", "X-Request-ID", "Marginline-Warnings"],
     )

@@ -2,30 +2,35 @@
 
 import hashlib
 import struct
+from collections.abc import Sequence
 
 import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
-from marginline.errors import MarginlineError
+from marginline.errors import MarginlineError, Pinned, listing
 from marginline.model import Model
 from marginline.model.stored import from_bytes
 from marginline.numerics.arrays import Buffer, Packed
+from marginline.schemas.names import NamedModel
 from marginline.store import blobs, records
 from marginline.store.database import Database
 from marginline.store.records import AnyRow, AnySelect, Document, Draft
 from marginline.store.registry import Loaded, Registry
-from marginline.store.schema import model_changes, models
+from marginline.store.schema import model_changes, models, pins
 
 CHANGES_KEPT = 10_000
 _LAST_CHANGE = select(func.coalesce(func.max(model_changes.c.serial), 0))
 
-# An id wins over a name, and a name means the newest model that has it.
+_PINNED = select(pins.c.model_id).filter_by(name_key=bindparam("name")).scalar_subquery()
+# An id wins over a name, and a name means its pinned model, or else the newest that has it.
 _MEANT = models.c.serial == func.coalesce(
     select(models.c.serial).where(models.c.id == bindparam("key")).scalar_subquery(),
+    select(models.c.serial).where(models.c.id == _PINNED).scalar_subquery(),
     select(func.max(models.c.serial)).filter_by(name_key=bindparam("name")).scalar_subquery(),
 )
 _DOCUMENT = records.document_columns(models).where(_MEANT)
 _BLOB = records.blob_columns(models).where(_MEANT)
+_ID = select(models.c.id, _PINNED.is_not(None).label("pinned")).where(_MEANT)
 
 
 class Models:
@@ -91,6 +96,7 @@ class Models:
 
     def delete(self, id: str) -> None:
         with self._database.write() as connection:
+            _refuse_if_pinned(connection, id)
             row = models.delete().where(models.c.id == records.searchable(id))
             if not connection.execute(row).rowcount:
                 raise records.not_found("model", id)
@@ -98,6 +104,31 @@ class Models:
             self._announce(connection, id)
         self._registry.forget_names(deleted=[id])
         blobs.discard(self._database, id)
+
+    def named(self, name: str) -> NamedModel:
+        row = self._find(_ID, name)
+        return NamedModel(name=name, model_id=row.id, pinned=row.pinned)
+
+    def pins(self) -> Sequence[NamedModel]:
+        with self._database.read() as connection:
+            rows = sorted(connection.execute(select(pins.c.name, pins.c.model_id)))
+        return [NamedModel(name=name, model_id=id, pinned=True) for name, id in rows]
+
+    def pin(self, name: str, id_or_name: str) -> NamedModel:
+        with self._database.write() as connection:  # writers take turns: it cannot be deleted now
+            id = _meant(connection, _ID, id_or_name).id
+            connection.execute(pins.delete().filter_by(name_key=_key(name)))
+            connection.execute(pins.insert().values(name_key=_key(name), name=name, model_id=id))
+            self._announce(connection, None)
+        self._registry.forget_names()
+        return NamedModel(name=name, model_id=id, pinned=True)
+
+    def unpin(self, name: str) -> None:
+        with self._database.write() as connection:
+            _meant(connection, _ID, name)
+            connection.execute(pins.delete().filter_by(name_key=_key(name)))
+            self._announce(connection, None)
+        self._registry.forget_names()
 
     def catch_up(self) -> None:
         """Drop from the registry what other servers have deleted or superseded."""
@@ -119,11 +150,24 @@ class Models:
             connection.execute(model_changes.delete().where(old))
 
     def _find(self, query: AnySelect, id_or_name: str) -> AnyRow:
-        keys = {"key": records.searchable(id_or_name), "name": _key(id_or_name)}
         with self._database.read() as connection:
-            if row := connection.execute(query, keys).first():
-                return row
-        raise records.not_found("model", id_or_name, "id or name")
+            return _meant(connection, query, id_or_name)
+
+
+def _meant(connection: Connection, query: AnySelect, id_or_name: str) -> AnyRow:
+    keys = {"key": records.searchable(id_or_name), "name": _key(id_or_name)}
+    if row := connection.execute(query, keys).first():
+        return row
+    raise records.not_found("model", id_or_name, "id or name")
+
+
+def _refuse_if_pinned(connection: Connection, id: str) -> None:
+    pinned = select(pins.c.name).filter_by(model_id=records.searchable(id))
+    if names := connection.scalars(pinned).all():
+        raise Pinned(
+            f"This model is in use as {listing(names)}. First pin that name to another model "
+            "with PUT /names/{name}, or unpin it with DELETE /names/{name}."
+        )
 
 
 def _key(text: str | None) -> str | None:

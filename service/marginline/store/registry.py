@@ -29,12 +29,12 @@ class Registry:
         self._max_bytes = max_bytes
         self._bytes = 0
         self._models: OrderedDict[str, Loaded] = OrderedDict()
-        self._newest: dict[str, str] = {}  # name -> id
+        self._named: dict[str, str] = {}  # name -> id
         self._lock = threading.Lock()
 
     def get(self, id_or_name: str) -> Loaded | None:
         """Takes no lock: each step is atomic, and losing a race is only a miss."""
-        id = self._newest.get(id_or_name, id_or_name)
+        id = self._named.get(id_or_name, id_or_name)
         try:
             self._models.move_to_end(id)
             return self._models[id]
@@ -51,14 +51,14 @@ class Registry:
                     self._bytes -= self._models.popitem(last=False)[1].footprint
                 self._models[loaded.id] = loaded
             if id_or_name != loaded.id and read_at == self.changes:
-                if len(self._newest) >= _MOST_NAMES:
-                    self._newest.clear()
-                self._newest[id_or_name] = loaded.id
+                if len(self._named) >= _MOST_NAMES:
+                    self._named.clear()
+                self._named[id_or_name] = loaded.id
 
     def forget_names(self, deleted: Iterable[str] = ()) -> None:
         """Names may now mean other models, and the `deleted` ones are gone."""
         with self._lock:
-            self._newest.clear()
+            self._named.clear()
             self.changes += 1
             for id in deleted:
                 self._last_deletion = self.changes
@@ -67,7 +67,7 @@ class Registry:
 
     def clear(self) -> None:
         with self._lock:
-            self._newest.clear()
+            self._named.clear()
             self._models.clear()
             self._bytes = 0
             self._last_deletion = self.changes = self.changes + 1

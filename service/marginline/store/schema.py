@@ -15,7 +15,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -56,6 +56,14 @@ models = Table(
     Index("models_by_name", "name_key", "serial"),
     Index("models_by_kind", "kind_key", "serial"),
     sqlite_autoincrement=True,
+)
+
+pins = Table(
+    "pins",
+    metadata,
+    Column("name_key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("model_id", Text, nullable=False),
 )
 
 # How servers that share a database learn what to drop from their registries.

@@ -20,6 +20,7 @@ from marginline.api.description import (
 from marginline.api.replies import CSV, created, reply, wants_csv
 from marginline.api.services import in_thread
 from marginline.api.work import datasets as work
+from marginline.api.work.bodies import checked
 from marginline.data import Table
 from marginline.errors import InvalidInput, QueueFull, TooLarge
 from marginline.schemas.bodies import Generate, InlineDataset
@@ -75,7 +76,7 @@ async def generate_dataset(request: Request, services: WithFullKey, body: Receiv
 
     Every kind has two features. `fixed_covariance` with no other field is the 600 reference rows.
     """
-    wanted = await services.read(work.generation, body)
+    wanted = await services.read(checked, body, Generate)
     few = (wanted.rows or 0) <= 10_000
     dataset = await services.compute(work.generated, wanted, services.limits, here=few)
     stored = await in_thread(services.store.datasets.add, dataset, wanted.name)

@@ -18,7 +18,7 @@ from marginline.api.description import (
 from marginline.api.replies import created, reply
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
-from marginline.errors import NotFound, QueueFull
+from marginline.errors import NotFound, Pinned, QueueFull
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
 from marginline.schemas.queries import ImportQuery, ModelsQuery, PageQuery
@@ -59,7 +59,7 @@ async def get_model(services: WithReadKey, model_id: ModelId) -> Response:
     return reply(await in_thread(services.store.models.get_json, model_id))
 
 
-@router.delete("/models/{model_id}", status_code=204, responses=NOT_FOUND)
+@router.delete("/models/{model_id}", status_code=204, responses=NOT_FOUND | raises(Pinned))
 async def delete_model(services: WithFullKey, model_id: ModelId) -> Response:
     """Delete a model.
 

@@ -62,10 +62,6 @@ def id_or_packed(dataset: Any, limits: Limits, pointer: str) -> str | Packed:
     return packed(inline_table(validate(InlineDataset, dataset, pointer), limits, pointer), limits)
 
 
-def generation(body: Buffer, limits: Limits) -> Generate:
-    return validate(Generate, parse_json(body, limits))
-
-
 def generated(request: Generate, limits: Limits) -> Packed:
     return packed(generate(request.kind, request.rows, request.seed, request.noise, limits), limits)
 
