@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, expert, files, fits, load, routes, serving, tasks, wide
+from benchmarks import cluster, expert, files, fits, load, rank, routes, serving, tasks, wide
 
 SECTIONS = {
     "linear": fits.linear,
@@ -26,6 +26,7 @@ SECTIONS = {
     "upload": files.upload,
     "columns": files.wide,
     "predict-file": files.predict_from_a_file,
+    "rank": rank.against_predicting,
     "routes": routes.every_route,
     "start": load.start,
     "load": load.under_load,

@@ -21,6 +21,7 @@ from marginline.api.routes import (
     operations,
     pages,
     predictions,
+    ranking,
     training,
 )
 from marginline.api.services import LazyServices
@@ -66,7 +67,7 @@ def _add_routes(app: FastAPI) -> None:
     pages.add_to(app)
     predictions.add_predict(app.router)
     inference.add_infer(app.router)
-    routes = (geometry, datasets, training, jobs, models, exports, predictions, inference)
+    routes = (geometry, datasets, training, jobs, models, exports, predictions, ranking, inference)
     for each in (*routes, names, operations):
         app.include_router(each.router, generate_unique_id_function=endpoint_name)
     # Not through `include_router`, which would put the application's dependencies before them.

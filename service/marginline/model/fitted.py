@@ -50,6 +50,9 @@ class Model:
     def predict(self, X: Matrix, *, probabilities: bool = True) -> Predicted:
         return predict(self.scorer, self.head, X, probabilities=probabilities)
 
+    def check_room_for_scores(self, rows: int, limits: Limits) -> None:
+        limits.check("max_cells", rows * self.head.scores_per_row, "scores")
+
     @cached_property
     def work_per_row(self) -> int:
         """About how many multiplications one row's answer takes."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,10 +22,12 @@ from marginline.learn import evaluate
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.model.heads.head import Predicted
-from marginline.numerics.arrays import Buffer, Matrix
+from marginline.numerics.arrays import Buffer, Ints, Matrix
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Evaluate, InlineDataset, Predict
 from marginline.schemas.validation import validate
+
+DataFrameJson: TypeAlias = dict[str, Any]
 
 _REQUEST_FIELDS = frozenset(Predict.model_fields)
 _PLURALS = {"label": "labels", "value": "values", "score": "scores", "probability": "probabilities"}
@@ -56,20 +58,33 @@ def read_json(
     body: Buffer, model: Model, options: ReadOptions, limits: Limits
 ) -> Inputs | StoredRows:
     """The rows of a JSON body, or the dataset that it names."""
+    request = parse_request(Predict, body, model, options, limits)
+    return read_request(request, model, options, limits)
+
+
+def parse_request(
+    schema: type[Predict], body: Buffer, model: Model, options: ReadOptions, limits: Limits
+) -> Predict | DataFrameJson:
     document = parse_json(body, limits, options.encoding)
     if is_data_frame(document):
-        return _read_document(model, document, options, limits)
+        return dict(document)
     if (
         type(document) is dict
         and _REQUEST_FIELDS.isdisjoint(document)
         and model.encoder.columns[0] in document
     ):
         document = [document]  # JSON lines, of one line
-    request = validate(Predict, {"records": document} if type(document) is list else document)
+    return validate(schema, {"records": document} if type(document) is list else document)
+
+
+def read_request(
+    request: Predict | DataFrameJson, model: Model, options: ReadOptions, limits: Limits
+) -> Inputs | StoredRows:
+    if isinstance(request, dict) or request.features is not None:
+        table = json_table(dict(request), replace(options, expected=model.encoder), limits)
+        return inputs_of(model, table, options.keep, limits)
     if request.dataset is not None:
         return StoredRows(request.dataset)
-    if request.features is not None:
-        return _read_document(model, document, options, limits)
     if request.X is not None:
         return read_rows(model, request.X, model.encoder.columns, options, limits)
     names = list(dict.fromkeys([*model.encoder.columns, *options.keep]))
@@ -87,12 +102,17 @@ def read_rows(
 ) -> Inputs:
     """Rows of the model's features in order, then of any other columns to keep."""
     keep = options.keep
-    if field == "X" and _are_bare_vectors(model, X):
-        X = [[row] for row in X]
+    if field == "X":
+        X = as_cells(model, X)
     if not keep and (plain := model.encoder.encode_plain(X, limits)) is not None:
         return Inputs(plain, [], {})
     options = ReadOptions(expected=model.encoder, keep=keep, dayfirst=options.dayfirst)
-    return _read_table(model, table_of_rows(X, names, field, options, limits), keep, limits)
+    return inputs_of(model, table_of_rows(X, names, field, options, limits), keep, limits)
+
+
+def as_cells(model: Model, X: Any) -> Any:
+    """Rows in the order of the model's features, with one cell for each."""
+    return [[row] for row in X] if _are_bare_vectors(model, X) else X
 
 
 def _are_bare_vectors(model: Model, X: Any) -> bool:
@@ -109,21 +129,23 @@ def _are_bare_vectors(model: Model, X: Any) -> bool:
 
 def read_file(body: Buffer, model: Model, options: ReadOptions, limits: Limits) -> Inputs:
     table = read_table(body, replace(options, expected=model.encoder), limits)
-    inputs = _read_table(model, table, options.keep, limits)
+    inputs = inputs_of(model, table, options.keep, limits)
     return inputs._replace(warnings=[*table.warnings, *inputs.warnings])
 
 
-def _read_table(model: Model, table: Table, keep: Sequence[str], limits: Limits) -> Inputs:
+def inputs_of(model: Model, table: Table, keep: Sequence[str], limits: Limits) -> Inputs:
     return Inputs(*model.encode(table, limits), {name: table.as_typed(name) for name in keep})
 
 
-def _read_document(model: Model, document: Any, options: ReadOptions, limits: Limits) -> Inputs:
-    table = json_table(document, replace(options, expected=model.encoder), limits)
-    return _read_table(model, table, options.keep, limits)
+def kept_cells(kept: dict[str, Coded], rows: Ints | slice) -> dict[str, list[Any]]:
+    return {
+        name: np.array([*levels, None], object)[codes[rows]].tolist()
+        for name, (levels, codes) in kept.items()
+    }
 
 
 def predict(model: Model, X: Matrix, limits: Limits, *, probabilities: bool = True) -> Predicted:
-    limits.check("max_cells", X.shape[0] * model.head.scores_per_row, "scores")
+    model.check_room_for_scores(X.shape[0], limits)
     return model.predict(X, probabilities=probabilities)
 
 
@@ -135,10 +157,7 @@ def answer_rows(model: Model, rows: Inputs, model_id: str, csv: bool, limits: Li
     document |= {_PLURALS[name]: each for name, each in model.head.results(predicted).items()}
     document["warnings"] = rows.warnings
     if rows.kept:
-        document["kept"] = {
-            name: np.array([*levels, None], object)[codes].tolist()
-            for name, (levels, codes) in rows.kept.items()
-        }
+        document["kept"] = kept_cells(rows.kept, slice(None))
     return Written(to_json(document), rows.warnings)
 
 
@@ -158,7 +177,7 @@ def answer_dataset(
     csv: bool,
     limits: Limits,
 ) -> Written:
-    rows = _read_table(model, _as_known(model, table, dataset_id), keep, limits)
+    rows = inputs_of(model, as_known(model, table, dataset_id), keep, limits)
     return answer_rows(model, rows, model_id, csv, limits)
 
 
@@ -183,10 +202,10 @@ def evaluate_json(
 def evaluate_dataset(
     model: Model, table: Table, dataset_id: str, model_id: str, outlier: list[str], limits: Limits
 ) -> bytes:
-    return to_json(evaluate(model, _as_known(model, table, dataset_id), model_id, outlier, limits))
+    return to_json(evaluate(model, as_known(model, table, dataset_id), model_id, outlier, limits))
 
 
-def _as_known(model: Model, table: Table, dataset_id: str) -> Table:
+def as_known(model: Model, table: Table, dataset_id: str) -> Table:
     return table.by_own_names() if dataset_id == model.record.dataset_id else table
 
 

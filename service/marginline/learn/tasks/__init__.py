@@ -4,12 +4,14 @@ from pydantic import BaseModel
 
 from marginline.data import Table
 from marginline.errors import InvalidInput
+from marginline.learn.labelled import rows_to_test
+from marginline.learn.scored import score
 from marginline.learn.tasks.classification import Classification
-from marginline.learn.tasks.novelty import Novelty
+from marginline.learn.tasks.novelty import Novelty, verdicts
 from marginline.learn.tasks.regression import Regression, is_measure
 from marginline.learn.tasks.task import Task
 from marginline.limits import Limits
-from marginline.model import Model
+from marginline.model import Model, Rows
 from marginline.schemas.params import Params, TaskName
 
 TASKS: dict[TaskName, Task] = {
@@ -41,7 +43,17 @@ def choose_task(table: Table, params: Params, limits: Limits) -> Task:
 def evaluate(
     model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
 ) -> BaseModel:
-    limits.check("max_cells", table.rows * model.head.scores_per_row, "scores")
+    rows, warnings = labelled_rows(model, table, outlier, limits)
+    scored = score(model.scorer, model.head, rows, None)
+    return TASKS[model.head.task].evaluate(model.head, scored, model_id, outlier, warnings)
+
+
+def labelled_rows(
+    model: Model, table: Table, outlier: list[str], limits: Limits
+) -> tuple[Rows, list[str]]:
+    """The rows to test a model on. `outlier` names the classes that a novelty model should flag."""
+    model.check_room_for_scores(table.rows, limits)
     if outlier and model.head.task != "novelty":
         raise InvalidInput.at("?outlier", "Only a novelty model has outliers. Leave it out.")
-    return TASKS[model.head.task].evaluate(model, table, model_id, outlier, limits)
+    read = verdicts(outlier) if outlier else TASKS[model.head.task].labels_to_test
+    return rows_to_test(table, read, model.head, model.encoder, limits)

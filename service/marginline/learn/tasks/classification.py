@@ -11,14 +11,14 @@ from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
 from marginline.learn import metrics
 from marginline.learn.evaluation import by_class
-from marginline.learn.labelled import label_column, rows_to_test
+from marginline.learn.labelled import label_column
 from marginline.learn.platt import calibration
-from marginline.learn.scored import Scored, score, score_held_out
+from marginline.learn.scored import Scored, score_held_out
 from marginline.learn.tasks.task import Posed, TaskOf
 from marginline.learn.threshold import choose_threshold
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
-from marginline.model import Model, Rows, Scorer
+from marginline.model import Rows, Scorer
 from marginline.model.heads import Head
 from marginline.model.heads.classifiers import Binary, OneAgainstOne, OneAgainstRest
 from marginline.model.support import ROLES
@@ -98,10 +98,14 @@ class Classification(TaskOf[ClassHead]):
         return head
 
     def evaluate(
-        self, model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
+        self,
+        head: ClassHead,
+        scored: Scored,
+        model_id: str,
+        outlier: list[str],
+        warnings: list[str],
     ) -> Evaluation:
-        rows, warnings = rows_to_test(table, self.labels_to_test, model.head, model.encoder, limits)
-        return by_class(model.head, score(model.scorer, model.head, rows, None), model_id, warnings)
+        return by_class(head, scored, model_id, warnings)
 
 
 def _near_match(unknown: Label, classes: tuple[Label, ...]) -> str:

@@ -9,12 +9,11 @@ from marginline.data.table import Labels, Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
 from marginline.learn.evaluation import by_class
-from marginline.learn.labelled import label_column, rows_to_test
-from marginline.learn.scored import Scored, score
+from marginline.learn.labelled import ReadLabels, label_column
+from marginline.learn.scored import Scored
 from marginline.learn.tasks.task import Posed, TaskOf
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
-from marginline.model import Model
 from marginline.model.heads import Head
 from marginline.model.heads.frontier import VERDICTS, Frontier
 from marginline.schemas.evaluation import LabelledNoveltyEvaluation, NoveltyEvaluation
@@ -67,22 +66,23 @@ class Novelty(TaskOf[Frontier]):
         return self.figures(head, scored)
 
     def evaluate(
-        self, model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
+        self, head: Frontier, scored: Scored, model_id: str, outlier: list[str], warnings: list[str]
     ) -> NoveltyEvaluation | LabelledNoveltyEvaluation:
-        def verdicts(table: Table, position: int | None, known: Any, limits: Limits) -> Labels:
-            labels = table.labels(table.names[label_column(table, position, known.label)], limits)
-            return _as_verdicts(labels, outlier)
-
-        head = model.head
-        assert isinstance(head, Frontier)
-        read = verdicts if outlier else self.labels_to_test
-        rows, warnings = rows_to_test(table, read, head, model.encoder, limits)
-        scored = score(model.scorer, head, rows, None)
         figures = self.figures(head, scored)
         if not outlier:
             return NoveltyEvaluation(model_id=model_id, warnings=warnings, **vars(figures))
         evaluation = by_class(head, scored, model_id, warnings)
         return LabelledNoveltyEvaluation(**vars(evaluation), outlier_share=figures.outlier_share)
+
+
+def verdicts(outlier: list[str]) -> ReadLabels:
+    """Reads a table's labels as inliers and outliers."""
+
+    def read(table: Table, position: int | None, known: Any, limits: Limits) -> Labels:
+        labels = table.labels(table.names[label_column(table, position, known.label)], limits)
+        return _as_verdicts(labels, outlier)
+
+    return read
 
 
 def _as_verdicts(labels: Labels, outlier: list[str]) -> Labels:

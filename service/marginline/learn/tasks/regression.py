@@ -8,12 +8,11 @@ from marginline.data.table import Labels, Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput
 from marginline.features import moments
-from marginline.learn.labelled import label_column, rows_to_test
-from marginline.learn.scored import Scored, score
+from marginline.learn.labelled import label_column
+from marginline.learn.scored import Scored
 from marginline.learn.tasks.task import Posed, TaskOf
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
-from marginline.model import Model
 from marginline.model.heads import Head
 from marginline.model.heads.tube import Tube
 from marginline.numerics.arrays import Floats, dense
@@ -86,12 +85,9 @@ class Regression(TaskOf[Tube]):
         return self.figures(head, scored)
 
     def evaluate(
-        self, model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
+        self, head: Tube, scored: Scored, model_id: str, outlier: list[str], warnings: list[str]
     ) -> RegressionEvaluation:
-        head = model.head
-        assert isinstance(head, Tube)
-        rows, warnings = rows_to_test(table, self.labels_to_test, head, model.encoder, limits)
-        figures = self.figures(head, score(model.scorer, head, rows, None))
+        figures = self.figures(head, scored)
         return RegressionEvaluation(model_id=model_id, warnings=warnings, **vars(figures))
 
 

@@ -11,7 +11,7 @@ from marginline.errors import InvalidInput
 from marginline.learn.scored import Scored, score
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
-from marginline.model import Model, Rows, Scorer
+from marginline.model import Rows, Scorer
 from marginline.model.heads import Head
 from marginline.model.support import ROLES
 from marginline.numerics.arrays import Floats, Ints
@@ -60,7 +60,7 @@ class TaskOf(ABC, Generic[ItsHead]):
 
     @abstractmethod
     def evaluate(
-        self, model: Model, table: Table, model_id: str, outlier: list[str], limits: Limits
+        self, head: ItsHead, scored: Scored, model_id: str, outlier: list[str], warnings: list[str]
     ) -> BaseModel: ...
 
     def scaling(self, params: Params) -> Scale:
