@@ -174,7 +174,7 @@ def test_export_then_import_changes_nothing(client, model):
     exported = client.get(f"/models/{model['id']}/export?rows=true").content
     copy = ok(client.post("/models/import", content=exported), 201)
     assert copy["id"] != model["id"]
-    assert copy | {"id": model["id"], "created_at": model["created_at"]} == model
+    assert copy == model | {"id": copy["id"], "created_at": copy["created_at"], "imported": True}
     for ask in (
         lambda each: predict(client, each, dataset=model["dataset_id"]),
         lambda each: read(client, each),

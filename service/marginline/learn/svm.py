@@ -13,7 +13,7 @@ from marginline.learn.learner import Learnt, report_share
 from marginline.learn.tasks import TASKS
 from marginline.learn.tasks.task import Posed, Task
 from marginline.learn.training_set import TrainingSet
-from marginline.model import KernelScorer, LinearScorer, Scorer, Support
+from marginline.model import KernelScorer, LinearScorer, Rows, Scorer, Support
 from marginline.model.heads import Head
 from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
 from marginline.numerics.arrays import Floats, Ints
@@ -57,12 +57,7 @@ class SvmLearner:
 
     def assemble(self, solved: Sequence[SolvedSeparator]) -> Learnt:
         solved = sorted(solved, key=lambda each: each.index)
-        used = np.unique(np.concatenate([each.members.indexes for each in solved]))
-        members = tuple(
-            replace(each.members, indexes=np.searchsorted(used, each.members.indexes))
-            for each in solved
-        )
-        support = Support(self.data.train.take(used), members)
+        support = support_of(self.data.train, [each.members for each in solved])
         scorer, solver = self._scorer(solved, support), _summed([each.solver for each in solved])
         kernel, scores = self._kernel, solved[0].scores
         resolved = {"task": self._task.name} | self._task.resolved(self.params, self._head)
@@ -171,6 +166,13 @@ class SvmLearner:
         shape = len(solved), len(support.rows.numbers)
         coefficients = csr_array((signed, np.concatenate(columns), starts), shape)
         return KernelScorer(self._kernel, support.rows.X, coefficients, biases, scaling)
+
+
+def support_of(train: Rows, members: Sequence[Members]) -> Support:
+    """From members whose indexes are those of training rows."""
+    used = np.unique(np.concatenate([each.indexes for each in members]))
+    within = (replace(each, indexes=np.searchsorted(used, each.indexes)) for each in members)
+    return Support(train.take(used) if len(used) else train.emptied(), tuple(within))
 
 
 def scale_gamma(data: TrainingSet) -> float:

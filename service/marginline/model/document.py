@@ -17,6 +17,7 @@ def describe(model: Model) -> ModelDescription:
     scaling = None if model.is_abridged else model.scorer.scaling
     return ModelDescription(
         kind=model.training.kind,
+        imported=model.imported,
         task=model.head.task,
         label=model.head.label,
         features=model.encoder.columns,

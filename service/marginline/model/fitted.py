@@ -15,6 +15,7 @@ from marginline.limits import Limits
 from marginline.model.consistency import require, require_shape
 from marginline.model.heads import Head
 from marginline.model.heads.head import Predicted
+from marginline.model.heads.ordered_votes import OrderedVotes
 from marginline.model.history import History
 from marginline.model.rows import Extent, Rows
 from marginline.model.scorers import LinearScorer, Scorer
@@ -35,11 +36,13 @@ class Model:
 
     encoder: Encoder
     scorer: Scorer
-    head: Head
+    head: Annotated[Head | OrderedVotes, Discriminator("type")]
     training: Annotated[Support | History, Discriminator("kind")]
     sample: Rows  # bounded and stratified; all the rows of a small dataset, or none
     extent: Extent
     record: Record = field(default_factory=Record)
+    imported: bool = False
+    excess: float | None = None  # of imported weights' objective, as a share of the optimum
 
     def encode(self, table: Table, limits: Limits) -> Encoded:
         """Every row of a table that is not the training one."""
@@ -118,6 +121,7 @@ class Model:
         self.training.check(self.scorer, terms, classes)
         self.sample.check("sample", terms, classes)
         self.extent.check(terms)
+        require(self.excess is None or 0 <= self.excess < np.inf, "excess", "a share, 0 or more")
         widths = [2 * (margin or 0) for margin in self.margins]
         require(np.isfinite(widths).all(), "scorer", "finite margins")
         self.predict(self.sample.X, probabilities=False)

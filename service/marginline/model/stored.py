@@ -1,5 +1,6 @@
 """A model as the store keeps it and as it is exported: one tree of plain values and arrays."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +22,7 @@ _AS_LONG_AS_THE_TERMS = ("features", "terms", "separators", "scaling")
 
 def packed(model: Model) -> Packed:
     document = vars(describe(model)) | model.record.model_dump()
+    document["solver"]["excess"] = model.excess
     # As JSON already, these cost the server a copy, where a name or a number each would be slow.
     bulk = {field: to_json(document[field]) for field in _AS_LONG_AS_THE_TERMS}
     return Packed(document | bulk, pack(_tree(model)))
@@ -46,7 +48,7 @@ def restore(exported: Any, limits: Limits) -> Model:
         pointer = "/".join(map(str, ("/model", *first["loc"])))
         raise InvalidInput.at(pointer, first["msg"].removeprefix("Value error, ")) from None
     model.check(limits)
-    return model
+    return replace(model, imported=True)
 
 
 def _tree(model: Model) -> dict[str, Any]:

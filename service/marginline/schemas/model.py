@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from marginline.data import Label
 from marginline.schemas.answer import Vector, Vectors, described_as
 from marginline.schemas.params import TaskName
-from marginline.schemas.record import Record
+from marginline.schemas.record import Record, Solver
 
 
 class TermWeight(TypedDict):
@@ -74,6 +74,7 @@ class TermScaling(TypedDict):
 
 class ModelDescription(BaseModel):
     kind: Literal["svm", "perceptron"]
+    imported: bool = Field(description="Whether it came through an import, and not from a fit here")
     task: TaskName
     label: str | None = Field(description="Null for a novelty model whose dataset had none")
     features: SkipValidation[Sequence[str]]
@@ -90,7 +91,16 @@ class ModelDescription(BaseModel):
     )
 
 
+class ModelSolver(Solver):
+    excess: float | None = Field(
+        default=None,
+        description="Of weights that were imported with `C`: the share by which `objective` is "
+        "above the true optimum",
+    )
+
+
 class StoredModel(Record, ModelDescription):
+    solver: ModelSolver
     id: str
     name: str | None
     created_at: datetime

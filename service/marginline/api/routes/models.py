@@ -7,6 +7,7 @@ from marginline.api.dependencies import (
     ReceivedBody,
     WithFullKey,
     WithReadKey,
+    stored_dataset,
 )
 from marginline.api.description import (
     BODY_ERRORS,
@@ -19,8 +20,8 @@ from marginline.api.replies import created, reply
 from marginline.api.services import in_thread
 from marginline.api.work import models as work
 from marginline.errors import NotFound, Pinned, QueueFull
-from marginline.schemas.bodies import ModelExport
 from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
+from marginline.schemas.plain_weights import ModelImport, PlainWeights
 from marginline.schemas.queries import ImportQuery, ModelsQuery, PageQuery
 from marginline.schemas.responses import ModelPage
 
@@ -38,8 +39,8 @@ async def list_models(services: WithReadKey, query: Annotated[ModelsQuery, Query
     "/models/import",
     status_code=201,
     response_model=StoredModel,
-    responses=BODY_ERRORS,
-    openapi_extra=takes(ModelExport),
+    responses=BODY_ERRORS | NOT_FOUND,
+    openapi_extra=takes(ModelImport),
 )
 async def import_model(
     request: Request,
@@ -47,8 +48,18 @@ async def import_model(
     query: Annotated[ImportQuery, Query()],
     body: ReceivedBody,
 ) -> Response:
-    """Store an exported model, under a new id."""
-    model, name = await services.compute(work.imported, body.content, services.limits)
+    """Store an exported model, or the weights of a linear model from elsewhere, under a new id.
+
+    With `dataset`, weights get rows, metrics and support vectors. With `C` too, `solver.excess`
+    says how far they are from the optimum.
+    """
+    read = await services.compute(work.imported, body.content, services.limits)
+    if isinstance(read, PlainWeights):
+        _, table = await stored_dataset(request, services, read.dataset)
+        read = await services.compute(
+            work.imported_with_rows, read, table, read.dataset, services.limits
+        )
+    model, name = read
     stored = await in_thread(services.store.models.add, model, body.completed(query).name or name)
     return created(request.scope, "models", stored)
 
