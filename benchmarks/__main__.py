@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, expert, files, fits, load, rank, routes, serving, tasks, wide
+from benchmarks import cluster, expert, files, fits, load, rank, routes, serving, tasks, why, wide
 
 SECTIONS = {
     "linear": fits.linear,
@@ -22,6 +22,7 @@ SECTIONS = {
     "categories": wide.many_categories,
     "wide-memory": wide.memory,
     "predict": serving.predictions,
+    "why": why.explanations,
     "lines": serving.lines,
     "upload": files.upload,
     "columns": files.wide,

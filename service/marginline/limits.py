@@ -25,6 +25,7 @@ class Limits(BaseModel):
     max_resolution: int = Field(1000, gt=1, description="Grid points on an axis")
     max_candidates: int = Field(400, gt=0, description="Combinations of C and gamma in a tuning")
     max_preview_rows: int = Field(5000, gt=0, description="Rows in a preview")
+    max_explained_rows: int = Field(100, gt=0, description="Rows explained in one request")
 
     def check(self, limit: str, amount: int, what: str, advice: str = "Send less") -> None:
         """Refuse an `amount` of `what` (a plural, such as "rows") that is past the named limit."""

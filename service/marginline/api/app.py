@@ -12,6 +12,7 @@ from marginline.api.guard import Guard
 from marginline.api.observe import Monitor, Observe
 from marginline.api.routes import (
     datasets,
+    explanations,
     exports,
     geometry,
     inference,
@@ -68,7 +69,7 @@ def _add_routes(app: FastAPI) -> None:
     predictions.add_predict(app.router)
     inference.add_infer(app.router)
     routes = (geometry, datasets, training, jobs, models, exports, predictions, ranking, inference)
-    for each in (*routes, names, operations):
+    for each in (*routes, explanations, names, operations):
         app.include_router(each.router, generate_unique_id_function=endpoint_name)
     # Not through `include_router`, which would put the application's dependencies before them.
     app.router.routes += operations.health.routes

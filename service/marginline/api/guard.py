@@ -32,11 +32,15 @@ def grant(request: Request, access: Access) -> None:
     request.scope["marginline.access"] = access
 
 
-def require(scope: Scope, needed: Access) -> None:
+def holds(scope: Scope, needed: Access) -> bool:
     held: Access = scope["marginline.access"]
-    if held >= needed:
+    return held >= needed
+
+
+def require(scope: Scope, needed: Access) -> None:
+    if holds(scope, needed):
         return
-    if held is Access.OPEN:
+    if not holds(scope, Access.READ):
         raise Unauthorized("Send this server's key in the header `Authorization: Bearer KEY`.")
     raise Forbidden(
         "The read key reads models, geometry and jobs, and predicts and previews on rows in the "

@@ -85,6 +85,13 @@ class Date:
             )
         return X
 
+    def date_of(self, terms: Floats) -> str:
+        """The date that has these terms, to the millisecond."""
+        seconds, milliseconds = divmod(round((self.first + terms[0] * _DAY) * 1000), 1000)
+        if not milliseconds:
+            return iso_date(seconds)
+        return f"{np.datetime64(seconds, 's')}.{milliseconds:03}"
+
     def plain_terms(self, values: list[Any]) -> list[float] | None:
         return None
 

@@ -12,9 +12,9 @@ from marginline.data.numerals import same_unit, unit_of
 from marginline.data.values import MISSING_NUMBER_MARKS, folded, shown
 from marginline.errors import InvalidInput, listing
 from marginline.features.feature import Excerpt
-from marginline.features.scaling import Scaling, stays_sparse
+from marginline.features.scaling import Scaling, means_and_deviations, stays_sparse
 from marginline.numerics.arrays import Flags, Floats, Matrix, dense, is_sparse
-from marginline.numerics.statistics import extremes, order_statistics
+from marginline.numerics.statistics import extremes, order_statistics, row_slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,17 @@ class Numbers:
     highs: Floats
     units: dict[str, str]  # of the columns that have one
     sparse: bool
+    # For explanations. None in a model that did not measure them.
+    deviations: Floats | None = None  # standard ones, with gaps filled
+    whole: Flags | None = None  # whether a column held only whole numbers
     type: Literal["number"] = "number"
 
     def __post_init__(self) -> None:
         if not self.lows.shape == self.medians.shape == self.highs.shape == (len(self.columns),):
             raise ValueError("there must be a low, a median and a high for each column")
+        for each in (self.deviations, self.whole):
+            if each is not None and (each.shape != self.lows.shape or (each < 0).any()):
+                raise ValueError("deviations and whole must each have an entry for each column")
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -54,7 +60,12 @@ class Numbers:
         with_unit = cells.positions[np.isin(cells.positions, list(table.units))].tolist()
         units = {table.names[at]: table.units[at] for at in with_unit}
         lows, medians, highs = order_statistics(X, cells.weights)
-        return [cls(cells.names, lows, medians, highs, units, is_sparse(X))]
+        whole = whole_columns(X)
+        if not is_sparse(X) and table.has_gaps[cells.positions].any():
+            X = np.where(np.isnan(X), medians, X)
+        weights = None if cells.weights is None else cells.weights / cells.weights.max()
+        _, deviations = means_and_deviations(X, lows, highs, weights)
+        return [cls(cells.names, lows, medians, highs, units, is_sparse(X), deviations, whole)]
 
     def encode(self, cells: Excerpt) -> Matrix:
         table = cells.table
@@ -147,6 +158,19 @@ class Numbers:
                 f"{cells.first_row(found)} (counted from 0) would mean {100 * value:,g}%. "
                 f"Write {value:g}% or {value / 100:g}."
             )
+
+
+def whole_columns(X: Matrix) -> Flags:
+    """Which columns hold no fraction. A gap is none."""
+    whole = np.ones(X.shape[1], bool)
+    if is_sparse(X):
+        whole[X.indices[np.floor(X.data) < X.data]] = False
+        return whole
+    for rows in row_slices(*X.shape):
+        if not whole.any():
+            break
+        whole &= ~(np.floor(X[rows]) < X[rows]).any(axis=0)
+    return whole
 
 
 def refuse_strays(cells: Excerpt, position: int) -> None:

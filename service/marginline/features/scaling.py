@@ -31,6 +31,17 @@ def stays_sparse(X: Matrix) -> bool:
     return is_sparse(X) and (rows * terms > MOST_SHIFTED_CELLS or terms > MOST_SHIFTED_TERMS)
 
 
+def means_and_deviations(
+    X: Matrix, low: Floats, high: Floats, weights: Floats | None
+) -> tuple[Floats, Floats]:
+    """Of each column, given its least and greatest value."""
+    units, total = safe_units(low, high), total_weight(X, weights)
+    mean = np.clip(sums(X, units, None, weights) / total, low / units, high / units)
+    deviation = np.sqrt(sums(X, units, mean, weights) / total)
+    largest = np.maximum(np.abs(low), np.abs(high))
+    return mean * units, np.minimum(deviation, largest / units) * units
+
+
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """scaled = (x - center) / scale"""
@@ -53,10 +64,7 @@ class Scaling:
         largest = np.maximum(np.abs(low), np.abs(high))
         half_range = high / 2 - low / 2
         if method == "standard":
-            units, total = safe_units(low, high), total_weight(X, weights)
-            mean = np.clip(sums(X, units, None, weights) / total, low / units, high / units)
-            deviation = np.sqrt(sums(X, units, mean, weights) / total)
-            center, scale = mean * units, np.minimum(deviation, largest / units) * units
+            center, scale = means_and_deviations(X, low, high, weights)
         else:
             center, scale = low + half_range, half_range if shift else largest
         # A term that varies by no more than rounding is constant: stretched, it would be noise.

@@ -69,6 +69,12 @@ class FreeText:
     def learn(cls, cells: Excerpt) -> list[Self]:
         return [cls._learn_one(cells, position) for position in cells.positions.tolist()]
 
+    def words_of(self, term: int) -> str:
+        """The word, or the pair of words, that a term counts."""
+        count = len(self.words)
+        codes = [term] if term < count else divmod(int(self.pairs[term - count]), count)
+        return " ".join(self.words[code] for code in codes)
+
     def encode(self, cells: Excerpt) -> Matrix:
         column = cells.table.column_as_typed(cells.positions[0])
         found, codes = word_counts(column), cells.take(column.codes)

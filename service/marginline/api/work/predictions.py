@@ -39,6 +39,7 @@ class Inputs(NamedTuple):
     X: Matrix
     warnings: list[str]
     kept: dict[str, Coded]
+    table: Table | None = None  # that they were read from; plain JSON rows need none
 
 
 class StoredRows(NamedTuple):
@@ -134,7 +135,8 @@ def read_file(body: Buffer, model: Model, options: ReadOptions, limits: Limits) 
 
 
 def inputs_of(model: Model, table: Table, keep: Sequence[str], limits: Limits) -> Inputs:
-    return Inputs(*model.encode(table, limits), {name: table.as_typed(name) for name in keep})
+    X, warnings = model.encode(table, limits)
+    return Inputs(X, warnings, {name: table.as_typed(name) for name in keep}, table)
 
 
 def kept_cells(kept: dict[str, Coded], rows: Ints | slice) -> dict[str, list[Any]]:
