@@ -144,6 +144,8 @@ def test_every_route_takes_it(client, learner, y, with_rows):
         assert client.get(f"{url}/{what}").status_code == 200, what
     due = predict(client, model, records=[{"r": 3, "y": 2, "p": 1}])
     assert due["warnings"] == []
+    [why] = ok(client.post(f"{url}/explain", json={"X": [[1, 2, 3]]}))["items"]
+    assert not model["classes"] or 0 < why["nearest"]["size"] < 10
     tensor = {"name": "X", "shape": [1, 3], "datatype": "FP64", "data": [1, 2, 3]}
     inferred = ok(client.post(f"/v2{url}/infer", json={"inputs": [tensor]}))
     assert inferred["outputs"][0]["data"] == due[answer]
@@ -161,6 +163,13 @@ def test_a_line_far_from_the_origin_is_drawn_with_no_rows(client):
     assert "missing" in refused(
         client.post(f"/models/{model['id']}/predict", json={"X": [[1, None]]})
     )
+
+
+def test_with_no_rows_the_nearest_record_is_straight_across_the_line(client):
+    url = f"/models/{imported(client, LINE)['id']}/explain"
+    [item] = ok(client.post(url, json={"X": [[-30, -40]]}))["items"]
+    assert item["nearest"]["record"] == pytest.approx({"x0": 3, "x1": 4}, abs=1e-5)
+    assert item["nearest"]["label"] == 1
 
 
 def test_weights_with_no_row_near_their_margins_have_no_support(client):

@@ -132,7 +132,16 @@ def _encoder(features: list[str] | None, count: int) -> Encoder:
         raise InvalidInput.at("/features", detail)
     Names(names).check_distinct()
     far = np.full(count, _FAR)
-    numbers = Numbers(tuple(names), -far, np.zeros(count), far, {}, sparse=False)
+    numbers = Numbers(
+        tuple(names),
+        lows=-far,
+        medians=np.zeros(count),
+        highs=far,
+        units={},
+        sparse=False,
+        deviations=np.ones(count),  # so that a change is measured in the features' own units
+        whole=np.zeros(count, bool),
+    )
     return Encoder((numbers,), "error", Source(count, np.arange(count), None, False, (), {}))
 
 
