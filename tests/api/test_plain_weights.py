@@ -91,6 +91,7 @@ def test_the_excess_on_unscaled_breast_cancer_is_clarabels(client):
     assert drawn["width"] == pytest.approx(2 / np.linalg.norm(svc.coef_))
     within = np.flatnonzero(signs * svc.decision_function(data.data) <= 1.001)
     assert sorted(each["row"] for each in drawn["support_vectors"]) == within.tolist()
+    assert {each["alpha"] for each in drawn["support_vectors"]} == {None}
 
 
 def test_the_excess_of_many_classes_sums_their_problems(client):

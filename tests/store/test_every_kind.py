@@ -113,7 +113,8 @@ def test_stored_documents_have_the_fields_that_were_added(upgraded):
         assert model["metrics"]["cross_validation"] is None
         export = ok(upgraded.get(f"/models/{name}/export")) | {"name": None}
         copy = ok(upgraded.post("/models/import", json=export))
-        assert_holds(model, without(copy, {"id", "name", "created_at", "dataset_id"}), name)
+        due = without(copy, {"id", "name", "created_at", "dataset_id"}) | {"imported": False}
+        assert_holds(model, due, name)
     for dataset in calls.everything(upgraded, "datasets"):
         assert dataset["encoding"] is None
         assert all(each["unit"] is None for each in dataset["columns"] if each["type"] == "number")

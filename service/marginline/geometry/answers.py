@@ -153,7 +153,9 @@ def _support(view: View, most: int) -> list[list[SupportVector]]:
             }
             for member, alpha, role in zip(
                 listed.searchsorted(each.indexes[:most]).tolist(),
-                each.alpha[:most].tolist(),
+                [None] * len(each.roles[:most])
+                if each.alpha is None
+                else each.alpha[:most].tolist(),
                 each.roles[:most].tolist(),
                 strict=True,
             )

@@ -26,10 +26,6 @@ from marginline.solvers.hinge import Hinge
 from marginline.solvers.solution import Certificate
 
 _ON_MARGIN = 1e-3  # scikit-learn's SVC stops when its margins are this near their targets
-_NO_ALPHA = (
-    "The support vectors are the rows on or beyond the margins of these weights. "
-    "Weights do not give their multipliers, so each `alpha` is listed as 0."
-)
 _UNCERTIFIED = "The optimum could not be certified, so the true `excess` may be larger."
 
 
@@ -60,7 +56,7 @@ def measured(
             objective += _objective(problem, weights, scores)
             optima.append(_optimum(problem))
 
-    warnings = [*bare.record.warnings, _NO_ALPHA]
+    warnings = list(bare.record.warnings)
     warnings += [] if all(each.converged for each in optima) else [_UNCERTIFIED]
     solver = Solver(objective=objective if optima else None)
     resolved = task.resolved(params, head) | {"C": given.C}
@@ -123,7 +119,7 @@ def _members(task: Task, posed: Posed, scores: Floats) -> Members:
     roles = np.where(worst[support] <= tolerance, ROLES.index("on_margin"), violations)
     order = np.argsort(roles != 0, kind="stable")[:MAX_LISTED_SUPPORT]
     rows = support[order] if posed.rows is None else posed.rows[support[order]]
-    return Members(len(support), rows, np.zeros(len(rows)), roles[order])
+    return Members(len(support), rows, None, roles[order])
 
 
 def _objective(problem: Hinge, weights: Floats, scores: Floats) -> float:

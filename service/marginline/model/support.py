@@ -19,7 +19,7 @@ class Members:
 
     count: int  # A linear model keeps only as many as are ever listed, or none.
     indexes: Ints  # into the support's rows
-    alpha: Floats
+    alpha: Floats | None  # imported weights do not give it
     roles: Ints  # indexes into ROLES
 
 
@@ -50,8 +50,7 @@ class Support:
         if not isinstance(scorer, LinearScorer):
             return self
         none = [
-            Members(each.count, each.indexes[:0], each.alpha[:0], each.roles[:0])
-            for each in self.members
+            Members(each.count, each.indexes[:0], None, each.roles[:0]) for each in self.members
         ]
         return replace(self, rows=self.rows.emptied(), members=tuple(none))
 
@@ -62,5 +61,6 @@ class Support:
             place, listed = f"training/members/{index}", each.indexes.size
             require_indexes(each.indexes, listed, self.rows.numbers.size, f"{place}/indexes")
             require_indexes(each.roles, listed, len(ROLES), f"{place}/roles")
-            require_shape(each.alpha, (listed,), f"{place}/alpha")
+            if each.alpha is not None:
+                require_shape(each.alpha, (listed,), f"{place}/alpha")
             require(listed <= each.count <= 2**53, f"{place}/count", "a count of them all")

@@ -56,7 +56,10 @@ class SupportVector(TypedDict):
     row: RowNumber
     point: Point
     label: OwnLabel
-    alpha: Annotated[float, Field(description="Its multiplier in the scaled problem.")]
+    alpha: Annotated[
+        float | None,
+        Field(description="Its multiplier in the scaled problem. Null for imported weights."),
+    ]
     role: Role
 
 

@@ -42,11 +42,12 @@ async function listModels(cursor) {
 
 function entry({ id, name, kind, task, params, metrics, created_at }) {
   const when = new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const figures = metrics.validation ?? metrics.train;
   const button = html(
     "button",
     { id },
     html("b", {}, name ?? id),
-    html("span", {}, HEADLINES[task](metrics.validation ?? metrics.train)),
+    html("span", {}, figures ? HEADLINES[task](figures) : "Imported"),
     html("small", {}, `${learnerName(kind, params.kernel)} · ${when}`),
   );
   button.onclick = async () => navigate(stateOf(await modelOf(id)));

@@ -13,8 +13,8 @@ export function showReport(scene) {
   $("facts").replaceChildren(
     ...facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
   );
-  $("confusion").hidden = scene.task !== "classify";
-  if (scene.task === "classify") $("confusion").replaceChildren(confusion(scene));
+  $("confusion").hidden = scene.task !== "classify" || !metrics.train;
+  if (!$("confusion").hidden) $("confusion").replaceChildren(confusion(scene));
 }
 
 // By task: the metric's name on the page and in the API, and its format.
@@ -27,7 +27,7 @@ const FIGURES = {
 function figures({ task, metrics: { train, validation } }) {
   const [name, metric, format] = FIGURES[task];
   return [
-    [`Training ${name}`, format(train[metric])],
+    train && [`Training ${name}`, format(train[metric])],
     validation && [`Validation ${name}`, format(validation[metric])],
   ];
 }

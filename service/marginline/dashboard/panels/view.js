@@ -44,7 +44,7 @@ export function showView(scene) {
 function showHeading({ model, dataset, records, features, classes, metrics, state }) {
   const learner = learnerName(model?.kind ?? state.learner, model?.params.kernel ?? state.kernel);
   const rows = model
-    ? metrics.train.rows + (metrics.validation?.rows ?? 0)
+    ? (metrics.train?.rows ?? 0) + (metrics.validation?.rows ?? 0)
     : (records?.size ?? dataset?.rows);
   const amount = (n, one, many) => n > 0 && `${count(n)} ${n === 1 ? one : many}`;
   $("title").textContent =

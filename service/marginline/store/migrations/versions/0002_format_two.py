@@ -69,6 +69,8 @@ def _upgraded_model(model: Document) -> Document:
         metrics["validation"] |= dict.fromkeys(("auc", "average_precision", "f1", "baseline"))
     return upgraded_record(model) | {
         "task": "classify",
+        "imported": False,
+        "solver": model["solver"] | {"excess": None},
         "diagnostics": [],
         "units": {},
         "threshold": threshold if len(model["classes"]) == 2 else None,
