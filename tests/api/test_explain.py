@@ -301,6 +301,16 @@ def test_a_model_exported_without_rows_explains_as_before(client):
     assert explain(client, copy, records[:5]) == explain(client, model, records[:5])
 
 
+def test_plain_weights_are_explained_in_their_own_units(client):
+    weights = {"weights": [3, 4], "bias": -5, "classes": ["a", "b"], "features": ["p", "q"]}
+    model = ok(client.post("/models/import", json=weights))
+    [item] = explain(client, model, [{"p": 6, "q": 8}])
+    assert_sound(client, model, item)
+    assert item["nearest"]["record"] == pytest.approx({"p": 0.6, "q": 0.8})
+    assert item["nearest"]["size"] == pytest.approx(9)
+    assert item["distance"] == pytest.approx(9)
+
+
 def test_a_model_of_version_1_explains(client):
     saved = Path(__file__).parents[1] / "store/saved/0.1.0/rbf.json"
     model = ok(client.post("/models/import", content=saved.read_bytes()))
@@ -331,6 +341,20 @@ def test_the_read_key_sees_no_training_row():
             f"/models/{model['id']}/explain", json={"dataset": model["dataset_id"]}
         )
         assert "read key" in refused(stored, 403)
+
+
+@pytest.mark.parametrize("price", [1e9, -1e300])
+def test_a_value_far_out_of_range_is_explained_or_refused(client, trained, price):
+    model, records = trained
+    body = {"records": [records[0] | {"price": price}]}
+    response = client.post(f"/models/{model['id']}/explain", json=body)
+    if response.status_code == 422:
+        assert "too" in refused(response) or "precision" in refused(response)
+        return
+    [item] = TypeAdapter(Explanations).validate_python(ok(response))["items"]
+    assert total(item) == pytest.approx(item["score"])
+    if nearest := item["nearest"]:
+        assert predict(client, model, records=[nearest["record"]])["labels"] == [nearest["label"]]
 
 
 def test_errors_name_their_cause(client):

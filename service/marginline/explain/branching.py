@@ -16,16 +16,17 @@ import numpy as np
 from marginline.explain.freedom import Freedom
 from marginline.explain.goal import Duel, Goal
 from marginline.explain.projection import shortest
+from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.model.scorers import LinearScorer
 from marginline.numerics.arrays import Floats
 
 _MOST_BRANCHES = 2000
-_BRANCHES_A_SEPARATOR = 40  # where the answer cannot be called exact anyway
+_BRANCHES_A_CLASS = 20  # where the answer cannot be called exact anyway
 _CHEAP_NUMBERS = 60  # past this many, a branch with several duels costs with their square
 _NEAR_ENOUGH = 0.999
 # How far past the boundary a record goes, so that no rounding brings it back: in standard
 # deviations, and as a share of the sums that make a score.
-_CLEARANCE, _SCORE_ROUNDING = 1e-8, 1e-13
+_CLEARANCE, _SCORE_ROUNDING = 1e-8, 1e-11
 # Rounding a change may undo it, so longer ones in the same direction are rounded too.
 _STRETCHES = np.append(1, 1 + np.geomspace(1e-3, 100, 40))
 
@@ -52,8 +53,7 @@ class BranchAndBound:
         """Points that meet the goal, the best first, and whether that is proved the best of all."""
         freedom, turn = self._freedom, count()
         is_provable = freedom.is_continuous and not freedom.is_abridged
-        queue = [(self._switches(each) ** 0.5, next(turn), each) for each in self._roots()]
-        heapq.heapify(queue)
+        queue = [(0.0, next(turn), each) for each in sorted(self._roots(), key=self._switches)]
         seen = set()
         for _ in range(len(queue) + self._budget(is_provable)):
             if not queue or queue[0][0] >= self._least * (1 if is_provable else _NEAR_ENOUGH):
@@ -67,24 +67,25 @@ class BranchAndBound:
         return self._found[::-1], False
 
     def _budget(self, is_provable: bool) -> int:
-        separators = len(self._slopes)
-        most = _MOST_BRANCHES / max(self._freedom.count / _CHEAP_NUMBERS, 1) ** 2
-        most = max(int(most), _BRANCHES_A_SEPARATOR + 2 * len(self._goal.classes))
-        return most if is_provable else min(most, _BRANCHES_A_SEPARATOR * separators)
+        modest = _BRANCHES_A_CLASS * len(self._goal.head.classes)
+        most = int(_MOST_BRANCHES / max(self._freedom.count / _CHEAP_NUMBERS, 1) ** 2)
+        return most if is_provable else min(most, modest)
 
-    def _roots(self) -> Iterator[Branch]:
+    def _roots(self) -> list[Branch]:
         """For each class of the goal, the best choices of no category, of one, of two and so on."""
         freedom, goal = self._freedom, self._goal
         low = np.minimum(freedom.numbers.lows, self._own)
         high = np.maximum(freedom.numbers.highs, self._own)
         leader = int(goal.head.predict(self._scores(freedom.start[None])).codes[0])
-        choices = (self._best_codes(Duel(each, leader)) for each in goal.classes)
-        for codes in dict.fromkeys(codes for each in choices for codes in each):
-            yield Branch(codes, frozenset(), low, high)
-            if len(goal.classes) == 1 and len(self._slopes) > 1:  # winning every duel is enough
-                [winner], rivals = goal.classes, range(len(goal.head.classes))
-                duels = frozenset(Duel(winner, each) for each in rivals if each != winner)
-                yield Branch(codes, duels, low, high)
+        roots: list[tuple[tuple[float, ...], frozenset[Duel]]] = []
+        for winner in goal.classes:
+            rivals = set(range(len(goal.head.classes))) - {winner}
+            every_duel = frozenset(Duel(winner, each) for each in rivals)
+            for codes in self._best_codes(Duel(winner, leader)):
+                roots.append((codes, every_duel))  # enough in any head, so an early answer
+                if isinstance(goal.head, OneAgainstOne):  # where fewer may do
+                    roots.append((codes, frozenset()))
+        return [Branch(codes, duels, low, high) for codes, duels in dict.fromkeys(roots)]
 
     def _best_codes(self, duel: Duel) -> Iterator[tuple[float, ...]]:
         codes = self._freedom.start[self._freedom.count :].copy()
@@ -102,9 +103,10 @@ class BranchAndBound:
     def _explore(self, branch: Branch) -> tuple[float, list[Branch]]:
         """The least size of any change in the branch, and what it splits into."""
         freedom, deviations = self._freedom, self._freedom.numbers.deviations
-        if (moves := self._least_moves(branch)) is None:
+        switches = self._switches(branch)
+        if switches >= np.square(self._least) or (moves := self._least_moves(branch)) is None:
             return np.inf, []
-        size = float(np.sqrt(moves @ moves + self._switches(branch)))
+        size = float(np.sqrt(moves @ moves + switches))
         if size >= self._least:
             return size, []
         values = (self._own + moves * deviations).clip(branch.low, branch.high)

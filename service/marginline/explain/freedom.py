@@ -18,7 +18,7 @@ from marginline.features.encoder import DENSE_TERMS
 from marginline.features.numbers import Numbers, whole_columns
 from marginline.features.scaling import means_and_deviations
 from marginline.model import Model
-from marginline.model.scorers import LinearScorer
+from marginline.model.scorers import LinearScorer, lengths
 from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, dense, is_sparse
 
 MOST_NUMBERS = {"linear": 1000, "kernel": 200}
@@ -127,8 +127,7 @@ class Freedom:
         return moves
 
     def sizes(self, points: Floats) -> Floats:
-        sizes: Floats = np.linalg.norm(self.moves(points), axis=-1)
-        return sizes
+        return lengths(self.moves(points))
 
     def changed(self, point: Floats) -> list[str]:
         """The names of the features that differ from the start, the largest change first."""

@@ -49,18 +49,20 @@ class Goal:
 
     def ways(self, scores: Floats) -> list[Duel]:
         """Duels that are lost at one row's scores. Wherever the goal is met, one of them is won."""
-        predicted = self.head.predict(scores[None], probabilities=False)
-        leader = int(predicted.codes[0])
+        leader = int(self.head.predict(scores[None], probabilities=False).codes[0])
         if not isinstance(self.head, OneAgainstOne):
             return [Duel(each, leader) for each in self.classes]
-        lost = [
-            Duel(negative, positive) if score > 0 else Duel(positive, negative)
-            for (negative, positive), score in zip(self.head.sides, scores.tolist(), strict=True)
-            if negative is not None and positive is not None
-        ]
-        ways = [each for each in lost if each.loser == leader]
-        if len(ways) == len(self.head.classes) - 1:  # nothing overtakes a class that wins them all
-            return ways
-        votes = predicted.scores[0].round()
-        ways += [each for each in lost if each.winner in self.classes and each.loser != leader]
-        return ways + [Duel(at, leader, True) for at in self.classes if votes[at] == votes[leader]]
+        negative, positive = np.triu_indices(len(self.head.classes), 1)
+        winners, losers = np.where(scores > 0, [positive, negative], [negative, positive])
+        votes = np.bincount(winners, minlength=len(self.head.classes)).tolist()
+        ways = [Duel(each, leader) for each in losers[winners == leader].tolist()]
+        # Unless the leader loses a vote, a class that is n votes short must turn n other duels.
+        # One of those is not among its n - 1 closest, which can therefore be left out.
+        order = np.argsort(np.abs(scores), kind="stable")
+        winners, losers = winners[order], losers[order]
+        for each in self.classes:
+            shortfall = votes[leader] - votes[each]
+            rivals = winners[(losers == each) & (winners != leader)].tolist()
+            ways += [Duel(each, rival) for rival in rivals[max(shortfall - 1, 0) :]]
+            ways += [] if shortfall else [Duel(each, leader, by_sums=True)]
+        return ways

@@ -19,7 +19,9 @@ def shortest(slopes: Floats, needs: Floats, low: Floats, high: Floats) -> Floats
     slopes, needs = slopes[useful] / lengths[useful, None], needs[useful] / lengths[useful]
     if len(needs) == 1:
         return _past_one_plane(slopes[0], needs[0], low, high)
-    return _past_several_planes(slopes, needs, low, high)
+    unit = max(needs.max(), np.abs(nearest).max())  # the method is precise for lengths near 1
+    z = _past_several_planes(slopes, needs / unit, low / unit, high / unit)
+    return None if z is None else np.clip(z * unit, low, high)
 
 
 def _past_one_plane(slope: Floats, need: float, low: Floats, high: Floats) -> Floats | None:
@@ -51,7 +53,7 @@ def _past_several_planes(slopes: Floats, needs: Floats, low: Floats, high: Float
         z: Floats = -residual[:-1] / residual[-1]
         broken = np.flatnonzero((np.concatenate([z, -z]) < bounds - _ROUNDING) & ~is_added)
         if not len(broken):
-            return z.clip(low, high)
+            return z
         added = np.zeros((len(broken), count + 1))
         added[np.arange(len(broken)), broken % count] = np.where(broken < count, 1, -1)
         added[:, -1], is_added[broken] = bounds[broken], True

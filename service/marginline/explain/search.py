@@ -58,7 +58,7 @@ class Search:
     def _nearest(self, points: Floats) -> list[Floats]:
         """The nearest few that lie in different directions, since each leads to its own answer."""
         moves = self._freedom.moves(points)
-        sizes = np.linalg.norm(moves, axis=1)
+        sizes = self._freedom.sizes(points)
         left, codes = np.argsort(sizes, kind="stable"), points[:, self._freedom.count :]
         chosen: list[Floats] = []
         while len(left) and len(chosen) < _STARTS:

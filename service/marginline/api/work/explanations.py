@@ -1,7 +1,7 @@
 """Rows to their explanations."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from marginline.api.work import predictions
 from marginline.api.work.predictions import Inputs, StoredRows
@@ -50,7 +50,7 @@ def _explain_rows(model: Model, rows: Inputs, question: Question) -> bytes:
     limits.check("max_explained_rows", count * weight, what)
     explainer = Explainer(model, query.to, query.fixed, question.may_see_rows)
     predictions.predict(model, rows.X, limits, probabilities=False)  # refuses rows that overflow
-    written: list[dict[str, Any]] = written_cells(model, rows.table) if rows.table else [{}] * count
+    written = [{}] * count if rows.table is None else written_cells(model, rows.table)
     items = [explainer.explain(dense(rows.X[[at]])[0], written[at]) for at in range(count)]
     answer = Explanations(
         model_id=question.model_id, method=explainer.method, items=items, warnings=rows.warnings
