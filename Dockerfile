@@ -1,6 +1,6 @@
 FROM python:3.11-slim AS build
-# The extras of a cluster are "[ray,postgres]".
-ARG EXTRAS=""
+# The extras of a cluster are "[onnx,ray,postgres]".
+ARG EXTRAS="[onnx]"
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY service service

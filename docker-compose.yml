@@ -17,7 +17,7 @@ x-node: &node
   build:
     context: .
     args:
-      EXTRAS: "[ray,postgres]"
+      EXTRAS: "[onnx,ray,postgres]"
   init: true
   restart: unless-stopped
   shm_size: 2gb

@@ -91,9 +91,19 @@ class PredictQuery(FileQuery):
 
 
 class ExportQuery(BaseModel):
+    format: Literal["json", "onnx", "sql"] = "json"
+    table: str | None = Field(
+        default=None, min_length=1, max_length=1000, description="For SQL: the table to read"
+    )
     rows: bool = Field(
         default=False, description="Include a sample of the training rows, and support vectors"
     )
+
+    def check(self) -> None:
+        if (self.format == "sql") != (self.table is not None):
+            raise InvalidInput("`format=sql` and `table`, the table that it reads, go together.")
+        if self.rows and self.format != "json":
+            raise InvalidInput("Only a JSON export can hold training rows. Drop `rows`.")
 
 
 class EvaluateQuery(BaseModel):

@@ -3,29 +3,41 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from marginline.api.dependencies import ModelId, WithFullKey
-from marginline.api.description import KEYED_ERRORS, NOT_FOUND, raises
+from marginline.api.description import BYTES, KEYED_ERRORS, NOT_FOUND, TEXT, raises
 from marginline.api.replies import reply
 from marginline.api.services import in_thread
+from marginline.api.work import exports as work
 from marginline.errors import QueueFull
 from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.queries import ExportQuery
 
+_ONNX = "application/octet-stream"
+_SQL = "application/sql"
+
 router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
 
 
 @router.get(
-    "/models/{model_id}/export", response_model=ModelExport, responses=NOT_FOUND | raises(QueueFull)
+    "/models/{model_id}/export",
+    response_model=ModelExport,
+    responses={200: {"content": {_ONNX: BYTES, _SQL: TEXT}}, **NOT_FOUND, **raises(QueueFull)},
 )
 async def export_model(
     services: WithFullKey, model_id: ModelId, query: Annotated[ExportQuery, Query()]
 ) -> Response:
-    """Export a model as one versioned JSON document.
+    """Export a model as one versioned JSON document, as ONNX, or as an SQL query.
 
     By default it holds no training rows but a kernel's support vectors, which are the model.
     """
+    query.check()
     stored = await in_thread(services.store.models.get, model_id)
     loaded = await services.model(stored["id"])
+    if query.format == "onnx":
+        return Response(await services.compute(work.as_onnx, loaded), media_type=_ONNX)
+    if query.format == "sql":
+        select = await services.compute(work.as_sql, loaded, query.table)
+        return Response(select, media_type=f"{_SQL}; charset=utf-8")
     small = len(loaded.blob) <= 200_000
     export = services.compute(stored_form.export, loaded, stored["name"], query.rows, here=small)
     return reply(await export)

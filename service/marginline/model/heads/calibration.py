@@ -7,7 +7,7 @@ import numpy as np
 from marginline.model.consistency import require, require_shape
 from marginline.numerics.arrays import Floats
 
-_SUREST = 16.0  # log odds: about nine million to one
+SUREST = 16.0  # log odds: about nine million to one
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Calibration:
     def log_odds(self, separator_scores: Floats) -> Floats:
         """Never quite certain: a score far beyond those that were seen is no more evidence."""
         with np.errstate(over="ignore"):
-            return (separator_scores * self.slopes + self.offsets).clip(-_SUREST, _SUREST)
+            return (separator_scores * self.slopes + self.offsets).clip(-SUREST, SUREST)
 
     def check(self, separators: int) -> None:
         require_shape(self.slopes, (separators,), "head/calibration/slopes")

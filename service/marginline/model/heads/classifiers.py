@@ -126,13 +126,23 @@ class OneAgainstOne(Classifier):
     def sides(self) -> list[Sides]:
         return [Sides(*pair) for pair in combinations(range(len(self.classes)), 2)]
 
-    def scores(self, separator_scores: Floats) -> Floats:
-        """A class's votes, plus less than a third of a vote from its summed scores."""
+    @cached_property
+    def signs(self) -> Floats:
+        """(separators, classes): 1 for the class above a separator, and -1 for the one below."""
         negative, positive = np.triu_indices(len(self.classes), 1)
         identity = np.eye(len(self.classes))
-        sides = identity[positive] - identity[negative]
-        votes = (separator_scores > 0) @ sides + np.bincount(negative, minlength=len(identity))
-        sums = separator_scores.clip(-1e300, 1e300) @ sides  # so that no sum overflows
+        return identity[positive] - identity[negative]
+
+    @cached_property
+    def votes_at_zero(self) -> Floats:
+        """Each class's votes when no score is above 0."""
+        votes: Floats = (self.signs < 0).sum(axis=0, dtype=np.float64)
+        return votes
+
+    def scores(self, separator_scores: Floats) -> Floats:
+        """A class's votes, plus less than a third of a vote from its summed scores."""
+        votes = (separator_scores > 0) @ self.signs + self.votes_at_zero
+        sums = separator_scores.clip(-1e300, 1e300) @ self.signs  # so that no sum overflows
         scores: Floats = votes + sums / (3 * (np.abs(sums) + 1))
         return scores
 

@@ -6,9 +6,9 @@ from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.parallel import slices
 
 # No pair is taken as certain, so that rounding cannot bring a class to 0 or below.
-_LEAST_CHANCE = 1e-7
+LEAST_CHANCE = 1e-7
 # How far the label stays above the classes that it is pooled with, as a share of its probability.
-_LEAD = 1e-9
+LEAD = 1e-9
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -36,7 +36,7 @@ def coupled(log_odds: Floats, classes: int) -> Floats:
     diagonal = np.arange(classes)
     solutions = np.empty((len(log_odds), classes))
     for rows in slices(len(log_odds), _CELLS_AT_ONCE // classes**2 + 1):
-        later_wins = logistic(log_odds[rows]).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        later_wins = logistic(log_odds[rows]).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
         beats = np.zeros((len(later_wins), classes, classes))
         beats[:, later, earlier], beats[:, earlier, later] = later_wins, 1 - later_wins
         system = 1 - beats * beats.transpose(0, 2, 1)
@@ -59,7 +59,7 @@ def with_label_on_top(probabilities: Floats, codes: Ints) -> Floats:
     rivals[label] = 0
     pools = own[contested] + np.sort(rivals)[:, :0:-1].cumsum(axis=1)
     level = (pools / np.arange(2, rivals.shape[1] + 1)).max(axis=1, keepdims=True)
-    pooled = np.minimum(rivals, level * (1 - _LEAD))
+    pooled = np.minimum(rivals, level * (1 - LEAD))
     pooled[label] = 1 - pooled.sum(axis=1)
     agreeing = probabilities.copy()
     agreeing[contested] = pooled

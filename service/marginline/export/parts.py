@@ -1,0 +1,69 @@
+"""Each part of a model, in the operations that every format has."""
+
+from collections.abc import Iterable
+
+from marginline.errors import InvalidInput, listing
+from marginline.export.operations import Inputs, Values
+from marginline.export.spellings import Spellings
+from marginline.features import Encoder
+from marginline.features.category import Category
+from marginline.features.feature import Feature
+from marginline.features.numbers import Numbers
+from marginline.features.vector import Vector
+from marginline.model import LinearScorer
+from marginline.model.heads import Head
+from marginline.model.heads.classifiers import OneAgainstOne
+
+
+def terms(encoder: Encoder, inputs: Inputs[Values]) -> Values:
+    refuses_gaps = encoder.missing == "error"
+    return inputs.joined([_terms_of(each, inputs, refuses_gaps) for each in encoder.features])
+
+
+def linear_scores(scorer: LinearScorer, X: Values) -> Values:
+    return X @ scorer.weights.T + scorer.biases
+
+
+def scores(head: Head, separator_scores: Values) -> Values:
+    if not isinstance(head, OneAgainstOne):
+        return separator_scores
+    votes = separator_scores.above(0) @ head.signs + head.votes_at_zero
+    sums = separator_scores @ head.signs
+    return votes + sums / ((abs(sums) + 1) * 3)
+
+
+def codes(head: Head, scores: Values) -> Values:
+    return scores.above(head.decision_level) if len(head.sides) == 1 else scores.argmax()
+
+
+def free_name(name: str, columns: Iterable[str]) -> str:
+    """For an output. Most databases take names that differ only in case for one."""
+    taken = {each.lower() for each in columns}
+    while name.lower() in taken:
+        name = f"predicted_{name}"
+    return name
+
+
+def inexpressible(what: str, way_out: str) -> InvalidInput:
+    return InvalidInput(f"This format cannot express {what}. {way_out}, or export as JSON.")
+
+
+def require_at_most(most: int, count: int, things: str) -> None:
+    if count > most:
+        raise inexpressible(
+            f"more than {most:,} {things}, and this model needs {count:,}", "Train a smaller model"
+        )
+
+
+def _terms_of(feature: Feature, inputs: Inputs[Values], refuses_gaps: bool) -> Values:
+    match feature:
+        case Numbers():
+            return inputs.numbers(feature.columns, None if refuses_gaps else feature.medians)
+        case Category():
+            return inputs.indicators(feature.name, Spellings.of(feature, refuses_gaps))
+        case Vector():
+            fill = None if refuses_gaps else feature.mean
+            return inputs.vector(feature.name, feature.width, fill)
+    raise inexpressible(
+        f"the {feature.type} feature {listing(feature.columns)}", "Train with it in `exclude`"
+    )
