@@ -52,7 +52,8 @@ def test_the_examples_run(tmp_path):
         assert answers(server, own_data, tmp_path)[-1]["labels"] == ["yes"]
         why = answers(server, blocks("docs/why.md", "bash")[0], tmp_path)[-1]
         assert_shows(json.loads(blocks("docs/why.md", "json")[0]), why)
-        for script in blocks("README.md", "python") + blocks("docs/api.md", "python"):
+        pages = ("README.md", "docs/api.md", "docs/exports.md")
+        for script in (each for page in pages for each in blocks(page, "python")):
             script = script.replace("localhost:8000", f"127.0.0.1:{server.port}")
             subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
 

@@ -18,5 +18,3 @@ def databases(postgres_server):
         psycopg.connect(postgres_server.new_database(), autocommit=True) as postgres,
     ):
         yield {"SQLite": lite, "DuckDB": duck, "PostgreSQL": postgres}
-
-

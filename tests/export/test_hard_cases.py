@@ -47,7 +47,10 @@ def sql_results(client, model, records, databases):
     [
         (["Red", "green", "blue"], ["RED", " Green\t", "\xa0blue", "re d", "redd", "", None, "NA"]),
         (["red", "none", None], ["", " ", None, "NA", "n/a", "\\N", "?", "NaN", "None", "-", "x"]),
-        (["Émile", "straße", "東京"], ["émile", "ÉMILE", "E\u0301mile", "STRASSE", "東京", "emile"]),
+        (
+            ["Émile", "straße", "東京"],
+            ["émile", "ÉMILE", "E\u0301mile", "STRASSE", "東京", "emile"],
+        ),
         (["2", "20", "0", "-3", "x"], ["2.0", "+2", "2.", "20.000", "200", "02", "-0", "-3.0"]),
         (["2", "20", "1", "x"], ["2,00", "2e+01", "2.000000e+00", "2.5", "2e0", "TRUE", "false"]),
         (["1.1", "1.10", "07", "7", "x"], ["1.1", "1.10", "1.100", "07", "7.0", "007"]),
@@ -81,7 +84,7 @@ def test_gaps_among_numbers(client, databases, cells):
 
 @pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "c"]])
 def test_sql_gives_no_answer_for_what_is_no_number(client, databases, classes):
-    model = fit(client, dataset_of(client, {"x": np.linspace(0, 1, 60).tolist()}, classes))
+    model = fit(client, rows([[0], [1], [2]][: len(classes)], classes) | {"features": ["x"]})
     records = records_of(x=["$5", "12%", "1,200", "10-20", "1.234.567", "e", "...", "inf", "two"])
     for results in sql_results(client, model, records, databases):
         assert set(results.values()) == {(None,) * len(records)}

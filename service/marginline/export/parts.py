@@ -29,7 +29,7 @@ def scores(head: Head, separator_scores: Values) -> Values:
         return separator_scores
     votes = separator_scores.above(0) @ head.signs + head.votes_at_zero
     sums = separator_scores @ head.signs
-    return votes + sums / ((abs(sums) + 1) * 3)
+    return votes + sums / ((sums.abs() + 1) * 3)
 
 
 def codes(head: Head, scores: Values) -> Values:

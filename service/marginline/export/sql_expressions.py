@@ -1,4 +1,7 @@
-"""The operations as SQL, in the part of it that PostgreSQL, SQLite and DuckDB read alike."""
+"""The operations as SQL, in the part of it that PostgreSQL, SQLite and DuckDB read alike.
+
+No long list follows an IN: DuckDB makes a join of each, which takes minutes for a wide model.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,7 +50,7 @@ class Expressions:
     def __matmul__(self, matrix: Floats) -> "Expressions":
         return Expressions([self._weighted_sum(weights) for weights in matrix.T])
 
-    def __abs__(self) -> "Expressions":
+    def abs(self) -> "Expressions":
         return Expressions([Expression("abs(", each, ")") for each in self.each])
 
     def above(self, level: float) -> "Expressions":
@@ -71,8 +74,8 @@ class Expressions:
             others = other.each
         else:
             others = [_double(each) for each in np.broadcast_to(other, len(self.each))]
-        pairs = zip(self.each, others, strict=True)
-        return Expressions([Expression("(", left, operator, right, ")") for left, right in pairs])
+        pairs = enumerate(self.each)
+        return Expressions([Expression("(", own, operator, others[at], ")") for at, own in pairs])
 
     def _weighted_sum(self, weights: Floats) -> Expression:
         used = np.flatnonzero(weights)
@@ -96,7 +99,7 @@ class TableColumns:
         for texts, term, then_zeros in spellings.rules:
             compared = Expression("rtrim(", cell, ", '0')") if then_zeros else cell
             outcome = "NULL" if term is None else term
-            pieces += ["\nWHEN ", compared, f" IN ({_listed(texts)}) THEN {outcome}"]
+            pieces += ["\nWHEN ", _is_among(compared, texts), f" THEN {outcome}"]
         found = Expression("CASE", *pieces, " ELSE -1 END")
         return Expressions([_one_if(found, f" = {at}") for at in range(spellings.terms)])
 
@@ -121,7 +124,7 @@ def _number(name: str, fill: str) -> Expression:
     """What is neither a gap nor a number is NULL. SQLite would take "$5" for 0."""
     column = _column(name)
     return Expression(
-        f"CASE WHEN {_folded(name)} IN ({_listed(gaps(MISSING_NUMBER_MARKS))}) THEN {fill}"
+        f"CASE WHEN {_is_gap(_folded(name))} THEN {fill}"
         f"\nWHEN {_is_numeral(f'lower(trim(CAST({column} AS TEXT)))')}"
         f" THEN CAST({column} AS DOUBLE PRECISION) END"
     )
@@ -152,11 +155,18 @@ def _chain(operator: str, operands: Sequence[Expression]) -> Expression:
     return Expression("(", *pieces, ")")
 
 
-def _listed(texts: list[str]) -> str:
+def _is_gap(cell: str) -> str:
+    marks = _literal(f"|{'|'.join(gaps(MISSING_NUMBER_MARKS))}|")
+    return f"replace({marks}, '|' || {cell} || '|', '') <> {marks}"
+
+
+def _is_among(cell: Expression, texts: list[str]) -> Expression:
+    return _chain(" OR ", [Expression(cell, f" = {_lowered(each)}") for each in texts])
+
+
+def _lowered(text: str) -> str:
     """Beyond ASCII, only the database knows what its own `lower` makes of a cell."""
-    return ", ".join(
-        _literal(each.lower()) if each.isascii() else f"lower({_literal(each)})" for each in texts
-    )
+    return _literal(text.lower()) if text.isascii() else f"lower({_literal(text)})"
 
 
 def _literal(value: Label) -> str:
