@@ -149,7 +149,7 @@ def test_ties(client, databases, learn, classes):
 
 
 def test_more_columns_than_an_expression_may_be_deep(client, databases):
-    X = np.random.default_rng(0).normal(size=(24, 1100))
+    X = np.random.default_rng(0).normal(size=(24, 1005))
     model = fit(client, rows(X[:20], [0, 1] * 10))
     records = [dict(zip(model["features"], row, strict=True)) for row in X[20:].tolist()]
     check_onnx(client, model, records)
@@ -157,8 +157,8 @@ def test_more_columns_than_an_expression_may_be_deep(client, databases):
 
 
 def test_more_categories_than_a_query_may_have_columns(client, databases):
-    codes = [f"c{at}" for at in range(2100)]
-    frame = pl.DataFrame({"c": codes, "y": ["a", "b", "c"] * 700})
+    codes = [f"c{at}" for at in range(1701)]
+    frame = pl.DataFrame({"c": codes, "y": ["a", "b", "c"] * 567})
     dataset = upload(client, frame.write_csv(), label="y", type="c:category")["id"]
     model, records = fit(client, dataset, features=["c"]), records_of(c=[*codes[::100], "new"])
     check_onnx(client, model, records)

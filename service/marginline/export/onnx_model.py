@@ -80,9 +80,9 @@ def _squared_distances(X: Tensor, vectors: Floats, gamma: float) -> Tensor:
     middle = np.median(vectors, axis=0)
     is_far = gamma * ((vectors - middle) ** 2).max(axis=0) > _FAR
     near, near_vectors = (X - middle) * ~is_far, (vectors - middle) * ~is_far
-    distances: Tensor = near @ (-2 * near_vectors.T) + (near * near).sum()
-    distances += (near_vectors**2).sum(axis=1)
+    products: Tensor = near @ (-2 * near_vectors.T)
+    distances: Tensor = products + (near * near).sum() + (near_vectors**2).sum(axis=1)
     for term in np.flatnonzero(is_far):
-        differences = X.take([term]) - vectors[:, term]
+        differences: Tensor = X.take([term]) - vectors[:, term]
         distances += differences * differences
     return distances

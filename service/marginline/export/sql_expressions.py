@@ -1,6 +1,6 @@
 """The operations as SQL, in the part of it that PostgreSQL, SQLite and DuckDB read alike.
 
-No long list follows an IN: DuckDB makes a join of each, which takes minutes for a wide model.
+Cells are read with no IN, AND or OR, as thousands of those take DuckDB minutes.
 """
 
 from collections.abc import Sequence
@@ -99,7 +99,8 @@ class TableColumns:
         for texts, term, then_zeros in spellings.rules:
             compared = Expression("rtrim(", cell, ", '0')") if then_zeros else cell
             outcome = "NULL" if term is None else term
-            pieces += ["\nWHEN ", _is_among(compared, texts), f" THEN {outcome}"]
+            for text in texts:
+                pieces += ["\nWHEN ", compared, f" = {_lowered(text)} THEN {outcome}"]
         found = Expression("CASE", *pieces, " ELSE -1 END")
         return Expressions([_one_if(found, f" = {at}") for at in range(spellings.terms)])
 
@@ -122,21 +123,20 @@ def _folded(name: str) -> str:
 
 def _number(name: str, fill: str) -> Expression:
     """What is neither a gap nor a number is NULL. SQLite would take "$5" for 0."""
-    column = _column(name)
+    text = f"lower(trim(CAST({_column(name)} AS TEXT)))"
     return Expression(
         f"CASE WHEN {_is_gap(_folded(name))} THEN {fill}"
-        f"\nWHEN {_is_numeral(f'lower(trim(CAST({column} AS TEXT)))')}"
-        f" THEN CAST({column} AS DOUBLE PRECISION) END"
+        f"\nWHEN substr(ltrim({text}, '+-.'), 1, 1) NOT BETWEEN '0' AND '9' THEN NULL"
+        f"\nWHEN {_without_numeral(text)} = '' THEN CAST({_column(name)} AS DOUBLE PRECISION) END"
     )
 
 
-def _is_numeral(text: str) -> str:
-    """By peeling off its parts, as the databases share no regular expressions."""
-    rest = text
-    for characters in ("+-", digits, ".", digits):
-        rest = f"ltrim({rest}, '{characters}')"
-    has_digit = f"substr(ltrim({text}, '+-.'), 1, 1) BETWEEN '0' AND '9'"
-    return f"{has_digit} AND rtrim({rest}, '{digits}') IN ('', 'e', 'e+', 'e-')"
+def _without_numeral(text: str) -> str:
+    """Peels off its parts in turn, as the databases share no regular expressions."""
+    text = f"replace(replace({text}, 'e+', 'e'), 'e-', 'e')"
+    for characters in ("+-", digits, ".", digits, "e", digits):
+        text = f"ltrim({text}, '{characters}')"
+    return text
 
 
 def _one_if(value: Expression, condition: str) -> Expression:
@@ -158,10 +158,6 @@ def _chain(operator: str, operands: Sequence[Expression]) -> Expression:
 def _is_gap(cell: str) -> str:
     marks = _literal(f"|{'|'.join(gaps(MISSING_NUMBER_MARKS))}|")
     return f"replace({marks}, '|' || {cell} || '|', '') <> {marks}"
-
-
-def _is_among(cell: Expression, texts: list[str]) -> Expression:
-    return _chain(" OR ", [Expression(cell, f" = {_lowered(each)}") for each in texts])
 
 
 def _lowered(text: str) -> str:
