@@ -37,7 +37,7 @@ class Symbolic(Protocol):
 Values = TypeVar("Values", bound=Symbolic)
 
 
-class Inputs(Protocol[Values]):
+class ColumnReader(Protocol[Values]):
     """Reads columns. A gap that has nothing to fill it leaves its row with no score."""
 
     def numbers(self, names: Sequence[str], fills: Floats | None) -> Values: ...

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from marginline.errors import InvalidInput, listing
-from marginline.export.operations import Inputs, Values
+from marginline.export.operations import ColumnReader, Values
 from marginline.export.spellings import Spellings
 from marginline.features import Encoder
 from marginline.features.category import Category
@@ -15,7 +15,7 @@ from marginline.model.heads import Head
 from marginline.model.heads.classifiers import OneAgainstOne
 
 
-def terms(encoder: Encoder, inputs: Inputs[Values]) -> Values:
+def terms(encoder: Encoder, inputs: ColumnReader[Values]) -> Values:
     refuses_gaps = encoder.missing == "error"
     return inputs.joined([_terms_of(each, inputs, refuses_gaps) for each in encoder.features])
 
@@ -55,7 +55,7 @@ def require_at_most(most: int, count: int, things: str) -> None:
         )
 
 
-def _terms_of(feature: Feature, inputs: Inputs[Values], refuses_gaps: bool) -> Values:
+def _terms_of(feature: Feature, inputs: ColumnReader[Values], refuses_gaps: bool) -> Values:
     match feature:
         case Numbers():
             return inputs.numbers(feature.columns, None if refuses_gaps else feature.medians)
