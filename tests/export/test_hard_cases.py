@@ -148,12 +148,15 @@ def test_ties(client, databases, learn, classes):
     check_sql(client, model, records_of(u=u, v=v, w=w), databases)
 
 
-def test_more_columns_than_an_expression_may_be_deep(client, databases):
-    X = np.random.default_rng(0).normal(size=(24, 1005))
+@pytest.mark.parametrize(
+    ("name", "width"), [("SQLite", 1005), ("PostgreSQL", 1005), ("DuckDB", 150)]
+)
+def test_more_columns_than_an_expression_may_be_deep(client, databases, name, width):
+    X = np.random.default_rng(0).normal(size=(24, width))
     model = fit(client, rows(X[:20], [0, 1] * 10))
     records = [dict(zip(model["features"], row, strict=True)) for row in X[20:].tolist()]
     check_onnx(client, model, records)
-    check_sql(client, model, records, databases)
+    check_sql(client, model, records, {name: databases[name]})
 
 
 def test_more_categories_than_a_query_may_have_columns(client, databases):

@@ -80,7 +80,7 @@ class Expressions:
     def _weighted_sum(self, weights: Floats) -> Expression:
         used = np.flatnonzero(weights)
         products = [Expression(f"{_double(weights[at])} * ", self.each[at]) for at in used]
-        return _chain("\n+ ", products) if products else Expression("0")
+        return _chain("\n+ ", products) if products else Expression(_literal(0.0))
 
 
 class TableColumns:
@@ -140,7 +140,9 @@ def _without_numeral(text: str) -> str:
 
 
 def _one_if(value: Expression, condition: str) -> Expression:
-    return Expression("CAST(", value, condition, " AS INTEGER)", cheap=True)
+    """As a double, or PostgreSQL would go on in decimals, and break ties that doubles keep."""
+    casts = " AS INTEGER) AS DOUBLE PRECISION)"
+    return Expression("CAST(CAST(", value, condition, casts, cheap=True)
 
 
 def _chain(operator: str, operands: Sequence[Expression]) -> Expression:

@@ -28,12 +28,13 @@ def _outputs(model: Model) -> dict[str, Expression]:
     X = parts.terms(model.encoder, TableColumns())
     parts.require_at_most(MOST_WEIGHTS, scorer.weights.size, "weights")
     scores = parts.scores(head, parts.linear_scores(scorer, X))
-    doubles = [Expression("CAST(", each, " AS DOUBLE PRECISION)") for each in scores.each]
     if "value" in head.outputs:
-        return {"value": doubles[0]}
+        return {"value": scores.each[0]}
     [label] = parts.codes(head, scores).pick(head.classes).each
-    names = ["score"] if len(doubles) == 1 else [f"score_{text_of(each)}" for each in head.classes]
-    return {"label": label, **dict(zip(names, doubles, strict=True))}
+    names = (
+        ["score"] if len(head.sides) == 1 else [f"score_{text_of(each)}" for each in head.classes]
+    )
+    return {"label": label, **dict(zip(names, scores.each, strict=True))}
 
 
 class _Steps:
