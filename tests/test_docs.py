@@ -50,8 +50,9 @@ def test_the_examples_run(tmp_path):
         shown = json.loads(blocks("README.md", "jsonc")[0].partition("//")[0])
         assert_shows(shown, answers(server, margins, tmp_path)[-1])
         assert answers(server, own_data, tmp_path)[-1]["labels"] == ["yes"]
-        why = answers(server, blocks("docs/why.md", "bash")[0], tmp_path)[-1]
-        assert_shows(json.loads(blocks("docs/why.md", "json")[0]), why)
+        for page in ("docs/why.md", "docs/exports.md"):
+            for script, shown in zip(blocks(page, "bash"), blocks(page, "json"), strict=True):
+                assert_shows(json.loads(shown), answers(server, script, tmp_path)[-1])
         pages = ("README.md", "docs/api.md", "docs/exports.md")
         for script in (each for page in pages for each in blocks(page, "python")):
             script = script.replace("localhost:8000", f"127.0.0.1:{server.port}")

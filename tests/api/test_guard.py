@@ -19,7 +19,8 @@ METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 PAGES = ["/", "/docs", "/openapi.json", "/dashboard/index.html"]
 OPEN = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
 READABLE = re.compile(
-    r"GET /(models|names|jobs|v2)(?!.*export).*|POST .*/(predict|evaluate|explain|rank|infer|preview)"
+    r"GET /(models|names|jobs|v2)(?!.*export).*"
+    r"|POST .*/(predict|evaluate|explain|rank|infer|preview)"
 )
 
 

@@ -220,3 +220,12 @@ def test_a_linear_model_gives_away_no_cell(client, learn):
     assert not np.isin(X, numbers).any()
     query = exported(client, model, format="sql", table="t").decode()
     assert [cell for cell in X.ravel().tolist() if repr(cell) in query] == []
+
+
+def test_imported_weights_settle_a_tied_vote_as_their_maker_does(client, databases):
+    circle = {"weights": [[0.1]] * 3, "bias": [1, -9, 1], "classes": ["m", "z", "a"]}
+    model = ok(client.post("/models/import", json=circle | {"multiclass": "one_against_one"}), 201)
+    records = records_of(x0=[0.0, 1.0, 200.0, -200.0])
+    assert predicted(client, model, records)["label"][0] == "m"
+    check_onnx(client, model, records)
+    check_sql(client, model, records, databases)

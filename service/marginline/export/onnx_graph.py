@@ -42,7 +42,7 @@ class Tensor:
         # Not MatMul, into which onnxruntime folds a neighbouring factor in single precision.
         return self.then("Gemm", _as_doubles(matrix))
 
-    def abs(self) -> "Tensor":
+    def __abs__(self) -> "Tensor":
         return self.then("Abs")
 
     def above(self, level: float) -> "Tensor":

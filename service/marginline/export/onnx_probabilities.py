@@ -26,7 +26,7 @@ def _clipped(values: Tensor, low: float, high: float) -> Tensor:
 
 
 def _log_logistic(log_odds: Tensor) -> Tensor:
-    return log_odds.then("Min", 0.0) - (log_odds.abs().then("Neg").then("Exp") + 1).then("Log")
+    return log_odds.then("Min", 0.0) - (abs(log_odds).then("Neg").then("Exp") + 1).then("Log")
 
 
 def _on_the_side_of(chances: Tensor, codes: Tensor, bar: float) -> Tensor:

@@ -27,9 +27,8 @@ def linear_scores(scorer: LinearScorer, X: Values) -> Values:
 def scores(head: Head, separator_scores: Values) -> Values:
     if not isinstance(head, OneAgainstOne):
         return separator_scores
-    votes = separator_scores.above(0) @ head.signs + head.votes_at_zero
-    sums = separator_scores @ head.signs
-    return votes + sums / ((sums.abs() + 1) * 3)
+    tallied: Values = head.tally(separator_scores.above(0), separator_scores)
+    return tallied
 
 
 def codes(head: Head, scores: Values) -> Values:

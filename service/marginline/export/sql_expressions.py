@@ -50,7 +50,7 @@ class Expressions:
     def __matmul__(self, matrix: Floats) -> "Expressions":
         return Expressions([self._weighted_sum(weights) for weights in matrix.T])
 
-    def abs(self) -> "Expressions":
+    def __abs__(self) -> "Expressions":
         return Expressions([Expression("abs(", each, ")") for each in self.each])
 
     def above(self, level: float) -> "Expressions":

@@ -15,7 +15,6 @@ from marginline.limits import Limits
 from marginline.model.consistency import require, require_shape
 from marginline.model.heads import Head
 from marginline.model.heads.head import Predicted
-from marginline.model.heads.ordered_votes import OrderedVotes
 from marginline.model.history import History
 from marginline.model.rows import Extent, Rows
 from marginline.model.scorers import LinearScorer, Scorer
@@ -36,7 +35,7 @@ class Model:
 
     encoder: Encoder
     scorer: Scorer
-    head: Annotated[Head | OrderedVotes, Discriminator("type")]
+    head: Head
     training: Annotated[Support | History, Discriminator("kind")]
     sample: Rows  # bounded and stratified; all the rows of a small dataset, or none
     extent: Extent

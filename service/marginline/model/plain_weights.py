@@ -17,8 +17,7 @@ from marginline.features.numbers import Numbers
 from marginline.limits import Limits
 from marginline.model.fitted import Model
 from marginline.model.heads import Head
-from marginline.model.heads.classifiers import Binary, OneAgainstRest
-from marginline.model.heads.ordered_votes import OrderedVotes
+from marginline.model.heads.classifiers import Binary, OneAgainstOne, OneAgainstRest
 from marginline.model.heads.tube import Tube
 from marginline.model.rows import Extent, Rows
 from marginline.model.scorers import LinearScorer
@@ -90,7 +89,7 @@ def _head(given: PlainWeights, boundaries: int, limits: Limits) -> Head:
     if fitting == ["one_against_rest"]:
         return OneAgainstRest(label, classes)
     if fitting == ["one_against_one"]:
-        return OrderedVotes(label, classes, places=np.array(_places(classes, given.classes)))
+        return OneAgainstOne(label, classes, places=np.array(_places(classes, given.classes)))
     readings = (
         f'{count} for "one_against_rest", a row for each class as in LinearSVC and '
         f'LogisticRegression, or {comb(count, 2)} for "one_against_one", a row for each pair as '
@@ -113,7 +112,7 @@ def _in_order_of(head: Head, listed: list[Label] | None, planes: Floats) -> Floa
             return planes if places[0] == 0 else -planes
         case OneAgainstRest():
             return planes.take(places, axis=0)
-        case OrderedVotes():
+        case OneAgainstOne():
             # With many classes, SVC scores above 0 for the one of a pair that is listed first.
             earlier, later = np.triu_indices(len(places), 1)
             rows = np.zeros((len(places), len(places)), np.int64)

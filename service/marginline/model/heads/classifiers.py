@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marginline.data import Label
-from marginline.model.consistency import require
+from marginline.model.consistency import require, require_indexes
 from marginline.model.heads.calibration import Calibration
 from marginline.model.heads.head import BaseHead, Output, Predicted, Sides
 from marginline.model.heads.probabilities import coupled, logistic, normalised, with_label_on_top
@@ -120,6 +120,8 @@ class Binary(Classifier):
 
 @dataclass(frozen=True, eq=False)
 class OneAgainstOne(Classifier):
+    # If given, a tie goes to the class in the earliest place, as in LIBSVM; else to summed scores.
+    places: Ints | None = None
     type: Literal["one_against_one"] = "one_against_one"
 
     @cached_property
@@ -140,11 +142,26 @@ class OneAgainstOne(Classifier):
         return votes
 
     def scores(self, separator_scores: Floats) -> Floats:
-        """A class's votes, plus less than a third of a vote from its summed scores."""
-        votes = (separator_scores > 0) @ self.signs + self.votes_at_zero
-        sums = separator_scores.clip(-1e300, 1e300) @ self.signs  # so that no sum overflows
-        scores: Floats = votes + sums / (3 * (np.abs(sums) + 1))
+        bounded = separator_scores.clip(-1e300, 1e300)  # so that no sum overflows
+        scores: Floats = self.tally(separator_scores > 0, bounded)
         return scores
+
+    def tally(self, above_zero: Any, separator_scores: Any) -> Any:
+        """A class's votes, plus less than a third of a vote that settles ties.
+
+        It is plain arithmetic, so that exports can run it on symbols in place of arrays.
+        """
+        votes = above_zero @ self.signs + self.votes_at_zero
+        sums = separator_scores @ self.signs
+        share = sums / ((abs(sums) + 1) * 3)
+        if self.places is not None:
+            share = (share + -1.0 * self.places) / (3 * len(self.classes))
+        return votes + share
+
+    def check(self) -> None:
+        super().check()
+        if self.places is not None:
+            require_indexes(self.places, len(self.classes), len(self.classes), "head/places")
 
     def probabilities(self, separator_scores: Floats, codes: Ints) -> Floats:
         chances = coupled(self._log_odds(separator_scores), len(self.classes))
