@@ -69,7 +69,8 @@ def _planes(given: PlainWeights, limits: Limits) -> Floats:
 
 
 def _head(given: PlainWeights, boundaries: int, limits: Limits) -> Head:
-    label, found = given.label or "label", f"`weights` has {counted(boundaries, 'row')}"
+    label = given.label or ("label" if "y" in (given.features or ()) else "y")
+    found = f"`weights` has {counted(boundaries, 'row')}"
     if given.classes is None:
         if boundaries > 1:
             raise InvalidInput.at("/classes", f"{found}, and a regression has one. Give `classes`.")
