@@ -8,6 +8,7 @@ from scipy.sparse import csc_array, csr_array, random_array
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.kernels import Expansion, Kernel
+from marginline.numerics.kernels.grid import rbf_on_grid
 from marginline.numerics.kernels.loops import exp2_in_place
 from tests.kernel_oracle import kernel_matrix
 
@@ -117,3 +118,16 @@ for vectors in np.eye(50), sp.csr_array(np.eye(50)):
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("gamma", [1e-3, 1.0, 1e4])
+@pytest.mark.parametrize("count", [0, 3, 5000])
+def test_an_rbf_grid_is_the_sum_at_each_of_its_points(gamma, count):
+    random = np.random.default_rng(0)
+    vectors, weights = random.normal(size=(count, 3)) * [1, 1, 0.01], random.normal(size=count)
+    xs, ys = np.linspace(-3, 3, 17), np.array([-1e200, -0.5, 0, 0.25])
+    points = np.array([[x, y, 0] for y in ys for x in xs])
+    with np.errstate(over="ignore"):
+        expected = np.exp(-gamma * ((points[:, None] - vectors) ** 2).sum(axis=2)) @ weights
+    found = rbf_on_grid(gamma, vectors, weights, xs, ys)
+    np.testing.assert_allclose(found.ravel(), expected, rtol=0, atol=1e-11)

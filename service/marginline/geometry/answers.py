@@ -4,7 +4,7 @@ import numpy as np
 
 from marginline.errors import listing
 from marginline.geometry.lines import separator_lines
-from marginline.geometry.section import cut, grid_points
+from marginline.geometry.section import cut
 from marginline.geometry.view import View, resolve
 from marginline.limits import Limits
 from marginline.model import LinearScorer, Model
@@ -46,7 +46,7 @@ def surface(model: Model, query: ViewQuery, limits: Limits, id: str | None = Non
     """The score and the predicted class on a grid."""
     view = resolve(model, query, limits)
     head, (xs, ys) = model.head, view.grid()
-    values, regions = _values_and_classes(view, grid_points(xs, ys), limits).T
+    values, regions = _values_and_classes(view, xs, ys, limits).T
     return Surface(
         model_id=id,
         view=view.describe(),
@@ -116,21 +116,21 @@ def line_warnings(view: View, lines: list[Lines]) -> list[str]:
     ]
 
 
-def _values_and_classes(view: View, places: Floats, limits: Limits) -> Floats:
-    """(places, 2)"""
+def _values_and_classes(view: View, xs: Floats, ys: Floats, limits: Limits) -> Floats:
+    """(grid points, 2)"""
     head = view.model.head
     if view.plane.scorer is not None and len(head.sides) > 1:
         # One separator's score says nothing of the others, so it decides alone.
-        (negative, positive), scores = head.sides[view.separators[0]], places[:, 0]
+        (negative, positive), scores = head.sides[view.separators[0]], np.tile(xs, len(ys))
         sides = np.array([_THE_REST if negative is None else negative, positive])
         return np.column_stack([head.surface_values(scores), sides[(scores > 0).astype(int)]])
-    limits.check("max_cells", len(places) * len(head.sides), "scores on this grid")
+    limits.check("max_cells", len(xs) * len(ys) * len(head.sides), "scores on this grid")
 
     def value_and_class(separator_scores: Floats) -> Floats:
         scores = head.scores(separator_scores)
         return np.column_stack([head.surface_values(scores), head.decide(scores)])
 
-    return cut(view.model, view.plane).scores(places, value_and_class)
+    return cut(view.model, view.plane).on_grid(xs, ys, value_and_class)
 
 
 def _support(view: View, most: int) -> list[list[SupportVector]]:

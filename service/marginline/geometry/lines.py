@@ -91,7 +91,7 @@ def _curved(view: View, section: Section, limits: Limits) -> Iterator[Lines]:
     limits.check("max_cells", cells * len(view.separators), "scores on this grid")
     for group in slices(len(view.separators), _GRID_CELLS_AT_ONCE // cells + 1):
         separators = view.separators[group]
-        grids = section.only(separators).scores(grid_points(xs, ys)).T
+        grids = section.only(separators).on_grid(xs, ys).T
         for index, values in zip(separators, grids, strict=True):
             score = partial(section.only([index]).scores, reduce=np.ravel)
             margin = margin_levels[index] or 0.0

@@ -14,9 +14,12 @@ from marginline.errors import InvalidInput
 from marginline.geometry.plane import Plane
 from marginline.model import KernelScorer, LinearScorer, Model, Scorer
 from marginline.numerics.arrays import Floats, Matrix, is_sparse
+from marginline.numerics.kernels.grid import rbf_on_grid
 from marginline.numerics.parallel import slices
 
-_CELLS_IN_A_PIECE = 1 << 18
+_CELLS_IN_A_PIECE, _CELLS_IN_A_BAND = 1 << 18, 1 << 21
+# More separators have too few vectors each to gain from a product of their own.
+_MOST_FACTORED_SEPARATORS = 45
 _ROUNDING = 1e-14
 # Leaves room to add and subtract scores.
 LARGEST_SCORE = 1e300
@@ -31,14 +34,25 @@ class Section:
     """`scorer` scores the plane's point p as the row `(p - center) / scale`, then `extra`."""
 
     scorer: Scorer
-    center: Floats | float = 0.0
-    scale: Floats | float = 1.0
+    center: Sequence[float] = (0.0, 0.0)
+    scale: Sequence[float] = (1.0, 1.0)
     extra: float | None = None
 
     def scores(self, points: Floats, reduce: Callable[[Floats], Floats] = np.asarray) -> Floats:
         """(points, separators), or what `reduce` makes of that, a bounded piece at a time."""
         pieces = slices(len(points), _CELLS_IN_A_PIECE // len(self.scorer.biases) + 1)
         return np.concatenate([reduce(self._scores(points[piece])) for piece in pieces])
+
+    def on_grid(
+        self, xs: Floats, ys: Floats, reduce: Callable[[Floats], Floats] = np.asarray
+    ) -> Floats:
+        """The `scores` of the `grid_points`."""
+        scorer, count = self.scorer, len(self.scorer.biases)
+        is_rbf = isinstance(scorer, KernelScorer) and scorer.kernel.name == "rbf"
+        if not is_rbf or count > _MOST_FACTORED_SEPARATORS:
+            return self.scores(grid_points(xs, ys), reduce)
+        bands = slices(len(ys), _CELLS_IN_A_BAND // (len(xs) * count) + 1)
+        return np.concatenate([reduce(self._rbf_on_grid(xs, ys[band])) for band in bands])
 
     def only(self, separators: Sequence[int]) -> "Section":
         return replace(self, scorer=self.scorer.only(separators))
@@ -54,6 +68,18 @@ class Section:
         except InvalidInput as error:  # a kernel's own advice is about rows, not windows
             raise InvalidInput(_OVERFLOW) from error
         return _bounded(scores)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _rbf_on_grid(self, xs: Floats, ys: Floats) -> Floats:
+        scorer = self.scorer
+        assert isinstance(scorer, KernelScorer)
+        axes = zip((xs, ys), self.center, self.scale, strict=True)
+        xs, ys = (_bounded((ticks - center) / scale) for ticks, center, scale in axes)
+        sums = [
+            rbf_on_grid(scorer.kernel.gamma, scorer.vectors[own.indices], own.data, xs, ys).ravel()
+            for own in (scorer.coefficients[[at]] for at in range(len(scorer.biases)))
+        ]
+        return _bounded(np.column_stack(sums) + scorer.biases)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -97,7 +123,8 @@ def _cut_kernel(scorer: KernelScorer, plane: Plane) -> Section:
     three_terms = _bounded(np.column_stack([vectors @ plane.axes.T, folded]))
     small = replace(scorer, scaling=None, vectors=three_terms)
     # An axis with no term takes no part.
-    return Section(small, center, np.where(plane.axes.any(axis=1), scale, np.inf), extra)
+    scale = np.where(plane.axes.any(axis=1), scale, np.inf)
+    return Section(small, center.tolist(), scale.tolist(), extra)
 
 
 def _distances(vectors: Matrix, origin: Floats, held: Floats) -> Floats:

@@ -7,7 +7,7 @@ that pair decides.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -73,6 +73,8 @@ class Scene:
 def compose(view: View, limits: Limits, steps: Floats | None = None) -> Scene:
     """A video gives the `steps` of its last frame, so that one colour bar serves them all."""
     section = cut(view.model, view.plane)
+    # A finer grid would have cells under two pixels wide. Lines are then refined.
+    view = replace(view, resolution=min(view.resolution, _FINEST_GRID))
     if not view.classes:
         return _tube(view, section, limits) if view.has_lines else _value_map(view, section)
     if len(view.separators) == 1:
@@ -88,9 +90,9 @@ def is_shaded_by_output(head: Head) -> bool:
 def _one_separator(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
     model, (index,) = view.model, view.separators
     # Contours of a plane are exact on any grid.
-    size = 12 if isinstance(section.scorer, LinearScorer) else min(view.resolution, _FINEST_GRID)
+    size = 12 if isinstance(section.scorer, LinearScorer) else view.resolution
     xs, ys = _grid(view, size)
-    scores = section.only([index]).scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
+    scores = section.only([index]).on_grid(xs, ys).reshape(len(ys), len(xs))
     leads = scores - np.clip(model.head.decision_level, -LARGEST_SCORE, LARGEST_SCORE)
     if is_shaded_by_output(model.head):
         steps = np.log(OUTPUT_STEPS / (1 - OUTPUT_STEPS))
@@ -133,8 +135,8 @@ def _value_map(view: View, section: Section) -> Scene:
     labels = framed(view.model).sample.values
     assert labels is not None
     steps = np.asarray(MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(labels.min(), labels.max()))
-    xs, ys = _grid(view, min(view.resolution, _FINEST_GRID))
-    values = section.scores(grid_points(xs, ys)).reshape(len(ys), len(xs))
+    xs, ys = _grid(view, view.resolution)
+    values = section.on_grid(xs, ys).reshape(len(ys), len(xs))
     areas = [_area(xs, ys, np.ones_like(values), 0), *(_area(xs, ys, values, at) for at in steps)]
     shades = [Shade(None, step, area) for step, area in enumerate(areas)]
     return Scene(steps, shades, palette=value_colours(len(shades)))
@@ -145,10 +147,10 @@ def _many_separators(view: View, section: Section, limits: Limits, steps: Floats
     are_pairs = head.sides[0].negative is not None
     cost = len(head.sides) + section.scorer.work_per_row // 64
     affordable = math.isqrt(_AFFORDABLE_SCORES // cost)
-    size = min(max(view.resolution, min(affordable, _FINE_GRID)), _FINEST_GRID)
+    size = max(view.resolution, min(affordable, _FINE_GRID))
     limits.check("max_cells", view.resolution**2 * len(head.sides), "scores on this grid")
     xs, ys = _grid(view, size)
-    found = section.scores(grid_points(xs, ys), partial(_winner_and_leads, head))
+    found = section.on_grid(xs, ys, partial(_winner_and_leads, head))
     winners, *leads = found.T.reshape(-1, len(ys), len(xs))
     regions = winners.astype(np.int64)
     scene = Scene(_round_steps(found[:, 1:].max(axis=1).clip(0)) if steps is None else steps)
