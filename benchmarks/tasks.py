@@ -76,7 +76,7 @@ def _novelty(http, rows, seeds):
     for seed in range(seeds):
         every_X, unused_label = quadratic(rows + TEST_ROWS, FEATURES, seed)
         X, X_test = np.split(every_X, [rows])
-        seconds, model = _fit(http, X, unused_label[:rows], task="novelty", nu=NU)
+        seconds, model = _fit(http, X, unused_label[:rows], task="novelty", nu=NU, gamma="scale")
         is_outlier = np.array(_predict(http, model, X_test)["labels"]) == "outlier"
         theirs = peer("novelty", X, X_test, NU)
         both = f"{is_outlier.mean():.2%}; {np.mean(theirs['is_outlier']):.2%}"

@@ -27,7 +27,10 @@ def test_the_frontier_of_two_points(client):
 @pytest.mark.parametrize("solver", ["auto", "libsvm"])
 @pytest.mark.parametrize("nu", [None, 0.3])
 def test_scores_are_minus_those_of_one_class_svm(client, nu, solver):
-    model, Z = detector(client, nu=nu, solver=solver), StandardScaler().fit_transform(CLOUD)
+    model, Z = (
+        detector(client, gamma="scale", nu=nu, solver=solver),
+        StandardScaler().fit_transform(CLOUD),
+    )
     expected = -OneClassSVM(nu=nu or 0.05, tol=1e-10).fit(Z).decision_function(Z)
     scores = predict(client, model, X=CLOUD.tolist())["scores"]
     assert scores == approx(expected, abs=0.01 * np.ptp(expected))
@@ -86,3 +89,16 @@ def test_every_format_has_the_same_verdicts(client):
 def test_a_bad_request_is_told_its_cause(client, fields, cause):
     body = {"dataset": {"X": CLOUD.tolist()}, "task": "novelty"} | fields
     assert cause in refused(client.post("/svm/fit", json=body))
+
+
+@pytest.mark.parametrize("features", [1, 2])
+@pytest.mark.parametrize("strays", [0, 50])
+def test_by_default_the_centre_of_a_cloud_holds_no_outlier(client, features, strays):
+    random = np.random.default_rng(0)
+    cloud = random.normal(size=(1000, features))
+    X = np.vstack([cloud, random.uniform(-6, 6, (strays, features))]).tolist()
+    centre = cloud[np.linalg.norm(cloud, axis=1) < 1].tolist()
+    assert "outlier" in predict(client, detector(client, X, gamma="scale"), X=centre)["labels"]
+    model = detector(client, X)
+    assert "outlier" not in predict(client, model, X=centre)["labels"]
+    assert model["metrics"]["train"]["outlier_share"] == approx(0.05, abs=0.005)

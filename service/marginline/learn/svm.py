@@ -83,6 +83,8 @@ class SvmLearner:
         if params.kernel == "linear":
             return None
         gamma = params.gamma if isinstance(params.gamma, float) else scale_gamma(self.data)
+        if params.gamma is None:
+            gamma = self._task.default_gamma(self.data, params, gamma)
         return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
 
     def _solve_paths(

@@ -187,7 +187,10 @@ class SvmParams(KernelParams):
     C: Positive | Literal["hard"] = Field(
         default=1.0, description="The cost of a margin violation, or `hard` to allow none"
     )
-    gamma: Gamma | None = Field(default=None, description="`rbf` and `poly`; default `scale`")
+    gamma: Gamma | None = Field(
+        default=None,
+        description="`rbf` and `poly`; default `scale`, or for `novelty` less if that leaves holes",
+    )
 
     @property
     def scaling(self) -> Scale:

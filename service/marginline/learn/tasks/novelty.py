@@ -11,17 +11,20 @@ from marginline.errors import InvalidInput, listing
 from marginline.learn.evaluation import by_class
 from marginline.learn.labelled import ReadLabels, label_column
 from marginline.learn.scored import Scored
+from marginline.learn.tasks.holes import gamma_without_holes
 from marginline.learn.tasks.task import Posed, TaskOf
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
 from marginline.model.heads import Head
 from marginline.model.heads.frontier import VERDICTS, Frontier
+from marginline.numerics.arrays import Floats
 from marginline.schemas.evaluation import LabelledNoveltyEvaluation, NoveltyEvaluation
 from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Outliers
 from marginline.solvers.hinge import Hinge
 
 DEFAULT_NU = 0.05
+_ROUNDING = 1e-12
 
 
 class Novelty(TaskOf[Frontier]):
@@ -52,8 +55,14 @@ class Novelty(TaskOf[Frontier]):
         return Frontier(data.label, VERDICTS)
 
     def pose(self, data: TrainingSet, params: SvmParams, head: Frontier, separator: int) -> Posed:
-        weights = np.ones(len(data.train.codes)) if data.weights is None else data.weights
-        return Posed(Hinge.novelty(data.X, params.nu or DEFAULT_NU, weights), unit=-1.0)
+        problem = Hinge.novelty(data.X, params.nu or DEFAULT_NU, _weights(data))
+        # Rows on the frontier score 0, and rounding must not make outliers of them.
+        return Posed(problem, origin=-_ROUNDING * abs(problem.balance), unit=-1.0)
+
+    def default_gamma(self, data: TrainingSet, params: SvmParams, usual: float) -> float:
+        if params.kernel != "rbf" or params.nu == 1:
+            return usual
+        return gamma_without_holes(data.X, _weights(data), params.nu or DEFAULT_NU, usual)
 
     def resolved(self, params: SvmParams, head: Frontier) -> dict[str, Any]:
         return {"nu": params.nu or DEFAULT_NU}
@@ -73,6 +82,10 @@ class Novelty(TaskOf[Frontier]):
             return NoveltyEvaluation(model_id=model_id, warnings=warnings, **vars(figures))
         evaluation = by_class(head, scored, model_id, warnings)
         return LabelledNoveltyEvaluation(**vars(evaluation), outlier_share=figures.outlier_share)
+
+
+def _weights(data: TrainingSet) -> Floats:
+    return np.ones(len(data.train.codes)) if data.weights is None else data.weights
 
 
 def verdicts(outlier: list[str]) -> ReadLabels:

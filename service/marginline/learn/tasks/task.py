@@ -66,6 +66,9 @@ class TaskOf(ABC, Generic[ItsHead]):
     def scaling(self, params: Params) -> Scale:
         return params.scaling
 
+    def default_gamma(self, data: TrainingSet, params: SvmParams, usual: float) -> float:
+        return usual
+
     def resolved(self, params: SvmParams, head: ItsHead) -> dict[str, Any]:
         """Its own settings, with their defaults filled in."""
         return {}
