@@ -5,7 +5,20 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, expert, files, fits, load, rank, routes, serving, tasks, why, wide
+from benchmarks import (
+    cluster,
+    expert,
+    files,
+    fits,
+    load,
+    rank,
+    routes,
+    serving,
+    soak,
+    tasks,
+    why,
+    wide,
+)
 
 SECTIONS = {
     "linear": fits.linear,
@@ -32,6 +45,7 @@ SECTIONS = {
     "start": load.start,
     "load": load.under_load,
     "growth": load.growth,
+    "soak": soak.mixed_load,
     "workers": cluster.local,
     "ray": cluster.on_ray,
 }
@@ -40,6 +54,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
 parser.add_argument("--data", type=Path, help="a folder of real files (see docs/performance.md)")
 parser.add_argument("--seeds", type=int, default=3, help="for all but the largest inputs")
+parser.add_argument("--minutes", type=int, default=20, help="of the soak")
 options = parser.parse_args()
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
