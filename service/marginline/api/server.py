@@ -12,15 +12,18 @@ from pydantic import SecretStr
 
 from marginline.api.app import create_app
 from marginline.api.guard import is_loopback
+from marginline.api.memory import release_free_pages, share_one_heap
 from marginline.api.observe import log_to_stderr
 from marginline.api.services import Services, in_thread
 from marginline.errors import CannotStart
 from marginline.settings import Settings
 
 KEY_FILE = "api-key"
+_TICKS_BETWEEN_RELEASES = 50  # Uvicorn ticks ten times a second
 
 
 def serve(settings: Settings) -> None:
+    share_one_heap()
     if not settings.api_key and not is_loopback(settings.host):
         settings = settings.model_copy(update={"api_key": SecretStr(_make_key(settings))})
     app = create_app(settings)
@@ -48,6 +51,11 @@ class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, services: Services) -> None:
         super().__init__(config)
         self._services = services
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_BETWEEN_RELEASES == 0:
+            release_free_pages()
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for open requests, and those that wait for a job would never end.
