@@ -1,10 +1,14 @@
 """Start-up, responsiveness under load, and how time and memory grow."""
 
 import multiprocessing
+import selectors
+import socket
 import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +20,7 @@ from benchmarks.harness import (
     header,
     marginline,
     overlapping,
+    request_head,
     row,
     settle,
 )
@@ -61,6 +66,9 @@ def under_load(options):
         peak = f"peak of all processes {memory.total / 1e6:.0f} MB"
         row(f"a JSON upload of {len(body) / 1e6:.0f} MB", *waits, peak)
 
+        row("nothing else", *_waits_during(server.port, url, lambda: time.sleep(5)), "")
+        _beside_streams(server, url)
+
         dataset = http.dataset(*curved(300_000, 20, 0))
         for solver in ("auto", "libsvm"):
             job = http.post(
@@ -71,6 +79,31 @@ def under_load(options):
             freed = f"cancelled, CPU free in {duration(_cancel(server, job))}"
             row(f"a long RBF fit, solver {solver}", *waits, freed)
             settle(server)
+
+
+def _beside_streams(server, url):
+    """The job reports after every epoch, so each stream is as busy as one can be."""
+    body = {"dataset": server.http.dataset(*overlapping(20_000, 2, 0)), "epochs": 100_000}
+    job = server.http.post("/perceptron/train", body | {"minibatch_size": 1}, ASYNC)
+    for count in (0, 200):
+        with ExitStack() as stack:
+            streams = stack.enter_context(selectors.DefaultSelector())
+            for _ in range(count):
+                wire = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                wire.sendall(request_head("GET", f"/jobs/{job['id']}/events", b"", {}))
+                streams.register(wire, selectors.EVENT_READ)
+            _read_streams(streams, 1, [])
+            counts = []
+            waits = _waits_during(server.port, url, partial(_read_streams, streams, 5, counts))
+        row(f"a perceptron, {count} event streams open", *waits, f"{sum(counts):,} events")
+    assert server.http.post(f"/jobs/{job['id']}/cancel", None)["state"] == "cancelled"
+    settle(server)
+
+
+def _read_streams(streams, seconds, counts):
+    for _ in range(2 * seconds):
+        time.sleep(0.5)
+        counts += [key.fileobj.recv(10**6).count(b"event:") for key, _ in streams.select(0)]
 
 
 def _waits_during(port, url, work):

@@ -53,6 +53,13 @@ class WrongMethod(MarginlineError):
     status, title = 405, "Method not allowed"
 
 
+class Stalled(MarginlineError):
+    """The client stopped sending its body."""
+
+    status, title = 408, "Body stalled"
+    headers: ClassVar = {"Connection": "close"}
+
+
 class Pinned(MarginlineError):
     """A name is pinned to the model, so it cannot be deleted."""
 

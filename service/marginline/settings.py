@@ -52,6 +52,10 @@ class Settings(BaseSettings, Limits):
         gt=0,
         description="Memory of one worker process",
     )
+    body_stall_limit: float = Field(30, gt=0, description="Seconds that a body may pause for")
+    max_held_body_bytes: int = Field(
+        64 * MB, gt=0, description="Memory for all bodies together; the rest wait in files"
+    )
     max_registry_bytes: int = Field(512 * MB, gt=0, description="Models kept in memory")
 
     @field_validator("cors_origins", mode="before")

@@ -7,6 +7,7 @@ from fastapi import FastAPI, params
 from fastapi.middleware import Middleware
 
 from marginline.api import problems
+from marginline.api.bodies import Receiver
 from marginline.api.description import DescribedApp, endpoint_name
 from marginline.api.guard import Guard
 from marginline.api.observe import Monitor, Observe
@@ -60,6 +61,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.services, app.state.monitor = services, monitor
+    app.state.receiver = Receiver(settings)
     _add_routes(app)
     return app
 

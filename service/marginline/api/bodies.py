@@ -16,26 +16,32 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
+from marginline.api.intake import Allowance, StallWatch
 from marginline.api.replies import header
 from marginline.data import looks_like_json
 from marginline.errors import NO_ROOM, InvalidInput, StorageFull, UnsupportedFormat
 from marginline.limits import MB, Limits
 from marginline.schemas.queries import FileQuery
 from marginline.schemas.validation import Schema, validate_query
+from marginline.settings import Settings
 
 # JSON of this size is parsed in a few milliseconds, so the event loop may do it.
 SMALL_BYTES = MB // 2
 SPOOL_BYTES = 8 * MB
 GZIP_START = b"\x1f\x8b"
 
+Content = bytes | IO[bytes]  # a file reaches a worker as its bytes
+
 
 @dataclass
 class Body:
-    content: bytes | IO[bytes]  # a file reaches a worker as its bytes
-    head: bytes
+    content: Content
     content_type: str
     charset: str | None
     parameters: Sequence[tuple[str, str]] = ()  # of a multipart form, with those of the query
+
+    def __post_init__(self) -> None:
+        self.head = _start(self.content, 1024)
 
     @property
     def small(self) -> bool:
@@ -48,9 +54,10 @@ class Body:
 
     @property
     def lost_line_ends(self) -> bool:
-        as_form = self.content_type == "application/x-www-form-urlencoded"
-        text = self.content if isinstance(self.content, bytes) else self.head
-        return as_form and bool(text) and not (b"\n" in text or b"\r" in text)
+        if self.content_type != "application/x-www-form-urlencoded":
+            return False
+        text = _start(self.content, SPOOL_BYTES)
+        return bool(text) and not (b"\n" in text or b"\r" in text)
 
     def completed(self, query: Schema) -> Schema:
         """The query, with the fields of a multipart form."""
@@ -62,37 +69,88 @@ class Body:
         return self.content_type.endswith("json") or looks_like_json(self.head)
 
 
-async def receive(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
-    coding = header(request, b"content-encoding").lower()
-    is_gzip = coding in ("gzip", "x-gzip")
-    if not is_gzip and coding not in ("", "identity"):
-        raise UnsupportedFormat("Send the body as it is, or with Content-Encoding: gzip.")
-    if (declared := header(request, b"content-length")).isdecimal():
-        limits.check("max_body_bytes", int(declared), "bytes in the body")
-    content_type, charset = _media_type(header(request, b"content-type"))
-    try:
-        if content_type != "multipart/form-data":
-            content = await _content(request, limits, cleanup)
-            body = Body(content, _head(content), content_type, charset)
-        elif is_gzip:
+class Receiver:
+    """One application's bodies. Those that its allowance of memory has no room for go to files."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._limits = settings.limits
+        self._allowance = Allowance(settings.max_held_body_bytes)
+        self._stalls = StallWatch(settings.body_stall_limit)
+
+    async def receive(self, request: Request, cleanup: ExitStack) -> Body:
+        coding = header(request, b"content-encoding").lower()
+        is_gzip = coding in ("gzip", "x-gzip")
+        if not is_gzip and coding not in ("", "identity"):
+            raise UnsupportedFormat("Send the body as it is, or with Content-Encoding: gzip.")
+        declared = header(request, b"content-length")
+        length = int(declared) if declared.isdecimal() else None
+        self._limits.check("max_body_bytes", length or 0, "bytes in the body")
+        content_type, charset = _media_type(header(request, b"content-type"))
+        is_form = content_type == "multipart/form-data"
+        if is_form and is_gzip:
             raise UnsupportedFormat("Compress the file in the form, and not the form as a whole.")
-        else:
-            body = await _form(request, limits, cleanup)
-        if is_gzip or body.head.startswith(GZIP_START):
-            spool = _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
-            body = await asyncio.to_thread(_unpacked, body, spool, limits)
-    except ClientDisconnect:
-        raise InvalidInput("The body ended early.") from None
-    except OSError as error:
-        if error.errno not in NO_ROOM:
-            raise
-        raise StorageFull("The server's temporary folder has no room for this body.") from None
-    return body
+        try:
+            body = Body(await self._content(request, length, cleanup), content_type, charset)
+            if is_form:
+                body = await self._attached(request, body, cleanup)
+            if is_gzip or body.head.startswith(GZIP_START):
+                spool = _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
+                await asyncio.to_thread(_unpack, _as_file(body.content), spool, self._limits)
+                body = replace(body, content=self._recalled(spool, cleanup))
+        except ClientDisconnect:
+            raise InvalidInput("The body ended early.") from None
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise StorageFull("The server's temporary folder has no room for this body.") from None
+        return body
+
+    async def _content(self, request: Request, length: int | None, cleanup: ExitStack) -> Content:
+        chunks = request.stream()
+        held: list[bytes] = []
+        size, spool = 0, None
+        while chunk := await self._stalls.wait(anext(chunks, b"")):
+            if not size and len(chunk) == length:  # all at once, as a small body comes
+                await anext(chunks, b"")
+                return chunk
+            held.append(chunk)
+            size += len(chunk)
+            self._limits.check("max_body_bytes", size, "bytes in the body")
+            if spool or size > SPOOL_BYTES or not self._allowance.take(len(chunk), cleanup):
+                spool = spool or _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
+                spool.writelines(held)
+                spool.flush()
+                held.clear()
+        return self._recalled(spool, cleanup) if spool else b"".join(held)
+
+    async def _attached(self, request: Request, form_body: Body, cleanup: ExitStack) -> Body:
+        """The file in a multipart form."""
+        pieces = _pieces(_as_file(form_body.content))
+        parser = MultiPartParser(request.headers, pieces, max_files=1, max_fields=100)
+        try:
+            form = await parser.parse()
+        except (MultiPartException, ValueError, LookupError) as error:
+            raise InvalidInput(f"The multipart body cannot be read: {error}") from None
+        for value in form.values():
+            if isinstance(value, UploadFile):
+                _closed_by(cleanup, value.file)
+        upload = form.get("file")
+        if not isinstance(upload, UploadFile):
+            advice = "Attach the file in a field named file: -F file=@data.csv."
+            raise InvalidInput.at("/file", advice)
+        fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
+        parameters = request.query_params.multi_items() + fields
+        content = self._recalled(upload.file, cleanup)
+        return Body(content, *_media_type(upload.content_type), parameters)
+
+    def _recalled(self, file: IO[bytes], cleanup: ExitStack) -> Content:
+        """A whole body's bytes if there is room. A small one always has it, as it is soon done."""
+        size = file.seek(0, io.SEEK_END)
+        fits = size <= SMALL_BYTES or (size <= SPOOL_BYTES and self._allowance.take(size, cleanup))
+        return _start(file, size) if fits else file
 
 
-def _unpacked(body: Body, spool: IO[bytes], limits: Limits) -> Body:
-    packed = io.BytesIO(body.content) if isinstance(body.content, bytes) else body.content
-    packed.seek(0)
+def _unpack(packed: IO[bytes], spool: IO[bytes], limits: Limits) -> None:
     try:
         with gzip.GzipFile(fileobj=packed, mode="rb") as file:
             while piece := file.read(MB):
@@ -100,50 +158,12 @@ def _unpacked(body: Body, spool: IO[bytes], limits: Limits) -> Body:
                 spool.write(piece)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidInput(f"The body is damaged, or is not gzip ({error}).") from None
-    size = spool.tell()
-    spool.seek(0)
-    content = spool.read() if size <= SPOOL_BYTES else spool
-    return replace(body, content=content, head=_head(content))
 
 
-async def _chunks(request: Request, limits: Limits) -> AsyncGenerator[bytes]:
-    received = 0
-    async for chunk in request.stream():
-        received += len(chunk)
-        limits.check("max_body_bytes", received, "bytes in the body")
-        yield chunk
-
-
-async def _content(request: Request, limits: Limits, cleanup: ExitStack) -> bytes | IO[bytes]:
-    held: list[bytes] = []
-    size, spool = 0, None
-    async for chunk in _chunks(request, limits):
-        held.append(chunk)
-        size += len(chunk)
-        if size > SPOOL_BYTES:
-            spool = spool or _closed_by(cleanup, TemporaryFile())  # noqa: SIM115
-            spool.writelines(held)
-            spool.flush()
-            held.clear()
-    return spool or b"".join(held)
-
-
-async def _form(request: Request, limits: Limits, cleanup: ExitStack) -> Body:
-    parser = MultiPartParser(request.headers, _chunks(request, limits), max_files=1, max_fields=100)
-    try:
-        form = await parser.parse()
-    except (MultiPartException, ValueError, LookupError) as error:
-        raise InvalidInput(f"The multipart body cannot be read: {error}") from None
-    for value in form.values():
-        if isinstance(value, UploadFile):
-            _closed_by(cleanup, value.file)
-    upload = form.get("file")
-    if not isinstance(upload, UploadFile):
-        raise InvalidInput.at("/file", "Attach the file in a field named file: -F file=@data.csv.")
-    fields = [(name, cast(str, value)) for name, value in form.multi_items() if name != "file"]
-    content = upload.file.read() if (upload.size or 0) <= SPOOL_BYTES else upload.file
-    parameters = request.query_params.multi_items() + fields
-    return Body(content, _head(content), *_media_type(upload.content_type), parameters)
+async def _pieces(file: IO[bytes]) -> AsyncGenerator[bytes]:
+    while piece := file.read(SMALL_BYTES):
+        yield piece
+        await asyncio.sleep(0)  # other requests get a turn
 
 
 def _closed_by(cleanup: ExitStack, file: IO[bytes]) -> IO[bytes]:
@@ -157,11 +177,14 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
-def _head(content: bytes | IO[bytes]) -> bytes:
-    if isinstance(content, bytes):
-        return content[:1024]
-    content.seek(0)
-    return content.read(SPOOL_BYTES)
+def _as_file(content: Content) -> IO[bytes]:
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    file.seek(0)
+    return file
+
+
+def _start(content: Content, size: int) -> bytes:
+    return content[:size] if isinstance(content, bytes) else _as_file(content).read(size)
 
 
 @lru_cache(maxsize=64)

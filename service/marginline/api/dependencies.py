@@ -10,7 +10,7 @@ from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 from pydantic import BaseModel
 
-from marginline.api.bodies import Body, receive
+from marginline.api.bodies import Body
 from marginline.api.guard import Access, require
 from marginline.api.services import Services, in_thread
 from marginline.data import Table
@@ -47,7 +47,7 @@ async def received_body(request: Request) -> AsyncIterator[Body]:
 
 
 async def read_body(request: Request, cleanup: ExitStack) -> Body:
-    body = await receive(request, request.app.state.services.open().limits, cleanup)
+    body: Body = await request.app.state.receiver.receive(request, cleanup)
     if body.parameters:
         _check_query(request, body.parameters)
     return body

@@ -36,7 +36,7 @@ OPEN_ERRORS = raises(errors.Forbidden, errors.InvalidInput)
 KEYED_ERRORS = OPEN_ERRORS | raises(errors.Unauthorized, errors.Unavailable)
 NOT_FOUND = raises(errors.NotFound)
 BODY_ERRORS = raises(
-    errors.TooLarge, errors.UnsupportedFormat, errors.QueueFull, errors.StorageFull
+    errors.Stalled, errors.TooLarge, errors.UnsupportedFormat, errors.QueueFull, errors.StorageFull
 )
 
 

@@ -21,6 +21,8 @@ COLUMNS = [column for column in jobs.c if column is not jobs.c.request]  # which
 _JOB = select(*COLUMNS).where(jobs.c.id == bindparam("key"))
 _SOME_JOBS = select(*COLUMNS).where(jobs.c.id.in_(bindparam("keys", expanding=True)))
 
+_LAST_EVENTS = _SOME_JOBS.with_only_columns(jobs.c.id, jobs.c.last_event)
+
 
 class Jobs:
     def __init__(self, database: Database) -> None:
@@ -48,6 +50,11 @@ class Jobs:
                 .order_by(events.c.number)
             )
             return [(number, orjson.loads(content)) for number, content in rows]
+
+    def last_events(self, ids: Collection[str]) -> dict[str, int]:
+        """The number of each job's latest progress event, by id."""
+        with self._database.read() as connection:
+            return dict(connection.execute(_LAST_EVENTS, {"keys": [*ids]}).all())
 
     def counts(self) -> dict[str, int]:
         by_state = select(jobs.c.state, func.count()).where(jobs.c.state.in_(UNFINISHED))

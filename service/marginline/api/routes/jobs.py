@@ -1,12 +1,9 @@
-import asyncio
-import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
-from fastapi.sse import EventSourceResponse, format_sse_event
+from fastapi.sse import EventSourceResponse
 
+from marginline.api import events
 from marginline.api.dependencies import (
     JobId,
     WithFullKey,
@@ -15,26 +12,18 @@ from marginline.api.dependencies import (
 from marginline.api.description import (
     KEYED_ERRORS,
     NOT_FOUND,
+    TEXT,
+    Responses,
     answers_as,
 )
 from marginline.api.replies import reply
-from marginline.api.services import Services, in_thread
-from marginline.errors import InvalidInput, MarginlineError
-from marginline.schemas.answer import to_json
+from marginline.api.services import in_thread
+from marginline.errors import InvalidInput
 from marginline.schemas.queries import PageQuery
 from marginline.schemas.responses import Job, JobPage
+from marginline.store.jobs import UNFINISHED
 
-POLL_SECONDS = 0.1
-KEEP_ALIVE_SECONDS = 15
-
-_EVENT = {
-    "type": "object",
-    "properties": {
-        "event": {"enum": ["progress", "job"]},
-        "id": {"type": "string"},
-        "data": {"type": "string", "contentMediaType": "application/json"},
-    },
-}
+_NOTHING_LEFT: Responses = {204: {"description": "`Last-Event-ID` is that of the `job` event"}}
 
 router = APIRouter(tags=["jobs"], responses=KEYED_ERRORS)
 
@@ -63,7 +52,7 @@ async def cancel_job(services: WithFullKey, job_id: JobId) -> Response:
 @router.get(
     "/jobs/{job_id}/events",
     response_class=Response,
-    responses=NOT_FOUND | answers_as("text/event-stream", {"schema": _EVENT}),
+    responses=NOT_FOUND | answers_as("text/event-stream", TEXT) | _NOTHING_LEFT,
 )
 async def stream_job_events(
     services: WithReadKey,
@@ -78,32 +67,9 @@ async def stream_job_events(
     after = after or "0"
     if not (after.isdecimal() and len(after) < 10):
         raise InvalidInput("Last-Event-ID must be the id of an event, which is a whole number.")
-    await in_thread(services.store.jobs.get, job_id)  # a 404, while one can be sent
+    jobs, position = services.store.jobs, events.Position(job_id, int(after))
+    ended = (await in_thread(jobs.get, job_id))["state"] not in UNFINISHED
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return EventSourceResponse(_events(services, job_id, int(after)), headers=headers)
-
-
-async def _events(services: Services, job_id: str, after: int) -> AsyncIterator[bytes]:
-    ended = asyncio.wrap_future(services.dispatcher.finished(job_id))
-    spoke_at = time.monotonic()
-    # If the server stops or the database goes, the stream ends and the client resumes it.
-    with suppress(MarginlineError):
-        try:
-            while True:
-                last_round = ended.done()
-                for number, event in await in_thread(services.store.jobs.events, job_id, after):
-                    after, spoke_at = number, time.monotonic()
-                    yield _event("progress", event, str(number))
-                if last_round:
-                    yield _event("job", ended.result())
-                    return
-                if time.monotonic() - spoke_at > KEEP_ALIVE_SECONDS:
-                    spoke_at = time.monotonic()
-                    yield format_sse_event(comment="waiting")
-                await asyncio.wait([ended], timeout=POLL_SECONDS)
-        finally:
-            ended.cancel()
-
-
-def _event(name: str, document: dict[str, Any], id: str | None = None) -> bytes:
-    return format_sse_event(event=name, data_str=to_json(document).decode(), id=id)
+    if ended and position.after == await in_thread(events.closing_number, jobs, job_id):
+        return Response(status_code=204, headers=headers)  # or an `EventSource` would reconnect
+    return EventSourceResponse(events.stream(services, position), headers=headers)
