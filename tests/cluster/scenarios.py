@@ -9,9 +9,9 @@ import pytest
 from marginline.errors import InvalidInput, TooLarge
 from marginline.limits import MB
 from marginline.settings import Settings
-from marginline.solvers.solution import silent
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
+from marginline.worker.pending import Lane, PendingCall
 from tests.cluster.ray_cluster import RayCluster
 from tests.faults import calls
 from tests.server import Server
@@ -43,7 +43,7 @@ def has_workers(client):
     return client.get("/health/ready").json()["workers"]
 
 
-def outcome(client, path, fields, rows=600):
+def outcome(client, path, fields, rows):
     dataset = calls.post(client, "/datasets/generate", {"kind": "moons", "rows": rows})["id"]
     return essence(client, calls.post(client, path, {"dataset": dataset, **fields})["id"])
 
@@ -59,7 +59,9 @@ def test_calls_behave_as_they_do_locally(cluster, monkeypatch, tmp_path_factory)
     with closing(Cluster(Settings(max_worker_bytes=600 * MB), Call(functions.nothing))) as engine:
 
         def submit(function, *args):
-            return engine.submit(Call(function, args), report=silent)
+            pending = PendingCall(Call(function, args), Lane.JOB)
+            engine.submit(pending)
+            return pending
 
         engine.start()
         eventually(lambda: engine.width == 2)
@@ -81,16 +83,16 @@ def test_calls_behave_as_they_do_locally(cluster, monkeypatch, tmp_path_factory)
 
 
 @pytest.mark.parametrize(
-    ("path", "fields"),
+    ("path", "fields", "rows"),  # too many rows for a small job, which the server would run itself
     [
-        ("/svm/fit", {}),
-        ("/svm/fit", {"kernel": "rbf"}),
-        ("/perceptron/train", {}),
-        ("/svm/tune", {}),
+        ("/svm/fit", {}, 70_000),
+        ("/svm/fit", {"kernel": "rbf"}, 3000),
+        ("/perceptron/train", {}, 70_000),
+        ("/svm/tune", {}, 600),
     ],
 )
-def test_models_equal_the_local_ones(client, local, path, fields):
-    assert outcome(client, path, fields) == outcome(local, path, fields)
+def test_models_equal_the_local_ones(client, local, path, fields, rows):
+    assert outcome(client, path, fields, rows) == outcome(local, path, fields, rows)
 
 
 def test_a_cancel_or_a_time_limit_stops_the_task(client, cluster):
@@ -130,8 +132,9 @@ def test_jobs_wait_while_the_cluster_is_away(client, cluster):
     assert calls.scores(client, model)
 
     with Server("--in-memory", env=cluster.environment) as newcomer:
-        body = {"dataset": calls.TWO_ROWS}
-        queued = calls.post(newcomer.client, "/svm/fit", body, headers=calls.ASYNC)["id"]
+        request = calls.large_fit(newcomer.client)
+        queued = calls.post(newcomer.client, *request, headers=calls.ASYNC)["id"]
+        assert calls.fit(newcomer.client)["solver"]["converged"]  # a small job needs no cluster
         time.sleep(2)
         assert not has_workers(newcomer.client)
         assert calls.job(newcomer.client, queued)["state"] == "queued"

@@ -34,6 +34,12 @@ def fit(client, **fields):
     return post(client, "/svm/fit", {"dataset": TWO_ROWS, **fields})
 
 
+def large_fit(client):
+    """A request that is soon done, yet too large to pass other jobs."""
+    dataset = post(client, "/datasets/generate", {"kind": "moons", "rows": 100_000})["id"]
+    return "/svm/fit", {"dataset": dataset}
+
+
 def scores(client, model):
     return post(client, f"/models/{model}/predict", {"X": [[0.5, 1], [3, -2]]})["scores"]
 

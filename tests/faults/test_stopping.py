@@ -77,8 +77,9 @@ def test_no_worker_outlives_a_server_in_mid_libsvm(how):
 
 def test_sigterm_answers_those_who_wait_and_their_jobs_go_on(tmp_path):
     with Server("--data-dir", tmp_path, "--workers", 1) as server, ThreadPoolExecutor() as threads:
+        path, body = calls.large_fit(server.client)
         running = calls.under_way(server.client, *calls.slow_training(server.client))
-        waiting = threads.submit(server.client.post, "/svm/fit", json={"dataset": calls.TWO_ROWS})
+        waiting = threads.submit(server.client.post, path, json=body)
         eventually(lambda: len(calls.everything(server.client, "jobs")) == 2)
         workers = server.workers()
         assert server.stop() == 0

@@ -4,15 +4,20 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from marginline.errors import CannotStart, NotFound, Unavailable
+from marginline.errors import CannotStart, NotFound, QueueFull, Unavailable
 from marginline.settings import Settings
 from marginline.store import Store, schema
+from marginline.worker import pool as pool_module
+from marginline.worker import run as run_module
 from marginline.worker.calls import REPORT, Call
 from marginline.worker.dispatcher import Dispatcher
+from marginline.worker.pool import Pool
 from tests.store import samples
 from tests.store.fixtures import lasting, on_postgres, on_sqlite
 from tests.worker import functions
 from tests.worker.support import eventually, gone
+
+NO_WARMING = Call(functions.nothing)
 
 
 def plan(spec, datasets, run):
@@ -32,7 +37,8 @@ def open_dispatcher(settings, open_store):
 
         def open_dispatcher(store, **changes):
             chosen = settings.model_copy(update=changes)
-            dispatcher = Dispatcher(store, chosen, plan, Call(functions.nothing))
+            pool = Pool(chosen.workers, chosen, NO_WARMING, NO_WARMING)
+            dispatcher = Dispatcher(store, chosen, plan, pool, NO_WARMING)
             return stack.enter_context(closing(dispatcher))
 
         yield open_dispatcher
@@ -43,8 +49,8 @@ def dispatcher(open_dispatcher, store):
     return open_dispatcher(store)
 
 
-def submit(dispatcher, *calls, time_limit=60, **datasets):
-    return dispatcher.submit({"calls": calls}, datasets, None, time_limit)["id"]
+def submit(dispatcher, *calls, time_limit=60, small=False, **datasets):
+    return dispatcher.submit({"calls": calls}, datasets, None, time_limit, small)["id"]
 
 
 def ended(dispatcher, id):
@@ -120,13 +126,53 @@ def test_a_damaged_request_fails_its_job_alone(open_dispatcher, store):
 
 @on_sqlite
 @pytest.mark.slow
-def test_a_short_job_passes_one_that_fills_every_worker(dispatcher, store, tmp_path):
-    long = submit(dispatcher, *[("hold", str(tmp_path))] * 5)
-    busy_workers(tmp_path, 2)
-    assert results(store, ended(dispatcher, submit(dispatcher, ("echo", 7)))) == [7]
-    assert len(functions.signed_in(tmp_path)) == 2
+def test_a_third_job_takes_turns_with_two_that_are_in_pieces(dispatcher, store, tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+    long = [submit(dispatcher, *[("hold", str(tmp_path / name))] * 5) for name in ("a", "b")]
+    third = submit(dispatcher, ("echo", 7))
+    eventually(lambda: store.jobs.get(third)["state"] != "queued")
+    (tmp_path / "a" / "go").touch()
+    assert results(store, ended(dispatcher, third)) == [7]
+    assert store.jobs.get(long[1])["state"] == "running"
+    (tmp_path / "b" / "go").touch()
+    assert [len(results(store, ended(dispatcher, id))) for id in long] == [5, 5]
+
+
+@lasting
+def test_a_small_job_passes_a_full_queue_and_those_that_only_looked_small(
+    open_store, open_dispatcher, tmp_path, monkeypatch
+):
+    store = open_store(max_queued_jobs=2)
+    dispatcher, hold = open_dispatcher(store, workers=1), ("hold", str(tmp_path))
+    running = submit(dispatcher, hold)
+    busy_workers(tmp_path)
+    queued = [submit(dispatcher, hold) for _ in range(2)]
+    with pytest.raises(QueueFull):
+        submit(dispatcher, hold)
+    with monkeypatch.context() as patch:
+        patch.setattr(pool_module, "SMALL_SECONDS", 0.1)
+        queued.append(submit(dispatcher, hold, small=True))
+        eventually(lambda: store.jobs.get(queued[-1])["ahead"] == 2)
+    assert results(store, ended(dispatcher, submit(dispatcher, ("echo", 7), small=True))) == [7]
+    assert [store.jobs.get(id)["ahead"] for id in (running, *queued)] == [None, 0, 1, 2]
     (tmp_path / "go").touch()
-    assert len(results(store, ended(dispatcher, long))) == 5
+    assert all(results(store, ended(dispatcher, id)) for id in (running, *queued))
+
+
+@on_sqlite
+def test_a_job_that_only_looked_small_goes_on_where_there_is_room(
+    dispatcher, store, tmp_path, monkeypatch
+):
+    for module in (pool_module, run_module):
+        monkeypatch.setattr(module, "SMALL_SECONDS", 0.1)
+        monkeypatch.setattr(module, "COLD_SMALL_SECONDS", 0.1)
+    id = submit(dispatcher, ("hold", str(tmp_path)), small=True)
+    workers = busy_workers(tmp_path)
+    with pytest.raises(TimeoutError):
+        dispatcher.finished(id).result(0.5)
+    (tmp_path / "go").touch()
+    assert results(store, ended(dispatcher, id)) == workers
 
 
 @on_sqlite
@@ -204,4 +250,4 @@ def test_ray_needs_its_extra_and_a_running_cluster(monkeypatch, address):
     settings = Settings(in_memory=True, ray_address=address)
     advice = r'pip install "\.\[ray\]"' if address.endswith("6379") else "running cluster"
     with closing(Store(settings)) as store, pytest.raises(CannotStart, match=advice):
-        Dispatcher(store, settings, plan, Call(functions.nothing))
+        Dispatcher(store, settings, plan, Pool(0, settings, NO_WARMING, NO_WARMING), NO_WARMING)

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 from contextlib import ExitStack, closing
 
@@ -21,10 +22,13 @@ from marginline.errors import (
 )
 from marginline.limits import MB
 from marginline.settings import Settings
+from marginline.solvers.solution import silent
 from marginline.worker import pool as pool_module
 from marginline.worker.calls import REPORT, Call, Kept
 from marginline.worker.environment import cores
-from marginline.worker.pool import MOST_WAITING, Pool
+from marginline.worker.lanes import MOST_WAITING
+from marginline.worker.pending import Lane, Outgrown, PendingCall
+from marginline.worker.pool import Pool
 from tests.worker import functions
 from tests.worker.support import eventually, gone
 
@@ -35,7 +39,7 @@ NO_WARMING = Call(functions.nothing)
 def open_pool():
     with ExitStack() as stack:
         yield lambda size=1, warm=NO_WARMING, **settings: stack.enter_context(
-            closing(Pool(size, Settings(**settings), warm))
+            closing(Pool(size, Settings(**settings), warm, NO_WARMING))
         )
 
 
@@ -44,8 +48,24 @@ def pool(open_pool):
     return open_pool()
 
 
+def submit(pool, call, time_limit=60, report=silent, lane=Lane.JOB, small=False):
+    pending = PendingCall(call, lane, small, report, time_limit)
+    pool.submit(pending)
+    return pending
+
+
+def quick(pool, function, *args, small=False):
+    return submit(pool, Call(function, args), lane=Lane.QUICK, small=small)
+
+
+def fill_quick_lane(pool, folder):
+    running = [quick(pool, functions.hold, folder) for _ in range(2)]
+    eventually(lambda: len(functions.signed_in(folder)) == 2)
+    return running
+
+
 def run(pool, function, *args):
-    return pool.submit(Call(function, args), 60).result()
+    return submit(pool, Call(function, args), 60).result()
 
 
 def test_values_and_errors_come_back_as_themselves_from_one_worker(pool, caplog):
@@ -112,7 +132,7 @@ def test_a_failure_to_load_is_the_calls_error(pool):
 def test_reports_are_throttled_but_for_the_first_and_last(pool):
     reports = []
     call = Call(functions.count, (REPORT, 100_000 // 20))
-    pool.submit(call, 60, lambda *report: reports.append(report)).result()
+    submit(pool, call, 60, lambda *report: reports.append(report)).result()
     assert (reports[0], reports[-1]) == ((1 / 5000, {"step": 1}), (1.0, {"step": 5000}))
     assert len(reports) < 1000
 
@@ -142,8 +162,8 @@ def test_a_worker_has_no_secrets_and_ignores_the_terminal(open_pool, monkeypatch
 
 def test_stopping_a_call_kills_its_worker_alone(open_pool, tmp_path_factory):
     pool, stuck, beside = open_pool(2), *map(tmp_path_factory.mktemp, ["stuck", "beside"])
-    doomed = pool.submit(Call(functions.hold_the_gil, (stuck,)), 60)
-    neighbour = pool.submit(Call(functions.hold, (beside,)), 60)
+    doomed = submit(pool, Call(functions.hold_the_gil, (stuck,)), 60)
+    neighbour = submit(pool, Call(functions.hold, (beside,)), 60)
     [victim], [bystander] = (
         eventually(lambda f=f: functions.signed_in(f)) for f in (stuck, beside)
     )
@@ -155,14 +175,50 @@ def test_stopping_a_call_kills_its_worker_alone(open_pool, tmp_path_factory):
     assert neighbour.result() == bystander
 
 
-def test_the_time_limit_covers_running_and_waiting(pool, tmp_path):
+def test_the_time_limit_counts_from_the_start_of_the_work(pool, tmp_path):
     worker = run(pool, functions.pid)
-    running = pool.submit(Call(functions.hold_the_gil, (tmp_path,)), 0.5)
-    waiting = pool.submit(Call(functions.nothing), 0.1)
-    assert isinstance(waiting.exception(), OutOfTime)
+    running = submit(pool, Call(functions.hold_the_gil, (tmp_path,)), 0.5)
+    assert isinstance(running.exception(), OutOfTime)
     assert "0.5 seconds" in str(running.exception())
     eventually(lambda: gone(worker))
     assert run(pool, functions.echo, 1) == 1
+
+    submit(pool, Call(time.sleep, (1,)))
+    assert submit(pool, Call(functions.echo, (1,)), 0.5).result() == 1
+
+
+def test_small_calls_pass_large_ones_which_wait_only_so_long(pool, tmp_path, monkeypatch):
+    large = fill_quick_lane(pool, tmp_path)
+    large += [submit(pool, Call(functions.hold, (tmp_path,))) for _ in range(2)]
+    behind = quick(pool, functions.nothing)
+    assert quick(pool, functions.echo, 1, small=True).result(60) == 1
+    assert not any(each.done() for each in [*large, behind])
+    monkeypatch.setattr(pool_module, "MOST_WAIT_SECONDS", 0)
+    assert isinstance(behind.exception(60), QueueFull)
+    (tmp_path / "go").touch()
+    assert all(each.result(60) for each in large)
+
+
+def test_a_call_that_only_looked_small_leaves_the_small_lane(pool, tmp_path, monkeypatch):
+    for name in ("SMALL_SECONDS", "COLD_SMALL_SECONDS"):
+        monkeypatch.setattr(pool_module, name, 0.1)
+    moved = [quick(pool, functions.hold, tmp_path, small=True) for _ in range(2)]
+    eventually(lambda: all(each.lane is Lane.QUICK for each in moved))
+    with pytest.raises(Outgrown):  # as its own lane is now full
+        quick(pool, functions.hold, tmp_path, small=True).result(60)
+    monkeypatch.undo()
+    (tmp_path / "go").touch()
+    assert {each.result(60) for each in moved} <= set(functions.signed_in(tmp_path))
+
+
+def test_an_abandoned_small_call_is_killed_only_if_it_runs_on(pool, tmp_path):
+    worker = quick(pool, functions.pid, small=True).result(60)
+    pool.abandon(brief := quick(pool, functions.pid, small=True))
+    assert brief.result(60) == worker
+    endless = quick(pool, functions.hold_the_gil, tmp_path, small=True)
+    [worker] = eventually(lambda: functions.signed_in(tmp_path))
+    pool.abandon(endless)
+    eventually(lambda: gone(worker))
 
 
 @pytest.mark.slow
@@ -206,27 +262,29 @@ def test_a_resting_worker_that_stays_large_is_replaced(pool, monkeypatch):
 
 
 def test_the_queue_is_bounded_and_closing_fails_what_is_in_it(pool, tmp_path):
-    running = pool.submit(Call(functions.hold_the_gil, (tmp_path,)), 60)
-    [worker] = eventually(lambda: functions.signed_in(tmp_path))
-    waiting = [pool.submit(Call(functions.nothing), 60) for _ in range(MOST_WAITING)]
+    running = fill_quick_lane(pool, tmp_path)
+    waiting = [quick(pool, functions.nothing) for _ in range(MOST_WAITING - len(running))]
     with pytest.raises(QueueFull):
-        pool.submit(Call(functions.nothing), 60)
-    assert waiting.pop().cancel()
-    waiting.append(pool.submit(Call(functions.nothing), 60))
+        quick(pool, functions.nothing)
+    assert quick(pool, functions.echo, 1, small=True).result(60) == 1
+    pool.abandon(waiting.pop())
+    waiting.append(quick(pool, functions.nothing))
     pool.close()
-    assert gone(worker)
-    assert all(isinstance(future.exception(), Unavailable) for future in [running, *waiting])
+    assert all(map(gone, functions.signed_in(tmp_path)))
+    assert all(isinstance(future.exception(), Unavailable) for future in [*running, *waiting])
     with pytest.raises(Unavailable):
-        pool.submit(Call(functions.nothing), 60)
+        submit(pool, Call(functions.nothing), 60)
 
 
 UNGUARDED_SCRIPT = """
 import sys
 from marginline.settings import Settings
 from marginline.worker.calls import Call
+from marginline.worker.pending import Lane, PendingCall
 from marginline.worker.pool import Pool
 from tests.worker import functions
-Pool(1, Settings(), Call(functions.nothing)).submit(Call(functions.hold_the_gil, (sys.argv[1],)))
+pool = Pool(1, Settings(), Call(functions.nothing), Call(functions.nothing))
+pool.submit(PendingCall(Call(functions.hold_the_gil, (sys.argv[1],)), Lane.JOB))
 sys.stdin.read()
 """
 

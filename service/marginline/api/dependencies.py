@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from marginline.api.bodies import Body
 from marginline.api.guard import Access, require
-from marginline.api.services import Services, in_thread
+from marginline.api.services import Services, client, in_thread
+from marginline.api.work.sizes import cells
 from marginline.data import Table
 from marginline.schemas.queries import StrictQuery
 from marginline.schemas.validation import validate_query
@@ -37,6 +38,7 @@ async def open_services(request: Request) -> Services:
     # FastAPI would let an unknown or repeated name pass, and only look after reading the body.
     if request.scope["query_string"]:
         _check_query(request, request.query_params.multi_items())
+    client.set(request.receive)
     services: Services = request.app.state.services.open()
     return services
 
@@ -76,7 +78,7 @@ async def stored_dataset(
     datasets = services.store.datasets
     # Asks the store first, because a worker may still hold a dataset that was deleted.
     document = await in_thread(datasets.get, id)
-    return document, Kept(id, partial(datasets.load, id), Table.from_bytes)
+    return document, Kept(id, partial(datasets.load, id), Table.from_bytes, cells(document))
 
 
 def _check_query(request: Request, given: Sequence[tuple[str, str]]) -> None:

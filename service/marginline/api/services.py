@@ -1,17 +1,19 @@
-"""The running parts behind the routes: the store, the dispatcher and the quick workers."""
+"""The running parts behind the routes: the store, the dispatcher and the workers."""
 
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from anyio import to_thread
+from starlette.types import Receive
 
 from marginline.api.bodies import Body
-from marginline.api.work import preview
-from marginline.errors import TooLarge
+from marginline.api.work import preview, sizes
+from marginline.errors import Cancelled, TooLarge
 from marginline.limits import Limits
 from marginline.settings import Settings
 from marginline.store import Loaded, Store
@@ -19,15 +21,17 @@ from marginline.worker import plans, warming
 from marginline.worker.calls import Call
 from marginline.worker.dispatcher import Dispatcher
 from marginline.worker.environment import use_numba_cache
+from marginline.worker.pending import Lane, Outgrown, PendingCall
 from marginline.worker.pool import Pool
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-QUICK_WORKERS = 1
-SPARE_QUICK_WORKERS = 2
 # The largest tables that the event loop builds. Columns cost most, and those of text far more.
 LOOP_CELLS, LOOP_COLUMNS, LOOP_TEXT_COLUMNS = 250_000, 1000, 32
+
+# Where to hear from the client of the request in hand.
+client: ContextVar[Receive] = ContextVar("client")
 
 
 async def in_thread(
@@ -47,19 +51,20 @@ class Services:
             self.store = Store(settings)
             stack.callback(self.store.close)
             plan = partial(plans.plan, self.store.models.load, self.limits)
-            self.dispatcher = Dispatcher(self.store, settings, plan, Call(warming.warm))
-            self._quick = Pool(QUICK_WORKERS, settings, Call(preview.warm), SPARE_QUICK_WORKERS)
+            width, warm = 0 if settings.ray_address else settings.workers, Call(warming.warm)
+            self._pool = Pool(width, settings, warm, warm_reserved=Call(preview.warm))
+            self.dispatcher = Dispatcher(self.store, settings, plan, self._pool, warm)
             stack.pop_all()
 
     def start(self) -> None:
         """Warm the workers now. Without this they start on first use."""
         self.dispatcher.start()
-        self._quick.start()
+        self._pool.start()
 
     def stop_work(self) -> None:
         """Answer those who wait. Running jobs go back to the queue."""
         self.dispatcher.close()
-        self._quick.close()
+        self._pool.close()
 
     def close(self) -> None:
         self.stop_work()
@@ -78,7 +83,7 @@ class Services:
         return None
 
     async def read(self, read: Callable[..., Result], body: Body, *args: Any) -> Result:
-        """The same, in a quick worker if need be."""
+        """The same, in a worker if need be."""
         result = self.read_here(read, body, *args)
         return result or await self.compute(read, body.content, *args, self.limits)
 
@@ -87,17 +92,39 @@ class Services:
         function: Callable[..., Result],
         *args: Any,
         here: bool = False,
+        large: bool = False,
         time_limit: float | None = None,
     ) -> Result:
-        """Run in a quick worker, or `here` on the event loop. A `Loaded` arrives as its model."""
+        """Run in a worker, or `here` on the event loop. A `Loaded` arrives as its model.
+
+        Work is taken for small unless its rows are many, or the caller knows it to be `large`.
+        """
         if here:
             return function(*(arg.model if type(arg) is Loaded else arg for arg in args))
         sent = tuple(plans.kept_model(arg) if type(arg) is Loaded else arg for arg in args)
         seconds = min(time_limit or float("inf"), self.settings.quick_time_limit)
-        result: Result = await asyncio.wrap_future(
-            self._quick.submit(Call(function, sent), seconds)
-        )
+        pending = partial(PendingCall, Call(function, sent), Lane.QUICK, time_limit=seconds)
+        result: Result
+        try:
+            result = await self._attend(pending(small=not large and all(map(sizes.is_small, args))))
+        except Outgrown:
+            result = await self._attend(pending(small=False))
         return result
+
+    async def _attend(self, pending: PendingCall) -> Any:
+        """The call's result. If the client hangs up first, the call is ended."""
+        self._pool.submit(pending)
+        outcome, hang_up = asyncio.wrap_future(pending), asyncio.create_task(_hang_up())
+        hang_up.add_done_callback(lambda _: outcome.cancel())
+        try:
+            await asyncio.wait([outcome])
+        finally:
+            hang_up.cancel()
+            if outcome.cancelled() or not outcome.done():
+                self._pool.abandon(pending)
+        if outcome.cancelled():
+            raise Cancelled("The client hung up, so the work was stopped.")
+        return outcome.result()
 
     def _limited_to(self, columns: int) -> Limits:
         lowered = {
@@ -105,6 +132,13 @@ class Services:
             "max_cells": min(LOOP_CELLS, self.limits.max_cells),
         }
         return self.limits.model_copy(update=lowered)
+
+
+async def _hang_up() -> None:
+    """Returns once the client has gone. Any body must have been read."""
+    receive = client.get()
+    while (await receive())["type"] != "http.disconnect":
+        pass
 
 
 class LazyServices:

@@ -71,6 +71,7 @@ class ModelPage(Page):
 class Job(BaseModel):
     id: str
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    ahead: int | None = Field(description="Of a queued job: how many wait in line before it")
     progress: float = Field(ge=0, le=1)
     model_id: str | None
     error: Problem | None

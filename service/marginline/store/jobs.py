@@ -20,6 +20,9 @@ COLUMNS = [column for column in jobs.c if column is not jobs.c.request]  # which
 
 _JOB = select(*COLUMNS).where(jobs.c.id == bindparam("key"))
 _SOME_JOBS = select(*COLUMNS).where(jobs.c.id.in_(bindparam("keys", expanding=True)))
+_AHEAD = select(func.count()).where(
+    jobs.c.state == "queued", jobs.c.small == bindparam("small"), jobs.c.serial < bindparam("key")
+)
 
 _LAST_EVENTS = _SOME_JOBS.with_only_columns(jobs.c.id, jobs.c.last_event)
 
@@ -30,13 +33,13 @@ class Jobs:
 
     def get(self, id: str) -> Document:
         with self._database.read() as connection:
-            return describe(find(connection, id))
+            return describe(connection, find(connection, id))
 
     def get_many(self, ids: Collection[str]) -> dict[str, Document]:
         """Those of the jobs that exist, by id."""
         with self._database.read() as connection:
             rows = connection.execute(_SOME_JOBS, {"keys": [*map(records.searchable, ids)]})
-            return {row.id: describe(row) for row in rows}
+            return {row.id: describe(connection, row) for row in rows.all()}
 
     def events(self, id: str, after: int = 0) -> Sequence[tuple[int, Document]]:
         """The progress events numbered above `after`, of those still kept."""
@@ -66,7 +69,7 @@ class Jobs:
         query = records.newest_first(select(*COLUMNS), jobs, limit, cursor)
         with self._database.read() as connection:
             rows = connection.execute(query).all()
-        return records.page([describe(row) for row in rows[:limit]], rows, limit)
+            return records.page([describe(connection, row) for row in rows[:limit]], rows, limit)
 
     def prune(self) -> None:
         """Forget old jobs that have ended, and sooner their events."""
@@ -82,6 +85,9 @@ def find(connection: Connection, id: str) -> AnyRow:
     return records.find(connection, _JOB, "job", id)
 
 
-def describe(row: AnyRow) -> Document:
-    job = {field: getattr(row, field) for field in Job.model_fields}
-    return job | {"error": row.error and orjson.loads(row.error)}
+def describe(connection: Connection, row: AnyRow) -> Document:
+    ahead = None
+    if row.state == "queued":
+        ahead = connection.execute(_AHEAD, {"small": row.small, "key": row.serial}).scalar_one()
+    job = row._asdict() | {"ahead": ahead, "error": row.error and orjson.loads(row.error)}
+    return {field: job[field] for field in Job.model_fields}

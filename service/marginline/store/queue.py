@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, bindparam, func, select, tuple_
+from sqlalchemy import Connection, bindparam, func, or_, select, tuple_
 
 from marginline.errors import Damaged, MarginlineError, QueueFull
 from marginline.limits import MB
@@ -32,8 +32,12 @@ EVENT_BYTES_KEPT = 4 * MB
 
 _RUNNING = jobs.c.state == "running"
 _QUEUED = jobs.c.state == "queued"
-_COUNT_QUEUED = select(func.count()).where(_QUEUED)
+_COUNT_QUEUED = select(func.count()).where(_QUEUED, jobs.c.small == bindparam("small"))
 _OLDEST_QUEUED = select(jobs.c.serial).where(_QUEUED).order_by(jobs.c.serial)
+_NEXT = or_(
+    jobs.c.serial.in_(_OLDEST_QUEUED.where(~jobs.c.small).limit(bindparam("room"))),
+    jobs.c.serial.in_(_OLDEST_QUEUED.where(jobs.c.small).limit(bindparam("small_room"))),
+)
 _INSERT = jobs.insert().returning(*COLUMNS)
 _UPDATE = jobs.update().where(jobs.c.serial == bindparam("key")).returning(*COLUMNS)
 _INSERT_EVENTS = schema.events.insert()
@@ -55,6 +59,7 @@ class Claim:
     job_id: str
     attempt: int
     time_limit: float
+    small: bool
     stored_request: bytes
 
     @cached_property
@@ -73,14 +78,20 @@ class JobQueue:
         self._lease_ends = database.clock + LEASE_SECONDS
         self._claim = (
             jobs.update()
-            .where(jobs.c.serial.in_(_OLDEST_QUEUED.limit(bindparam("room"))))
+            .where(_NEXT)
             .values(state="running", attempt=jobs.c.attempt + 1, lease_ends=self._lease_ends)
-            .returning(jobs.c.id, jobs.c.attempt, jobs.c.time_limit, jobs.c.request)
+            .returning(jobs.c.id, jobs.c.attempt, jobs.c.time_limit, jobs.c.small, jobs.c.request)
         )
 
     def add(
-        self, spec: Document, inputs: Mapping[str, str | Packed], name: str | None, limit: float
+        self,
+        spec: Document,
+        inputs: Mapping[str, str | Packed],
+        name: str | None,
+        limit: float,
+        small: bool = False,
     ) -> Document:
+        """Small jobs have a line of their own."""
         stored = {role: id for role, id in inputs.items() if isinstance(id, str)}
         job_id = records.new_id("job")
         self._database.require_room(0)
@@ -92,18 +103,18 @@ class JobQueue:
             }
             ids = stored | {role: draft.document["id"] for role, draft in inline.items()}
             with self._database.write() as connection:
-                self._require_place(connection)
+                self._require_place(connection, small)
                 datasets.hold(connection, job_id, set(stored.values()), inline.values())
                 request = to_json(JobRequest(spec, ids, name))
                 job = {"id": job_id, "time_limit": limit, "created_at": timestamp()}
-                return describe(
-                    connection.execute(_INSERT, _NEW | job | {"request": request}).one()
-                )
+                row = _NEW | job | {"request": request, "small": small}
+                return describe(connection, connection.execute(_INSERT, row).one())
 
-    def claim(self, room: int) -> list[Claim]:
-        """Start up to `room` of the oldest queued jobs."""
+    def claim(self, room: int, small_room: int = 0) -> list[Claim]:
+        """Start the oldest queued jobs: up to `room` large ones, and `small_room` small ones."""
+        given = {"room": room, "small_room": small_room, "started_at": timestamp()}
         with self._database.write(durable=False) as connection:
-            rows = connection.execute(self._claim, {"room": room, "started_at": timestamp()}).all()
+            rows = connection.execute(self._claim, given).all()
         return [Claim(*row) for row in rows]
 
     def renew(self, claims: Collection[Claim]) -> set[Claim]:
@@ -132,21 +143,24 @@ class JobQueue:
                 result = {"progress": 1.0, "model_id": draft.document["id"]}
                 changes = _append_events(connection, job, events) | result
                 job = _end(connection, job, loose, "succeeded", **changes)
+            described = describe(connection, job)
         self._models.committed(claim.request.name)
-        return describe(job)
+        return described
 
     def fail(self, claim: Claim, error: MarginlineError) -> Document:
         with self._ending() as (connection, loose):
             job = find(connection, claim.job_id)
             if _stands(claim, job):
                 job = _end(connection, job, loose, "failed", error=to_json(error.problem()))
-        return describe(job)
+            return describe(connection, job)
 
-    def give_back(self, claim: Claim) -> Document:
-        """Queue the job again, in its old place, through no fault of its own."""
+    def give_back(self, claim: Claim, outgrown: bool = False) -> Document:
+        """Queue the job again, in its old place; among the large ones if it is `outgrown`."""
         with self._database.write() as connection:
             job = find(connection, claim.job_id)
-            return describe(_update(connection, job, **_AGAIN) if _stands(claim, job) else job)
+            if _stands(claim, job):
+                job = _update(connection, job, small=job.small and not outgrown, **_AGAIN)
+            return describe(connection, job)
 
     def cancel(self, job_id: str) -> Document:
         """A job that has ended stays as it is."""
@@ -154,7 +168,7 @@ class JobQueue:
             job = find(connection, job_id)
             if job.state in UNFINISHED:
                 job = _end(connection, job, loose, "cancelled")
-        return describe(job)
+            return describe(connection, job)
 
     def recover(self) -> None:
         """Queue again the jobs of dead servers: with a database to itself, all that are running."""
@@ -172,8 +186,8 @@ class JobQueue:
                 else:
                     _end(connection, job, loose, "failed", error=to_json(error.problem()))
 
-    def _require_place(self, connection: Connection) -> None:
-        if connection.execute(_COUNT_QUEUED).scalar_one() >= self._max_queued:
+    def _require_place(self, connection: Connection, small: bool) -> None:
+        if connection.execute(_COUNT_QUEUED, {"small": small}).scalar_one() >= self._max_queued:
             raise QueueFull(
                 f"{self._max_queued:,} jobs are waiting, which is the limit. "
                 "Try again shortly, or raise MARGINLINE_MAX_QUEUED_JOBS."

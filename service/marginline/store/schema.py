@@ -13,9 +13,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -109,6 +110,7 @@ jobs = Table(
     Column("model_id", Text),
     Column("error", LargeBinary),
     Column("request", LargeBinary),  # dropped when the job ends
+    Column("small", Boolean, nullable=False, server_default=false()),  # may pass the others
     Index("jobs_by_state", "state", "serial"),
     sqlite_autoincrement=True,
 )

@@ -29,6 +29,7 @@ class Kept(Generic[Value]):
     id: str
     load: Callable[[], Buffer]
     decode: Callable[[Buffer], Value]
+    cells: int = 0  # of a table, to judge the work on it
 
 
 class _Marker(Enum):

@@ -17,7 +17,6 @@ from typing import Any
 from marginline.errors import Cancelled, CannotStart, MarginlineError, Unavailable
 from marginline.limits import MB
 from marginline.settings import Settings
-from marginline.solvers.solution import Report
 from marginline.worker.calls import Call, Kept, evict, portable
 from marginline.worker.channel import Channel, ChannelClosed, dumps
 from marginline.worker.child import ChildProcess
@@ -53,13 +52,12 @@ class Cluster:
     def ready(self) -> bool:
         return self.width > 0
 
-    def submit(self, call: Call, *, report: Report) -> PendingCall:
+    def submit(self, pending: PendingCall) -> None:
         link = self._link
         if link is None:
             raise _away()
-        pending = PendingCall(call, report)
+        pending.started_at = time.monotonic()
         link.begin(pending)
-        return pending
 
     def stop(self, pending: PendingCall) -> None:
         pending.fail(Cancelled("The work was cancelled."))

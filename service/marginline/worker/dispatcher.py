@@ -20,7 +20,7 @@ from marginline.store.queue import LEASE_SECONDS, Claim
 from marginline.store.records import Document, not_found
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
-from marginline.worker.pending import logger, stopping, unexpected
+from marginline.worker.pending import Outgrown, logger, stopping, unexpected
 from marginline.worker.pool import Pool
 from marginline.worker.run import Engine, JobRun, SharedEngine
 from marginline.worker.waiters import Waiters
@@ -29,18 +29,17 @@ Plan: TypeAlias = Callable[[Document, dict[str, Kept[Table]], JobRun], Packed]
 
 # How often to look at what this server is not told of: other servers, and faults that may clear.
 POLL_SECONDS = 0.25
+_SMALL_JOBS_AT_ONCE = 4
 
 
 class Dispatcher:
-    def __init__(self, store: Store, settings: Settings, plan: Plan, warm: Call) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, plan: Plan, pool: Pool, warm: Call
+    ) -> None:
+        """Small jobs run on the pool, and so do the others unless there is a cluster to `warm`."""
         self._store, self._queue, self._plan = store, store.queue, plan
-        self._engine: Engine = (
-            Cluster(settings, warm)
-            if settings.ray_address
-            # One job can fill every worker, and each of the others must still find one.
-            else Pool(settings.workers, settings, warm, spares=settings.workers - 1)
-        )
-        self._shared_engine = SharedEngine(self._engine)
+        self._engine: Engine = Cluster(settings, warm) if settings.ray_address else pool
+        self._shared_engine = SharedEngine(self._engine, pool)
         self._waiters = Waiters()
         self._starting, self._runs_lock = threading.Lock(), threading.Lock()
         self._runs: dict[Claim, tuple[JobRun, threading.Thread]] = {}
@@ -69,12 +68,13 @@ class Dispatcher:
         datasets: Mapping[str, str | Packed],
         name: str | None,
         time_limit: float,
+        small: bool = False,
     ) -> Document:
         """Queue a job, durably. An inline dataset is listed only if the job succeeds."""
         if self._closed.is_set():
             raise stopping()
         self.start()
-        job = self._queue.add(spec, datasets, name, time_limit)
+        job = self._queue.add(spec, datasets, name, time_limit, small)
         self._backlog = True
         self._wake.set()
         return job
@@ -143,17 +143,33 @@ class Dispatcher:
             self._queue.recover()
 
     def _claim_jobs(self) -> None:
-        room = self._engine.width - len(self._runs)
-        if room <= 0 or not self._backlog or not self._engine.ready():
+        if not self._backlog:
             return
         self._backlog = False
         with self._runs_lock:  # so that a cancel finds every job that has been claimed
-            for claim in self._queue.claim(room):
-                run = JobRun(self._shared_engine, claim.time_limit, partial(self._record, claim))
+            room, small_room = self._room(), self._small_room()
+            claims = self._queue.claim(room, small_room) if room or small_room else []
+            for claim in claims:
+                record = partial(self._record, claim)
+                run = JobRun(self._shared_engine, claim, record, self._require_room)
                 self._runs[claim] = run, _spawn(partial(self._attend, claim, run), "marginline-job")
-                room -= 1
-        if room == 0:
+        small = sum(claim.small for claim in claims)
+        if small == small_room or len(claims) - small == room:
             self._backlog = True
+
+    def _room(self) -> int:
+        """For more large jobs. One in pieces takes half a place, as it can take turns."""
+        runs = [run for run, _ in self._runs.copy().values() if not run.small]
+        taken = sum(0.5 if run.in_pieces else 1 for run in runs)
+        return max(int(self._engine.width - taken), 0)
+
+    def _small_room(self) -> int:
+        return _SMALL_JOBS_AT_ONCE - sum(run.small for run, _ in self._runs.copy().values())
+
+    def _require_room(self) -> None:
+        """For a job that looked small, to go on as a large one."""
+        if not self._room():
+            raise Outgrown
 
     def _answer_waiters(self) -> None:
         """Those whose job is not running here: it may have ended earlier, or elsewhere."""
@@ -203,10 +219,11 @@ class Dispatcher:
             try:
                 if isinstance(outcome, Packed):
                     return self._queue.publish(claim, outcome, events)
-                if not isinstance(outcome, Unavailable):
+                if isinstance(outcome, Unavailable):
+                    self._closed.wait(POLL_SECONDS)  # whatever is away will not be back at once
+                elif not isinstance(outcome, Outgrown):
                     return self._queue.fail(claim, outcome)
-                self._closed.wait(POLL_SECONDS)  # whatever is away will not be back at once
-                job = self._queue.give_back(claim)
+                job = self._queue.give_back(claim, outgrown=isinstance(outcome, Outgrown))
                 self._backlog = True
                 return job
             except Unavailable:

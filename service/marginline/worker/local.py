@@ -8,19 +8,21 @@ from marginline.worker.calls import Call, Kept, portable
 from marginline.worker.channel import ChannelClosed, rewind
 from marginline.worker.child import ChildProcess
 from marginline.worker.environment import child_environment
-from marginline.worker.pending import PendingCall, logger
+from marginline.worker.pending import Lane, PendingCall, logger
 from marginline.worker.runner import Outcome
 
 
 class LocalWorker:
     """One thread talks to the process. Others may look at it, or end it."""
 
-    def __init__(self) -> None:
+    def __init__(self, reserved: bool) -> None:
+        self.reserved = reserved  # for the small lane
         self.inbox: SimpleQueue[PendingCall | None] = SimpleQueue()
         self.pending: PendingCall | None = None
         self.kept_ids: set[str] = set()  # of its last call
         self.used_at: float | None = None
         self.answered = False
+        self.warm = False
         self.ended = False
         self.child: ChildProcess | None = None
 
@@ -30,15 +32,20 @@ class LocalWorker:
             raise ChannelClosed
         self.child.channel.send(warm, max_bytes)
 
-    def warm_step(self) -> bool:
-        """Says whether there is more."""
+    def warm_step(self) -> None:
         assert self.child
         self.child.channel.send("warm")
         kind, content = self.child.channel.receive()
         self.answered = True
         if kind != "result":
             logger.warning("A worker failed to warm up\n%s", content)
-        return content is True
+        self.warm = content is not True
+
+    def suits(self, pending: PendingCall) -> bool:
+        """A small call is better off waiting for the reserved worker than for another to start."""
+        if pending.lane is Lane.SMALL:
+            return self.reserved or self.answered
+        return not self.reserved
 
     def run(self, pending: PendingCall, threads: int) -> Outcome:
         assert self.child

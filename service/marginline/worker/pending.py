@@ -5,10 +5,11 @@ import math
 import time
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
 from marginline.errors import MarginlineError, OutOfTime, Unavailable
-from marginline.solvers.solution import Report
+from marginline.solvers.solution import Report, silent
 from marginline.worker.calls import Call, Kept
 
 MOST_ATTEMPTS = 3
@@ -16,17 +17,43 @@ MOST_ATTEMPTS = 3
 logger = logging.getLogger("marginline.worker")
 
 
+class Lane(Enum):
+    SMALL = auto()  # whatever looks brief, for as long as it is
+    QUICK = auto()  # the rest of what a request waits for
+    JOB = auto()  # the rest of the jobs' steps
+
+
+class Outgrown(MarginlineError):
+    """Work looked small and is not, and must start again behind the other large work."""
+
+    def __init__(self) -> None:
+        super().__init__("The work is too long for the small lane.")
+
+
 class PendingCall(Future[Any]):
     """The first outcome counts; any that races it is dropped."""
 
-    def __init__(self, call: Call, report: Report, time_limit: float = math.inf) -> None:
+    def __init__(
+        self,
+        call: Call,
+        home: Lane,
+        small: bool = False,
+        report: Report = silent,
+        time_limit: float = math.inf,
+    ) -> None:
         super().__init__()
         self.call = call
+        self.home = home  # its lane, unless it is small
+        self.lane = Lane.SMALL if small else home
         self.report = report
         self.time_limit = time_limit
         self.submitted_at = time.monotonic()
+        self.started_at: float | None = None
         self.kept_ids = {arg.id for arg in call.args if isinstance(arg, Kept)}
         self._deaths = 0
+
+    def seconds_run(self) -> float:
+        return 0.0 if self.started_at is None else time.monotonic() - self.started_at
 
     def settle(self, kind: str, content: Any) -> None:
         """Take the outcome that a `Runner` gave."""

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any, Protocol
 
 from marginline.errors import MarginlineError
-from marginline.solvers.solution import Report
+from marginline.store.queue import Claim
 from marginline.store.records import Document
 from marginline.worker.calls import Call
-from marginline.worker.pending import PendingCall, out_of_time
+from marginline.worker.pending import Lane, PendingCall, out_of_time
+from marginline.worker.pool import COLD_SMALL_SECONDS, SMALL_SECONDS, Pool
 from marginline.worker.runner import REPORT_SECONDS
 
 _RECORD_SECONDS = 0.1
@@ -23,35 +24,40 @@ class Engine(Protocol):
 
     def start(self) -> None: ...
     def ready(self) -> bool: ...
-    def submit(self, call: Call, *, report: Report) -> PendingCall: ...
+    def submit(self, pending: PendingCall) -> None: ...
     def stop(self, pending: PendingCall) -> None: ...
     def close(self) -> None: ...
 
 
 class SharedEngine:
     """Shares an engine among jobs. Each may always have one call under way, so that none waits
-    for another's long calls, and more while the engine has room."""
+    for another's long calls, and more while the engine has room. Small calls go to the pool."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, pool: Pool) -> None:
+        self.engine, self._pool = engine, pool
         self.changed = threading.Condition()
         self._under_way = 0
 
     def has_room(self) -> bool:
         return self._under_way < self.engine.width
 
-    def try_submit(self, call: Call, report: Report, only_call: bool) -> PendingCall | None:
+    def try_submit(self, pending: PendingCall, only_call: bool) -> bool:
         with self.changed:
             if not (only_call or self.has_room()):
-                return None
+                return False
             self._under_way += 1
-        try:
-            pending = self.engine.submit(call, report=report)
-        except BaseException:
-            self._release()
-            raise
         pending.add_done_callback(self._release)
-        return pending
+        try:
+            self._engine_of(pending).submit(pending)
+        except Exception as error:
+            pending.fail(error)
+        return True
+
+    def stop(self, pending: PendingCall) -> None:
+        self._engine_of(pending).stop(pending)
+
+    def _engine_of(self, pending: PendingCall) -> Engine:
+        return self._pool if pending.lane is Lane.SMALL else self.engine
 
     def _release(self, _: object = None) -> None:
         with self.changed:
@@ -63,13 +69,19 @@ class JobRun:
     """What a plan is given: `run(calls)` gives their results, in order."""
 
     def __init__(
-        self, shared: SharedEngine, time_limit: float, record: Callable[[Sequence[Document]], None]
+        self,
+        shared: SharedEngine,
+        claim: Claim,
+        record: Callable[[Sequence[Document]], None],
+        require_room: Callable[[], None],
     ) -> None:
+        self.small = claim.small
+        self.in_pieces = False  # whether it can take turns with other jobs
         self._shared = shared
-        self._time_limit = time_limit
-        self._record = record
+        self._time_limit = claim.time_limit
+        self._record, self._require_room = record, require_room
         self._recorded_at = time.monotonic()
-        self._deadline = self._recorded_at + time_limit
+        self._seconds_run = 0.0  # not those in which it only waited for a worker
         self._stopped: MarginlineError | None = None
         self._events: list[Document] = []
         self._progress = 0.0
@@ -84,14 +96,14 @@ class JobRun:
         results: list[Any] = [None] * len(calls)
         running: dict[PendingCall, int] = {}
         advance = self._tracker(len(calls), span)
-        begun = 0
+        begun, self.in_pieces = 0, len(calls) > 1
         try:
             while begun < len(calls) or running:
-                self._check()
+                self._check(running)
                 while begun < len(calls):
-                    report = partial(advance, begun)
-                    pending = self._shared.try_submit(calls[begun], report, only_call=not running)
-                    if pending is None:
+                    small = self.small and not running
+                    pending = PendingCall(calls[begun], Lane.JOB, small, partial(advance, begun))
+                    if not self._shared.try_submit(pending, only_call=not running):
                         break
                     running[pending] = begun
                     begun += 1
@@ -102,7 +114,7 @@ class JobRun:
                     self._flush()
         finally:
             for pending in running:
-                self._shared.engine.stop(pending)
+                self._shared.stop(pending)
         return results
 
     def stop(self, reason: MarginlineError) -> None:
@@ -117,22 +129,31 @@ class JobRun:
             events, self._events = self._events, []
         return events
 
-    def _check(self) -> None:
+    def _check(self, running: dict[PendingCall, int]) -> None:
         if self._stopped:
             raise self._stopped
-        if time.monotonic() >= self._deadline:
+        if self._seconds_run >= self._time_limit:
             way_out = "Use fewer rows or easier settings, or allow more with `time_limit`."
             raise out_of_time(self._time_limit, way_out)
+        if self.small and (
+            self._seconds_run > COLD_SMALL_SECONDS
+            or any(each.lane is Lane.JOB and each.seconds_run() > SMALL_SECONDS for each in running)
+        ):
+            self._require_room()
+            self.small = False
 
     def _wait(self, running: dict[PendingCall, int], wants_room: bool) -> list[PendingCall]:
         def finished() -> list[PendingCall]:
             return [pending for pending in running if pending.done()]
 
+        began = time.monotonic()
         with self._shared.changed:
             self._shared.changed.wait_for(
                 lambda: finished() or self._stopped or (wants_room and self._shared.has_room()),
-                min(_RECORD_SECONDS, self._deadline - time.monotonic()),
+                min(_RECORD_SECONDS, self._time_limit - self._seconds_run),
             )
+        longest = max((pending.seconds_run() for pending in running), default=0.0)
+        self._seconds_run += min(time.monotonic() - began, longest)
         return finished()
 
     def _flush(self) -> None:

@@ -78,7 +78,9 @@ async def generate_dataset(request: Request, services: WithFullKey, body: Receiv
     """
     wanted = await services.read(checked, body, Generate)
     few = (wanted.rows or 0) <= 10_000
-    dataset = await services.compute(work.generated, wanted, services.limits, here=few)
+    dataset = await services.compute(
+        work.generated, wanted, services.limits, here=few, large=not few
+    )
     stored = await in_thread(services.store.datasets.add, dataset, wanted.name)
     return created(request.scope, "datasets", stored)
 

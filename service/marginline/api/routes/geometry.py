@@ -19,7 +19,7 @@ from marginline.api.description import (
 )
 from marginline.api.replies import JSON
 from marginline.api.services import Services, in_thread
-from marginline.api.work import models
+from marginline.api.work import models, sizes
 from marginline.errors import QueueFull, TooLarge
 from marginline.geometry import ViewQuery
 from marginline.schemas.geometry import Margins, Points, Surface
@@ -52,7 +52,8 @@ class Drawing:
         def make(loaded: Loaded) -> Awaitable[bytes]:
             light = models.is_light(function, loaded.model, query)
             arguments = (function, loaded, query, loaded.id, services.limits)
-            return services.compute(models.shape, *arguments, here=light)
+            large = sizes.is_large_view(loaded.model, query)
+            return services.compute(models.shape, *arguments, here=light, large=large)
 
         return await self._tagged(JSON, make)
 
@@ -63,8 +64,9 @@ class Drawing:
 
         async def make(loaded: Loaded) -> bytes:
             title = (await in_thread(services.store.models.get, loaded.id))["name"]
+            large = draw is render.animation or sizes.is_large_view(loaded.model, query)
             return await services.compute(
-                draw, loaded, query, services.limits, title, format, *options
+                draw, loaded, query, services.limits, title, format, *options, large=large
             )
 
         return await self._tagged(_MEDIA[format], make)

@@ -128,7 +128,7 @@ async def score(
     model = loaded.model
     work = rows * model.work_per_row
     if work > THREAD_WORK:
-        return await services.compute(function, loaded, *args)
+        return await services.compute(function, loaded, *args, large=True)
     if work > LOOP_WORK or model.scorer.type == "kernel":
         return await in_thread(function, model, *args)
     return function(model, *args)

@@ -19,12 +19,14 @@ from marginline.api.description import (
 from marginline.api.replies import created, location, problem_reply, reply
 from marginline.api.services import Services, in_thread
 from marginline.api.work.preview import preview
+from marginline.api.work.sizes import is_small_job
 from marginline.api.work.training import CheckedFit, read_fit, resumed
 from marginline.errors import Cancelled, InvalidInput, NotFound
 from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
 from marginline.schemas.model import StoredModel
 from marginline.schemas.queries import PreviewQuery
 from marginline.schemas.responses import Job, Preview
+from marginline.worker.plans import PARAMS
 
 PREVIEW_SECONDS = 10
 
@@ -110,14 +112,21 @@ async def preview_svm(
     return reply(await services.compute(preview, *arguments, time_limit=seconds))
 
 
+def _submit(services: Services, fit: CheckedFit, time_limit: float) -> dict[str, Any]:
+    summaries = [
+        services.store.datasets.get(given) if isinstance(given, str) else given.document
+        for given in fit.datasets.values()
+    ]
+    small = is_small_job(PARAMS[fit.kind](**fit.params), summaries)
+    return services.dispatcher.submit(fit.spec, fit.datasets, fit.name, time_limit, small)
+
+
 async def _train(request: Request, services: Services, fit: CheckedFit) -> Response:
     scope = request.scope
     most = services.settings.time_limit
     if fit.time_limit and fit.time_limit > most:
         raise InvalidInput.at("/time_limit", f"At most {most:g}, or raise MARGINLINE_TIME_LIMIT.")
-    job = await in_thread(
-        services.dispatcher.submit, fit.spec, fit.datasets, fit.name, fit.time_limit or most
-    )
+    job = await in_thread(_submit, services, fit, fit.time_limit or most)
     if "respond-async" in ",".join(request.headers.getlist("prefer")).lower():
         response = created(scope, "jobs", job, 202)
         response.headers["Preference-Applied"] = "respond-async"
