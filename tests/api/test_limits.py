@@ -9,7 +9,18 @@ from fastapi.testclient import TestClient
 
 from marginline import Settings, create_app
 from marginline.limits import MB, Limits
-from tests.api.calls import ASYNC, TWO_POINTS, endless_job, fit, ok, refused, rows, upload, wait_for
+from tests.api.calls import (
+    ASYNC,
+    TWO_POINTS,
+    endless_job,
+    fit,
+    generate,
+    ok,
+    refused,
+    rows,
+    upload,
+    wait_for,
+)
 from tests.server import Server
 
 DEFAULT = Limits()
@@ -138,7 +149,8 @@ def test_worker_memory(server):
 def test_the_queue():
     with TestClient(create_app(Settings(in_memory=True, workers=1, max_queued_jobs=1))) as client:
         wait_for(client, endless_job(client), "running")
-        ok(client.post("/svm/fit", json={"dataset": TWO_POINTS}, headers=ASYNC))
-        full = client.post("/svm/fit", json={"dataset": TWO_POINTS})
+        large = {"dataset": generate(client, "moons", rows=100_000)}
+        assert ok(client.post("/svm/fit", json=large, headers=ASYNC))["ahead"] == 0
+        full = client.post("/svm/fit", json=large)
         assert "MARGINLINE_MAX_QUEUED_JOBS" in refused(full, 429)
         assert int(full.headers["Retry-After"]) > 0

@@ -6,6 +6,7 @@ import tempfile
 import time
 import tracemalloc
 from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -211,11 +212,14 @@ def test_a_call_that_only_looked_small_leaves_the_small_lane(pool, tmp_path, mon
     assert {each.result(60) for each in moved} <= set(functions.signed_in(tmp_path))
 
 
-def test_an_abandoned_small_call_is_killed_only_if_it_runs_on(pool, tmp_path):
-    worker = quick(pool, functions.pid, small=True).result(60)
-    pool.abandon(brief := quick(pool, functions.pid, small=True))
+def test_an_abandoned_small_call_is_killed_only_if_it_runs_on(open_pool, tmp_path):
+    pool = open_pool(0)
+    run_small = partial(quick, pool, small=True)
+    worker = run_small(functions.pid).result(60)
+    eventually(lambda: pool._idle)
+    pool.abandon(brief := run_small(functions.pid))
     assert brief.result(60) == worker
-    endless = quick(pool, functions.hold_the_gil, tmp_path, small=True)
+    endless = run_small(functions.hold_the_gil, tmp_path)
     [worker] = eventually(lambda: functions.signed_in(tmp_path))
     pool.abandon(endless)
     eventually(lambda: gone(worker))
