@@ -4,16 +4,15 @@ import codecs
 import json
 import re
 import secrets
-import threading
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import orjson
-import simdjson
 
 from marginline.data.build import check_size
-from marginline.data.read.inline import escaped, numeric_rows
+from marginline.data.read.inline import escaped
 from marginline.data.read.text import Text, decode_text
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
@@ -38,8 +37,6 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 # Stands in for the data while the rest is parsed. No client can know it.
 _STAND_IN = secrets.token_hex(16)
-
-_local = threading.local()
 
 
 def looks_like_json(body: Buffer) -> bool:
@@ -146,45 +143,30 @@ def _records(body: memoryview, start: int, limits: Limits) -> tuple[list[Any], i
     with suppress(orjson.JSONDecodeError):
         while cut := _BETWEEN_RECORDS.search(body, start + _SLICE_BYTES):
             text = b"".join([b"[", body[start + 1 : cut.end() - 1], b"]"])
-            # The parser's dicts are twice the size of ones that are filled key by key.
-            records += _with_vectors(text) or [
-                dict(each.items()) if type(each) is dict else each for each in _plain(text, limits)
+            compact = _with_vectors if _LONG_LIST.search(text, 0, _SLICE_BYTES // 8) else _refilled
+            records += [
+                compact(each) if type(each) is dict else each for each in _plain(text, limits)
             ]
             start = cut.end() - 1
             limits.check("max_rows", len(records), "rows")
     return (records, start) if records else None
 
 
-def _with_vectors(text: bytes) -> list[dict[str, Any]] | None:
-    """Records with an array for each list, if they hold only long lists of numbers and scalars."""
-    if not _LONG_LIST.search(text, 0, _SLICE_BYTES // 8):
-        return None
-    records, brackets = [], 1
-    try:
-        for parsed in _parser().parse(text):
-            record = {key: parsed[key] for key in parsed.keys()}  # noqa: SIM118
-            if len(record) < len(parsed) or simdjson.Object in map(type, record.values()):
-                return None
-            for key, value in record.items():
-                if isinstance(value, simdjson.Array):
-                    record[key] = np.frombuffer(value.as_buffer(of_type="d"))
-                    brackets += 1
-                brackets += key.count("[") + (value.count("[") if type(value) is str else 0)
-            records.append(record)
-    except (ValueError, TypeError, RuntimeError, AttributeError, KeyError):
-        return None
-    return records if brackets == _opening_brackets(text) else None
+def _refilled(record: dict[str, Any]) -> dict[str, Any]:
+    """The parser's dicts are twice the size of ones that are filled key by key."""
+    return dict(record.items())
 
 
-def _parser() -> Any:
-    if not hasattr(_local, "parser"):
-        _local.parser = simdjson.Parser()
-    return _local.parser
+def _with_vectors(record: dict[str, Any]) -> dict[str, Any]:
+    """With an array for each list of numbers, which takes a quarter of the memory."""
+    return {
+        key: np.array(value, np.float64) if _is_vector(value) else value
+        for key, value in record.items()
+    }
 
 
-def _opening_brackets(text: Buffer) -> int:
-    """The parser's buffers are flat whatever the nesting, so that is checked apart from them."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")))
+def _is_vector(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) <= {int, float}
 
 
 def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:
@@ -210,16 +192,12 @@ def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] 
 
 
 def _rows(text: bytearray) -> Floats | None:
-    try:
-        if b"n" in text:
-            return numeric_rows(orjson.loads(text))
-        rows = _parser().parse(text)
-        widths = set(map(len, rows))
-        if len(widths) != 1 or 0 in widths or _opening_brackets(text) != len(rows) + 1:
-            return None
-        return np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), -1)
-    except (ValueError, TypeError, RuntimeError):
-        return None
+    """The text has no string or object, so without `true` and `false` it has numbers and nulls."""
+    with suppress(ValueError, TypeError):
+        rows = orjson.loads(text)
+        if b"t" not in text and b"f" not in text and len(set(map(len, rows))) == 1 and rows[0]:
+            return np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
+    return None
 
 
 def _refusal(error: orjson.JSONDecodeError, body: Buffer) -> InvalidInput:
