@@ -1,15 +1,21 @@
 """Everything that can be configured. Each setting is also a `MARGINLINE_*` variable."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import platformdirs
-import psutil
 from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from marginline.limits import MB, Limits
+from marginline.machine import cores, memory_bytes
+
+
+def _default_workers() -> int:
+    """One a core, from 2 to 4, as far as there is a gigabyte for each."""
+    gigabytes = max(round(memory_bytes() / (1024 * MB)), 1)
+    return min(max(cores(), 2), 4, gigabytes)
 
 
 class Settings(BaseSettings, Limits):
@@ -26,11 +32,7 @@ class Settings(BaseSettings, Limits):
     in_memory: bool = Field(False, description="Store nothing on disk")
     database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite")
     ray_address: str | None = Field(None, description="A Ray cluster, in place of local workers")
-    workers: int = Field(
-        default_factory=lambda: min(max(os.cpu_count() or 2, 2), 4),
-        gt=0,
-        description="Training processes",
-    )
+    workers: int = Field(default_factory=_default_workers, gt=0, description="Training processes")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="`info` logs every request"
@@ -48,7 +50,7 @@ class Settings(BaseSettings, Limits):
     )
     max_queued_jobs: int = Field(100, gt=0, description="Jobs that may wait")
     max_worker_bytes: int = Field(
-        default_factory=lambda: psutil.virtual_memory().total // 2,
+        default_factory=lambda: memory_bytes() // 2,
         gt=0,
         description="Memory of one worker process",
     )
@@ -56,7 +58,19 @@ class Settings(BaseSettings, Limits):
     max_held_body_bytes: int = Field(
         64 * MB, gt=0, description="Memory for all bodies together; the rest wait in files"
     )
-    max_registry_bytes: int = Field(512 * MB, gt=0, description="Models kept in memory")
+    max_registry_bytes: int = Field(
+        default_factory=lambda: min(memory_bytes() // 8, 512 * MB),
+        gt=0,
+        description="Models kept in memory",
+    )
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, port: object) -> object:
+        """Kubernetes gives every pod this variable, as the address of a service of our name."""
+        if isinstance(port, str) and port.startswith("tcp://"):
+            raise PydanticUseDefault
+        return port
 
     @field_validator("cors_origins", mode="before")
     @classmethod

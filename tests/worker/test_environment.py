@@ -30,5 +30,9 @@ def test_the_cache_is_in_the_chosen_folder_or_else_one_that_can_be_written(tmp_p
 
     (tmp_path / "file").touch()
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    assert fresh_cache() == tmp_path / "home" / "marginline" / folder.name
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    fresh_cache().mkdir()
+    assert fresh_cache().is_relative_to(tmp_path)

@@ -22,11 +22,11 @@ from marginline.errors import (
     Unavailable,
 )
 from marginline.limits import MB
+from marginline.machine import cores
 from marginline.settings import Settings
 from marginline.solvers.solution import silent
 from marginline.worker import pool as pool_module
 from marginline.worker.calls import REPORT, Call, Kept
-from marginline.worker.environment import cores
 from marginline.worker.lanes import MOST_WAITING
 from marginline.worker.pending import Lane, Outgrown, PendingCall
 from marginline.worker.pool import Pool

@@ -3,8 +3,12 @@
 import hashlib
 import os
 import re
+import shutil
+import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
@@ -43,16 +47,31 @@ def use_numba_cache() -> None:
 
 @cache
 def numba_cache() -> Path:
-    """A folder for this very source: Numba alone misses a change in the file of a callee."""
-    base = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("marginline"))
-    if base.name.startswith(_CACHE_PREFIX):  # inherited from another of our processes
-        base = base.parent
-    folder = base / (_CACHE_PREFIX + fingerprint(_PACKAGE))
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # no home to write in, so compile once for each run of the server
-        return Path(tempfile.mkdtemp()) / folder.name
+    """A folder for this very source: Numba alone misses a change in the file of a callee.
+
+    Numba will not even read a cache that it cannot write, so one such as an image's is copied.
+    """
+    name = f"{_CACHE_PREFIX}{fingerprint(_PACKAGE)}-{sys.implementation.cache_tag}"
+    name += f"-{version('numba')}"
+    home = platformdirs.user_cache_path("marginline")
+    chosen = Path(os.environ.get("NUMBA_CACHE_DIR") or home)
+    if chosen.name.startswith(_CACHE_PREFIX):  # inherited from another of our processes
+        chosen = chosen.parent
+    for base in (chosen, home):
+        with suppress(OSError):
+            return _writable(base / name, starting_from=chosen / name)
+    return _writable(Path(tempfile.mkdtemp(), name), starting_from=chosen / name)
+
+
+def _writable(folder: Path, starting_from: Path) -> Path:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if not folder.exists():
+        # It appears whole or not at all. Another process may be first, or there may be no original.
+        with tempfile.TemporaryDirectory(dir=folder.parent) as draft, suppress(OSError):
+            shutil.copytree(starting_from, Path(draft, "copy"))
+            Path(draft, "copy").rename(folder)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
     return folder
 
 
@@ -70,9 +89,3 @@ def fingerprint(package: Path) -> str:
     }
     relevant = sorted(compiled | (imported & sources.keys()))
     return hashlib.sha256(b"".join(sources[name] for name in relevant)).hexdigest()[:16]
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -7,10 +7,10 @@ import traceback
 
 from marginline.errors import Cancelled, MarginlineError, QueueFull
 from marginline.limits import MB
+from marginline.machine import cores
 from marginline.settings import Settings
 from marginline.worker.calls import Call
 from marginline.worker.channel import ChannelClosed
-from marginline.worker.environment import cores
 from marginline.worker.lanes import Lanes
 from marginline.worker.local import LocalWorker
 from marginline.worker.pending import Lane, Outgrown, PendingCall, out_of_time, stopping, unexpected
