@@ -1,4 +1,8 @@
-"""PostgreSQL, which several servers may share."""
+"""PostgreSQL, which several servers may share.
+
+Nothing outlasts a transaction, whether a lock, a setting or a prepared statement: behind a pooler
+such as PgBouncer, the next transaction may run in another session.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +53,7 @@ class Postgres:
             )
         self._engine = create_engine(
             _parse(url),
+            connect_args={"prepare_threshold": None},
             isolation_level="READ COMMITTED",
             pool_pre_ping=True,
             pool_timeout=10,
@@ -57,7 +62,6 @@ class Postgres:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        # Ends by commit, as a rollback would make psycopg forget its prepared statements.
         with database_faults(_diagnose), self._engine.begin() as connection:
             yield connection
 
