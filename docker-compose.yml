@@ -2,6 +2,11 @@
 # A cluster:   docker compose --profile cluster up server-1 server-2
 # The cluster takes three secrets from .env, and has no default for any: see docs/deployment.md.
 
+# Every setting in .env reaches the servers. The keys and origins can also come from the shell.
+x-settings: &settings
+  - path: .env
+    required: false
+
 x-keys: &keys
   MARGINLINE_API_KEY: ${MARGINLINE_API_KEY:-}
   MARGINLINE_READ_KEY: ${MARGINLINE_READ_KEY:-}
@@ -33,10 +38,12 @@ x-server: &server
       condition: service_healthy
     ray-worker:
       condition: service_started
+  env_file: *settings
   environment:
     <<: [*keys, *ray]
     MARGINLINE_DATABASE_URL: postgresql://marginline:${POSTGRES_PASSWORD:-}@database/marginline
     MARGINLINE_RAY_ADDRESS: ray-head:6379
+    MARGINLINE_PORT: 8000
   # Ray's driver needs a node on its own machine. This one takes no work, and rejoins if it must.
   command:
     - |
@@ -49,9 +56,13 @@ services:
     build: .
     init: true
     restart: unless-stopped
-    ports: ["127.0.0.1:8000:8000"]
+    read_only: true
+    ports: ["127.0.0.1:${MARGINLINE_PORT:-8000}:${MARGINLINE_PORT:-8000}"]
     volumes: ["data:/data"]
-    environment: *keys
+    env_file: *settings
+    environment:
+      <<: *keys
+      MARGINLINE_PORT: ${MARGINLINE_PORT:-8000}
 
   server-1:
     <<: *server
