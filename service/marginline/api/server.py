@@ -66,12 +66,15 @@ class _Server(uvicorn.Server):
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise CannotStart(
             f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
             "Choose another --host or --port."
         ) from None
+    # Connections inherit this. Without uvloop nothing else sets it, and each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _make_key(settings: Settings) -> str:

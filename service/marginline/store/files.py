@@ -1,6 +1,7 @@
 """Large blobs as files beside a SQLite database, which would write each of them twice."""
 
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +27,7 @@ class BlobFiles:
             with path.open("xb") as file:
                 file.writelines(pieces)
                 file.flush()
-                os.fsync(file.fileno())
+                _flush(file.fileno())
             _sync(self.folder)
 
     def read_into(self, id: str, blob: memoryview) -> bool:
@@ -45,6 +46,15 @@ def _sync(folder: Path) -> None:
     if os.name == "posix":  # Windows cannot open a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _flush(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # where fsync leaves the data in the drive's own cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system offers it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

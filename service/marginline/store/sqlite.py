@@ -28,6 +28,7 @@ _WRITER_PRAGMAS = (
     "auto_vacuum = FULL",  # deleting gives the space back
     "journal_mode = WAL",
     "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, through the drive's own cache
     "secure_delete = FAST",
     f"wal_autocheckpoint = {_LOG_BYTES // _PAGE_BYTES}",
     f"journal_size_limit = {2 * _LOG_BYTES}",

@@ -22,9 +22,15 @@ class ChildProcess:
     """The server's end. Make it on a thread that outlives it, which Linux takes for its parent."""
 
     def __init__(self, module: str, environment: dict[str, str]) -> None:
+        python = sys.executable
+        if sys.platform == "win32":
+            # There a virtual environment's python.exe only launches the interpreter, which is what
+            # we must measure and kill. So we launch it ourselves, as `multiprocessing` does.
+            python = sys._base_executable
+            environment = environment | {"__PYVENV_LAUNCHER__": sys.executable}
         self._process = subprocess.Popen(
             # -P: nothing is imported from the current directory.
-            [sys.executable, "-P", "-m", module, str(os.getpid())],
+            [python, "-P", "-m", module, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,

@@ -1,5 +1,6 @@
 """The dashboard and the API's own pages, as routes that a host's dependencies cover."""
 
+import mimetypes
 from importlib.resources import files
 from pathlib import Path
 from typing import cast
@@ -15,9 +16,19 @@ _DASHBOARD_POLICY = (
     "frame-ancestors 'none'"
 )
 _SWAGGER = "/static-offline-docs"
+# Python takes types from the system, and a browser runs no module that Windows calls plain text.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+}
 
 
 def add_to(app: FastAPI) -> None:
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     # FastAPI's own route for the description, its only one so far, would run no dependencies.
     description = cast(Route, app.router.routes.pop())
     app.add_api_route(description.path, description.endpoint, include_in_schema=False)
