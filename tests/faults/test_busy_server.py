@@ -45,6 +45,7 @@ def test_small_requests_answer_while_large_ones_are_unfinished(server, long_vide
         calls.post(client, f"/models/{model}/explain", {"X": [[1, 2]]})
         assert client.post(f"/models/{model}/predict", content="x0,x1\n1,2\n").is_success
         assert client.post("/datasets", content="a,y\n1,0\n2,1\n").is_success
+        assert client.post("/perceptron/train", json=endless | {"label": "z"}).status_code == 422
         with pytest.raises(BlockingIOError):
             videos[-1].recv(1)
     assert [calls.job(client, job["id"])["ahead"] for job in jobs] == [None, 0, 1]

@@ -50,6 +50,9 @@ class Names:
             )
         return position
 
+    def require_label(self, name: str) -> int:
+        return self.require(name, "to use as the label")
+
     def check_distinct(self) -> None:
         if len(self.exact) == len(self.names):
             return

@@ -182,15 +182,14 @@ class Table:
                 "The dataset has no label. Name the column to predict with `label`; "
                 f"the candidates are {listing(self._label_candidates(limits))}."
             )
-        return self.index.require(name, "to use as the label")
+        return self.index.require_label(name)
 
     def labels(self, name: str | None, limits: Limits) -> Labels:
         position = self.label_position(name, limits)
         name, column = self.names[position], self.column_at(position)
         levels = of_one_type(name, column.levels)
         classes = sorted(set(levels))
-        advice = _AS_A_MEASURE if self.type_at(position) == "number" else "Send less"
-        limits.check("max_classes", len(classes), f"classes in column {shown(name)}", advice)
+        check_class_count(name, self.type_at(position), len(classes), limits)
         codes = {value: code for code, value in enumerate(classes)}
         by_level = [codes[level] for level in levels]
         return Labels(name, tuple(classes), recoded(column.codes, by_level).astype(np.int64))
@@ -321,6 +320,11 @@ class Table:
         names = [self.names[at] for _, at in fitting] or list(self.names)
         is_measure = self.slots[-1] >= 0 and self.names[-1] not in names
         return [*names, self.names[-1]] if is_measure else names
+
+
+def check_class_count(label: str, kind: ColumnType, count: int, limits: Limits) -> None:
+    advice = _AS_A_MEASURE if kind == "number" else "Send less"
+    limits.check("max_classes", count, f"classes in column {shown(label)}", advice)
 
 
 def _is_plain_integer(level: Label) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from marginline.data.names import Names
 from marginline.data.table import Labels, Table
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, listing
@@ -27,21 +28,9 @@ def choose_features(
     reserved: Sequence[str] = (),
 ) -> Choice:
     """The `reserved` columns give each row's group, time or weight, and are never features."""
-    targets = [] if labels.name is None else [table.index.exact[labels.name]]
-    excluded = {table.index.require(name, "to exclude") for name in exclude}
-    set_aside = {
-        table.index.require(name, "to use as `group`, `time` or `weight`") for name in reserved
-    }
-    roles = dict.fromkeys(set_aside, "the `group`, `time` or `weight` column")
-    roles |= dict.fromkeys(targets, "the label")
-    included = _named(table, include, "include", roles)
-    if both := [table.names[at] for at in included if at in excluded]:
-        raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
-    if features is None:
-        wanted = _without(np.arange(len(table.names)), [*roles, *excluded])
-    else:
-        named = dict.fromkeys([*_named(table, features, "features", roles), *included])
-        wanted = _without(np.array(list(named), np.int64), excluded)
+    wanted, included = wanted_columns(
+        table.index, labels.name, features, include, exclude, reserved
+    )
 
     # The place of each value in a JSON X matters to whoever sends the next one.
     empty = set() if table.origin.is_matrix else _empty_columns(table)
@@ -63,10 +52,34 @@ def choose_features(
         why = [why_left_out(reason, names) for reason, names in left_out.items()]
         raise InvalidInput(" ".join([problem, *warnings, *why]))
     # How a column was read matters to whoever reads only the model.
+    targets = [] if labels.name is None else [table.index.exact[labels.name]]
     noted = [*targets, *chosen[np.isin(chosen, [*table.coded, *table.units])]]
     about = tuple(f"Column {shown(table.names[at])} " for at in noted)
     warnings += [warning for warning in table.warnings if warning.startswith(about)]
     return Choice(chosen, left_out, warnings)
+
+
+def wanted_columns(
+    index: Names,
+    label: str | None,
+    features: Sequence[str] | None,
+    include: Sequence[str],
+    exclude: Sequence[str],
+    reserved: Sequence[str],
+) -> tuple[Ints, list[int]]:
+    """The columns that a request's names leave to choose from, and those that it insists on."""
+    excluded = {index.require(name, "to exclude") for name in exclude}
+    set_aside = {index.require(name, "to use as `group`, `time` or `weight`") for name in reserved}
+    roles = dict.fromkeys(set_aside, "the `group`, `time` or `weight` column")
+    if label is not None:
+        roles[index.exact[label]] = "the label"
+    included = _named(index, include, "include", roles)
+    if both := [index.names[at] for at in included if at in excluded]:
+        raise InvalidInput(f"`include` and `exclude` both name {listing(both)}. Choose one.")
+    if features is None:
+        return _without(np.arange(len(index.names)), [*roles, *excluded]), included
+    named = dict.fromkeys([*_named(index, features, "features", roles), *included])
+    return _without(np.array(list(named), np.int64), excluded), included
 
 
 def why_left_out(reason: Reason, names: Sequence[str]) -> str:
@@ -88,11 +101,11 @@ def _without(positions: Ints, unwanted: Iterable[int]) -> Ints:
     return positions[~np.isin(positions, list(unwanted))]
 
 
-def _named(table: Table, names: Sequence[str], field: str, roles: dict[int, str]) -> list[int]:
+def _named(index: Names, names: Sequence[str], field: str, roles: dict[int, str]) -> list[int]:
     positions: dict[int, None] = {}
     for name in names:
-        at = table.index.require(name, "to use as a feature")
-        column = shown(table.names[at])
+        at = index.require(name, "to use as a feature")
+        column = shown(index.names[at])
         if at in roles:
             raise InvalidInput(f"{column} is {roles[at]}, so it cannot be a feature too.")
         if at in positions:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from marginline.data import Table
+from marginline.data.names import Names
 from marginline.data.values import shown
 from marginline.errors import InvalidInput
 from marginline.features import moments
@@ -12,12 +13,12 @@ from marginline.schemas.params import Params
 _LARGEST_WEIGHT = 1e15
 
 
-def reserved(table: Table, params: Params, label: str | None) -> list[str]:
+def reserved(index: Names, params: Params, label: str | None) -> list[str]:
     """Their names, as they are not features."""
     names = []
     for role in ("weight", "group", "time"):
         if (given := getattr(params, role)) is not None:
-            names.append(table.names[_position(table, role, given)])
+            names.append(index.names[_position(index, role, given)])
             if names[-1] == label:
                 raise InvalidInput.at(
                     f"/{role}", f"{shown(label)} is the label. Name another column."
@@ -29,7 +30,7 @@ def weighted_rows(table: Table, name: str | None, rows: Ints) -> tuple[Ints, Flo
     """Those of the rows that weigh something, and their weights."""
     if name is None:
         return rows, None
-    position = _position(table, "weight", name)
+    position = _position(table.index, "weight", name)
     if table.type_at(position) == "date":
         raise InvalidInput.at("/weight", f"Column {shown(name)} holds dates, not weights.")
     weights = moments(table, position, rows)
@@ -44,7 +45,7 @@ def weighted_rows(table: Table, name: str | None, rows: Ints) -> tuple[Ints, Flo
 def groups(table: Table, name: str | None, rows: Ints) -> Ints | None:
     if name is None:
         return None
-    position = _position(table, "group", name)
+    position = _position(table.index, "group", name)
     if table.type_at(position) == "vector":
         raise InvalidInput.at("/group", f"Column {shown(name)} holds vectors, not names of groups.")
     _refuse(table.missing_at(position)[rows], "group", name, rows, "is missing a group")
@@ -58,13 +59,13 @@ def groups(table: Table, name: str | None, rows: Ints) -> Ints | None:
 def times(table: Table, name: str | None, rows: Ints) -> Floats | None:
     if name is None:
         return None
-    values = moments(table, _position(table, "time", name), rows)
+    values = moments(table, _position(table.index, "time", name), rows)
     _refuse(np.isnan(values), "time", name, rows, "is missing a time")
     return values
 
 
-def _position(table: Table, role: str, name: str) -> int:
-    return table.index.require(name, f"to use as the {role}")
+def _position(index: Names, role: str, name: str) -> int:
+    return index.require(name, f"to use as the {role}")
 
 
 def _refuse(is_wrong: Flags, role: str, name: str, rows: Ints, fault: str) -> None:

@@ -75,7 +75,7 @@ def select(
         params.features,
         in_use or params.include or (),
         params.exclude or (),
-        roles.reserved(table, params, labels.name),
+        roles.reserved(table.index, params, labels.name),
     )
     usable, unlabelled = labelled(labels.codes)
     warnings = [*unused, *unlabelled]

@@ -62,6 +62,10 @@ class Dispatcher:
         self.start()
         return self._engine.ready()
 
+    def has_room(self, small: bool) -> bool:
+        """Whether such a job would start at once."""
+        return (self._small_room() if small else self._room()) > 0
+
     def submit(
         self,
         spec: Document,

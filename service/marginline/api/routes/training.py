@@ -19,13 +19,17 @@ from marginline.api.description import (
 from marginline.api.replies import created, location, problem_reply, reply
 from marginline.api.services import Services, in_thread
 from marginline.api.work.preview import preview
-from marginline.api.work.sizes import is_small_job
-from marginline.api.work.training import CheckedFit, read_fit, resumed
+from marginline.api.work.sizes import is_small, is_small_job
+from marginline.api.work.training import CheckedFit, check_rows, read_fit, resumed
+from marginline.data import Table
 from marginline.errors import Cancelled, InvalidInput, NotFound
+from marginline.learn.summary_checks import check_summary
+from marginline.numerics.arrays import Packed
 from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune, Training
 from marginline.schemas.model import StoredModel
 from marginline.schemas.queries import PreviewQuery
 from marginline.schemas.responses import Job, Preview
+from marginline.worker.calls import Kept
 from marginline.worker.plans import PARAMS
 
 PREVIEW_SECONDS = 10
@@ -100,11 +104,7 @@ async def preview_svm(
     fit = await services.read(read_fit, body, SvmFit)
     tables = []
     for given in fit.datasets.values():
-        document, table = (
-            await stored_dataset(request, services, given)
-            if isinstance(given, str)
-            else (given.document, given)
-        )
+        document, table = await _dataset(request, services, given)
         services.limits.check("max_preview_rows", document["rows"], "rows for a preview")
         tables.append(table)
     seconds = min(fit.time_limit or PREVIEW_SECONDS, PREVIEW_SECONDS)
@@ -112,22 +112,40 @@ async def preview_svm(
     return reply(await services.compute(preview, *arguments, time_limit=seconds))
 
 
-def _submit(services: Services, fit: CheckedFit, time_limit: float) -> dict[str, Any]:
-    summaries = [
-        services.store.datasets.get(given) if isinstance(given, str) else given.document
-        for given in fit.datasets.values()
-    ]
-    small = is_small_job(PARAMS[fit.kind](**fit.params), summaries)
-    return services.dispatcher.submit(fit.spec, fit.datasets, fit.name, time_limit, small)
+async def _dataset(
+    request: Request, services: Services, given: str | Packed
+) -> tuple[dict[str, Any], Kept[Table] | Packed]:
+    """The summary and the rows of a stored or inline dataset."""
+    if isinstance(given, str):
+        return await stored_dataset(request, services, given)
+    return given.document, given
+
+
+async def _queue(
+    request: Request, services: Services, fit: CheckedFit, is_async: bool
+) -> dict[str, Any]:
+    """Make the job. Unless its own answer will come at once, mistakes are looked for first."""
+    most = services.settings.time_limit
+    if fit.time_limit and fit.time_limit > most:
+        raise InvalidInput.at("/time_limit", f"At most {most:g}, or raise MARGINLINE_TIME_LIMIT.")
+    params, limits = PARAMS[fit.kind](**fit.params), services.limits
+    datasets = [await _dataset(request, services, given) for given in fit.datasets.values()]
+    small = is_small_job(params, [summary for summary, _ in datasets])
+    if fit.resume is None and (is_async or not services.dispatcher.has_room(small)):
+        (summary, table), *validation = datasets
+        if is_small(table):
+            await services.compute(check_rows, table, params, limits, not validation)
+        else:
+            await in_thread(check_summary, summary, params, limits)
+    submit = services.dispatcher.submit
+    return await in_thread(submit, fit.spec, fit.datasets, fit.name, fit.time_limit or most, small)
 
 
 async def _train(request: Request, services: Services, fit: CheckedFit) -> Response:
     scope = request.scope
-    most = services.settings.time_limit
-    if fit.time_limit and fit.time_limit > most:
-        raise InvalidInput.at("/time_limit", f"At most {most:g}, or raise MARGINLINE_TIME_LIMIT.")
-    job = await in_thread(_submit, services, fit, fit.time_limit or most)
-    if "respond-async" in ",".join(request.headers.getlist("prefer")).lower():
+    is_async = "respond-async" in ",".join(request.headers.getlist("prefer")).lower()
+    job = await _queue(request, services, fit, is_async)
+    if is_async:
         response = created(scope, "jobs", job, 202)
         response.headers["Preference-Applied"] = "respond-async"
         return response

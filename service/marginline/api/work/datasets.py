@@ -29,6 +29,10 @@ def packed(table: Table, limits: Limits) -> Packed:
     return Packed(table.summary(limits), table.to_bytes())
 
 
+def as_table(dataset: Table | Packed) -> Table:
+    return Table.from_bytes(dataset.blob) if isinstance(dataset, Packed) else dataset
+
+
 def from_file(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packed, str | None]:
     table = read_table(body, options, limits)
     return packed(table, limits), None

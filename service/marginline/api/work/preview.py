@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from marginline import data, geometry, render
+from marginline.api.work.datasets import as_table
 from marginline.data import Table, generate
 from marginline.learn import fit
 from marginline.limits import Limits
@@ -18,9 +19,7 @@ from marginline.schemas.responses import Preview
 def preview(
     params: dict[str, Any], query: PreviewQuery, limits: Limits, *datasets: Table | Packed
 ) -> bytes:
-    table, *validation = (
-        Table.from_bytes(each.blob) if isinstance(each, Packed) else each for each in datasets
-    )
+    table, *validation = map(as_table, datasets)
     model = fit(table, SvmParams(**params), limits, *validation)
     margins = geometry.margins(model, query, limits)
     record = model.record

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from marginline.api.work.datasets import id_or_packed
-from marginline.data import parse_json
+from marginline.api.work.datasets import as_table, id_or_packed
+from marginline.data import Table, parse_json
 from marginline.errors import InvalidInput
+from marginline.learn.selection import select
 from marginline.limits import Limits
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.schemas.bodies import Training
-from marginline.schemas.params import PerceptronParams
+from marginline.schemas.params import Params, PerceptronParams
 from marginline.schemas.validation import validate
 
 CHANGEABLE_ON_RESUME = ("epochs", "learning_rate", "minibatch_size", "weight_decay", "shuffle")
@@ -49,6 +50,11 @@ def read_fit(body: Buffer, schema: type[Training], limits: Limits) -> CheckedFit
         if (given := getattr(request, role)) is not None
     }
     return CheckedFit(schema.kind, params, datasets, request.name, request.time_limit, resume)
+
+
+def check_rows(dataset: Table | Packed, params: Params, limits: Limits, split_off: bool) -> None:
+    """Take a job's first step, only to raise what it would."""
+    select(as_table(dataset), params, limits, split_off, ())
 
 
 def resumed(fit: CheckedFit, earlier: dict[str, Any]) -> CheckedFit:
