@@ -147,7 +147,8 @@ def test_a_job_streams_its_progress_and_can_be_followed_again(client):
 
 def test_a_failed_job_holds_its_problem_and_leaves_no_dataset(client):
     newest = ok(client.get("/datasets?limit=1"))
-    job = ok(client.post("/svm/fit", json={"dataset": TWO_POINTS, "label": "z"}, headers=ASYNC))
+    inseparable = {"dataset": {"X": [[0], [1], [2]], "y": [0, 1, 0]}, "C": "hard"}
+    job = ok(client.post("/svm/fit", json=inseparable, headers=ASYNC))
     job = wait_for(client, job, "failed")
     assert (job["error"]["status"], job["model_id"]) == (422, None)
     assert ok(client.get("/datasets?limit=1")) == newest
