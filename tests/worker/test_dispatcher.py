@@ -130,6 +130,9 @@ def test_a_third_job_takes_turns_with_two_that_are_in_pieces(dispatcher, store, 
     for name in ("a", "b"):
         (tmp_path / name).mkdir()
     long = [submit(dispatcher, *[("hold", str(tmp_path / name))] * 5) for name in ("a", "b")]
+    eventually(lambda: all(functions.signed_in(tmp_path / name) for name in ("a", "b")))
+    assert dispatcher.has_room(small=True)
+    assert not dispatcher.has_room(small=False)
     third = submit(dispatcher, ("echo", 7))
     eventually(lambda: store.jobs.get(third)["state"] != "queued")
     (tmp_path / "a" / "go").touch()

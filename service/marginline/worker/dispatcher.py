@@ -63,8 +63,10 @@ class Dispatcher:
         return self._engine.ready()
 
     def has_room(self, small: bool) -> bool:
-        """Whether such a job would start at once."""
-        return (self._small_room() if small else self._room()) > 0
+        """Whether such a job would start at once, and not have to wait for its turn."""
+        if small:
+            return self._small_room() > 0
+        return self._room() > 0 and self._shared_engine.has_room()
 
     def submit(
         self,
