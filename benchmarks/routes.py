@@ -1,5 +1,6 @@
 """The routes that have no peer, on a small input and a large one."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -36,6 +37,7 @@ def _calls(http, dataset):
     svm = f"/models/{http.post('/svm/fit', body)['id']}"
     perceptron = f"/models/{http.post('/perceptron/train', body)['id']}"
     get, post = (partial(partial, http.send, method) for method in ("GET", "POST"))
+    rates = itertools.count(4)  # the server keeps a video, so each call asks for another
     calls = {
         "linear fit": post("/svm/fit", body),
         "linear tuning, 6 x 5 fits": post("/svm/tune", body),
@@ -46,10 +48,8 @@ def _calls(http, dataset):
             name: get(f"{svm}/{name}")
             for name in ("margins", "surface", "points", "plot.png", "plot.svg")
         },
-        **{
-            name: get(f"{perceptron}/{name}")
-            for name in ("history", "animation.mp4", "animation.gif")
-        },
+        **{name: get(f"{perceptron}/{name}") for name in ("history", "animation.gif")},
+        "animation.mp4": lambda: http.send("GET", f"{perceptron}/animation.mp4?fps={next(rates)}"),
         "export": get(f"{svm}/export"),
         "import": post("/models/import", http.send("GET", f"{svm}/export")),
         "a page of rows": get(f"/datasets/{dataset}/rows"),

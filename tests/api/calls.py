@@ -18,7 +18,8 @@ def ok(response, status=None):
 def refused(response, status=422):
     """The problem's detail."""
     assert response.status_code == status, response.text
-    assert response.headers["content-type"] == "application/problem+json"
+    kind = "json" if "/v2/" in f"{response.url.path}/" else "problem+json"
+    assert response.headers["content-type"] == f"application/{kind}"
     assert response.json()["status"] == status
     return response.json()["detail"]
 

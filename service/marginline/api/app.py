@@ -28,6 +28,7 @@ from marginline.api.routes import (
 )
 from marginline.api.services import LazyServices
 from marginline.api.shortcut import ShortcutRoute
+from marginline.api.videos import Videos
 from marginline.errors import CannotStart
 from marginline.settings import Settings
 
@@ -61,7 +62,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.services, app.state.monitor = services, monitor
-    app.state.receiver = Receiver(settings)
+    app.state.receiver, app.state.videos = Receiver(settings), Videos()
     _add_routes(app)
     return app
 

@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from marginline import errors
-from marginline.api.replies import CSV, JSON, PROBLEM
+from marginline.api.replies import BINARY, JSON, PROBLEM, problem_type
 from marginline.schemas.answer import to_json
 
 Json = dict[str, Any]
@@ -18,9 +18,9 @@ BYTES = {"schema": {"type": "string", "format": "binary"}}
 TEXT = {"schema": {"type": "string"}}
 
 _REFERENCE = "#/components/schemas/{model}"
+# A file may be sent under any type. Generators of clients warn of all but these two.
 _FILES = {
-    CSV: {**TEXT, "example": "x0,x1,y\n0,0,0\n6,8,1\n"},
-    "application/octet-stream": BYTES,
+    BINARY: {**BYTES, "example": "x0,x1,y\n0,0,0\n6,8,1\n"},
     "multipart/form-data": {
         "schema": {"type": "object", "properties": {"file": BYTES["schema"]}, "required": ["file"]}
     },
@@ -42,6 +42,11 @@ BODY_ERRORS = raises(
 
 def answers_as(media_type: str, content: Json) -> Responses:
     return {200: {"content": {media_type: content}}}
+
+
+def answers_with_file(media_type: str) -> Responses:
+    """Also described as plain bytes, as some generators drop an answer of an unknown type."""
+    return {200: {"content": {media_type: BYTES, BINARY: BYTES}}}
 
 
 def takes(schema: type[BaseModel], files: bool = False) -> Json:
@@ -69,10 +74,13 @@ def endpoint_name(route: APIRoute) -> str:
 
 class DescribedApp(FastAPI):
     def openapi(self) -> Json:
-        """FastAPI's description, with the schemas of `takes`, and the key as optional."""
+        """FastAPI's description, with the schemas of `takes`, errors' types and an optional key."""
         document = super().openapi()
-        for path in document["paths"].values():
-            for operation in path.values():
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                for response in operation["responses"].values():
+                    if PROBLEM in (content := response.get("content", {})):
+                        content[problem_type(path)] = content.pop(PROBLEM)
                 document["components"]["schemas"] |= operation.pop("x-schemas", {})
                 if operation.get("security") == [{"key": []}]:
                     operation["security"].append({})

@@ -13,6 +13,7 @@ from marginline.schemas.answer import to_json
 JSON = "application/json"
 PROBLEM = "application/problem+json"
 CSV = "text/csv"
+BINARY = "application/octet-stream"
 
 
 def route_path(scope: Scope) -> str:
@@ -53,9 +54,15 @@ def location(scope: Scope, collection: str, id: str) -> dict[str, str]:
 def problem_reply(
     scope: Scope, problem: dict[str, Any], headers: Mapping[str, str] | None = None
 ) -> Response:
-    if route_path(scope).startswith("/v2"):
+    media_type = problem_type(route_path(scope))
+    if media_type == JSON:
         problem = {**problem, "error": problem["detail"]}  # where inference clients look
-    return Response(to_json(problem), problem["status"], headers, PROBLEM)
+    return Response(to_json(problem), problem["status"], headers, media_type)
+
+
+def problem_type(path: str) -> str:
+    """KServe's client reads an error only if it is called plain JSON."""
+    return JSON if path.startswith("/v2") else PROBLEM
 
 
 def error_reply(scope: Scope, error: MarginlineError) -> Response:

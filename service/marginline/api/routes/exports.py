@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Response
 
 from marginline.api.dependencies import ModelId, WithFullKey
 from marginline.api.description import BYTES, KEYED_ERRORS, NOT_FOUND, TEXT, raises
-from marginline.api.replies import reply
+from marginline.api.replies import BINARY, reply
 from marginline.api.services import in_thread
 from marginline.api.work import exports as work
 from marginline.errors import QueueFull
@@ -12,16 +12,17 @@ from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.queries import ExportQuery
 
-_ONNX = "application/octet-stream"
 _SQL = "application/sql"
+# Bytes come first: a generated client reads every answer as the first type that it knows.
+_FORMATS = {"model": ModelExport, "content": {BINARY: BYTES, _SQL: TEXT}}
 
 router = APIRouter(tags=["models"], responses=KEYED_ERRORS)
 
 
 @router.get(
     "/models/{model_id}/export",
-    response_model=ModelExport,
-    responses={200: {"content": {_ONNX: BYTES, _SQL: TEXT}}, **NOT_FOUND, **raises(QueueFull)},
+    response_class=Response,
+    responses={200: _FORMATS, **NOT_FOUND, **raises(QueueFull)},
 )
 async def export_model(
     services: WithFullKey, model_id: ModelId, query: Annotated[ExportQuery, Query()]
@@ -34,7 +35,7 @@ async def export_model(
     stored = await in_thread(services.store.models.get, model_id)
     loaded = await services.model(stored["id"])
     if query.format == "onnx":
-        return Response(await services.compute(work.as_onnx, loaded), media_type=_ONNX)
+        return Response(await services.compute(work.as_onnx, loaded), media_type=BINARY)
     if query.format == "sql":
         select = await services.compute(work.as_sql, loaded, query.table)
         return Response(select, media_type=f"{_SQL}; charset=utf-8")

@@ -1,4 +1,6 @@
+import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from hashlib import blake2b
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -11,14 +13,15 @@ from marginline.api.dependencies import (
     WithReadKey,
 )
 from marginline.api.description import (
-    BYTES,
     KEYED_ERRORS,
     NOT_FOUND,
-    answers_as,
+    Responses,
+    answers_with_file,
     raises,
 )
 from marginline.api.replies import JSON
 from marginline.api.services import Services, in_thread
+from marginline.api.videos import MP4, VideoResponse, Videos
 from marginline.api.work import models, sizes
 from marginline.errors import QueueFull, TooLarge
 from marginline.geometry import ViewQuery
@@ -27,7 +30,11 @@ from marginline.schemas.queries import AnimationQuery
 from marginline.store import Loaded
 
 _RELEASE = version("marginline")
-_MEDIA = {"png": "image/png", "svg": "image/svg+xml", "mp4": "video/mp4", "gif": "image/gif"}
+_MEDIA = {"png": "image/png", "svg": "image/svg+xml", "mp4": MP4, "gif": "image/gif"}
+_RANGES: Responses = {
+    206: {"description": "The bytes that `Range` asks for", **answers_with_file(MP4)[200]},
+    416: {"description": "`Range` starts past the end"},
+}
 
 router = APIRouter(
     prefix="/models/{model_id}",
@@ -44,6 +51,7 @@ class Drawing:
 
     def __init__(self, request: Request, services: Services, model_id: str, held_tags: str) -> None:
         self._scope, self._services = request.scope, services
+        self._videos: Videos = request.app.state.videos
         self._model_id, self._held_tags = model_id, held_tags
 
     async def shape(self, function: models.Shape, query: ViewQuery) -> Response:
@@ -75,13 +83,17 @@ class Drawing:
         """A model never changes, so the tag is known, and a 304 sent, before any work is done."""
         loaded = await self._services.model(self._model_id)
         what = self._scope["path"].rpartition("/")[2]
-        identity = f"{_RELEASE} {loaded.id} {what} {self._scope['query_string']}"
-        tag = f'"{blake2b(identity.encode(), digest_size=12).hexdigest()}"'
+        named = f"{_RELEASE} {loaded.id} {what} {self._scope['query_string']}"
+        identity = blake2b(named.encode(), digest_size=12).hexdigest()
         # A name may come to mean a newer model at any moment.
         freshness = "max-age=3600" if self._model_id == loaded.id else "no-cache"
+        held = re.search(rf'"{identity}(-\w+)?"', self._held_tags)  # a video's names its encoding
+        tag = held[0] if held else f'"{identity}"'
         headers = {"ETag": tag, "Cache-Control": f"private, {freshness}"}
-        if tag in self._held_tags or self._held_tags == "*":
+        if held or self._held_tags == "*":
             return Response(status_code=304, headers=headers)
+        if media == MP4:
+            return VideoResponse(await self._videos.get(identity, partial(make, loaded)), headers)
         return Response(await make(loaded), headers=headers, media_type=media)
 
 
@@ -97,7 +109,8 @@ async def _drawing(
 
 
 def _as_picture(format: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": answers_as(_MEDIA[format], BYTES)}
+    responses = answers_with_file(_MEDIA[format]) | (_RANGES if format == "mp4" else {})
+    return {"response_class": Response, "responses": responses}
 
 
 OfModel = Annotated[Drawing, Depends(_drawing)]

@@ -20,7 +20,7 @@ from marginline.api.description import (
     takes,
 )
 from marginline.api.observe import request_id
-from marginline.api.replies import header, reply
+from marginline.api.replies import BINARY, header, reply
 from marginline.api.routes.predictions import score
 from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import inference as work
@@ -34,7 +34,6 @@ from marginline.schemas.inference import (
 )
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
-BINARY = "application/octet-stream"
 
 router = APIRouter(tags=["open inference protocol"], responses=KEYED_ERRORS)
 
