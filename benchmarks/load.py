@@ -91,8 +91,8 @@ def _beside_streams(server, url):
             for _ in range(count):
                 wire = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
                 wire.sendall(request_head("GET", f"/jobs/{job['id']}/events", b"", {}))
+                assert wire.recv(12) == b"HTTP/1.1 200"
                 streams.register(wire, selectors.EVENT_READ)
-            _read_streams(streams, 1, [])
             counts = []
             waits = _waits_during(server.port, url, partial(_read_streams, streams, 5, counts))
         row(f"a perceptron, {count} event streams open", *waits, f"{sum(counts):,} events")

@@ -90,7 +90,8 @@ class Receiver:
         if is_form and is_gzip:
             raise UnsupportedFormat("Compress the file in the form, and not the form as a whole.")
         try:
-            body = Body(await self._content(request, length, cleanup), content_type, charset)
+            content = await self._stalls.wait(self._content(request, length, cleanup))
+            body = Body(content, content_type, charset)
             if is_form:
                 body = await self._attached(request, body, cleanup)
             if is_gzip or body.head.startswith(GZIP_START):
@@ -106,15 +107,14 @@ class Receiver:
         return body
 
     async def _content(self, request: Request, length: int | None, cleanup: ExitStack) -> Content:
-        chunks = request.stream()
         held: list[bytes] = []
         size, spool = 0, None
-        while chunk := await self._stalls.wait(anext(chunks, b"")):
-            if not size and len(chunk) == length:  # all at once, as a small body comes
-                await anext(chunks, b"")
-                return chunk
+        async for chunk in request.stream():
             held.append(chunk)
             size += len(chunk)
+            if not chunk or len(chunk) == size == length:  # the end, or a small body all at once
+                continue
+            self._stalls.note_progress()
             self._limits.check("max_body_bytes", size, "bytes in the body")
             if spool or size > SPOOL_BYTES or not self._allowance.take(len(chunk), cleanup):
                 spool = spool or _closed_by(cleanup, TemporaryFile())  # noqa: SIM115

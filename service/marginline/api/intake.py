@@ -36,9 +36,7 @@ class StallWatch:
         self._timed_loop: asyncio.AbstractEventLoop | None = None
 
     async def wait(self, arrival: Awaitable[Result]) -> Result:
-        task = asyncio.current_task()
-        assert task
-        self._waiting_since[task] = time.monotonic()
+        task = self.note_progress()
         self._set_timer(task.get_loop())
         try:
             return await arrival
@@ -51,6 +49,13 @@ class StallWatch:
             ) from None
         finally:
             self._waiting_since.pop(task, None)
+
+    def note_progress(self) -> asyncio.Task[Any]:
+        """Start the current task's time again."""
+        task = asyncio.current_task()
+        assert task
+        self._waiting_since[task] = time.monotonic()
+        return task
 
     def _set_timer(self, loop: asyncio.AbstractEventLoop) -> None:
         if self._timed_loop is not loop:  # a test client may bring a loop for each request
