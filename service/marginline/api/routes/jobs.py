@@ -23,6 +23,16 @@ from marginline.schemas.queries import PageQuery
 from marginline.schemas.responses import Job, JobPage
 from marginline.store.jobs import UNFINISHED
 
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["progress", "job"]},
+        "id": {"type": "string"},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
+# Some tools take a stream's schema for that of each event, and others for that of its whole text.
+_STREAM = {"schema": {"anyOf": [_EVENT, TEXT["schema"]]}}
 _NOTHING_LEFT: Responses = {204: {"description": "`Last-Event-ID` is that of the `job` event"}}
 
 router = APIRouter(tags=["jobs"], responses=KEYED_ERRORS)
@@ -52,7 +62,7 @@ async def cancel_job(services: WithFullKey, job_id: JobId) -> Response:
 @router.get(
     "/jobs/{job_id}/events",
     response_class=Response,
-    responses=NOT_FOUND | answers_as("text/event-stream", TEXT) | _NOTHING_LEFT,
+    responses=NOT_FOUND | answers_as("text/event-stream", _STREAM) | _NOTHING_LEFT,
 )
 async def stream_job_events(
     services: WithReadKey,
