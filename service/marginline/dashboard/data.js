@@ -1,6 +1,7 @@
 // Datasets, and the user's edits to them. A stored dataset never changes, so edits travel inline.
 
 import { get, json, pathOf } from "./api.js";
+import { DEFAULT_DATA, DEFAULT_VIEW, navigate } from "./state.js";
 
 /** The most rows that a preview takes, unless the server says otherwise. */
 export const MOST_EDITABLE_ROWS = 5000;
@@ -25,6 +26,10 @@ export function remembered(load) {
     }
   };
 }
+
+/** Show a stored dataset. `choices` are fields of the state, such as `label` and `features`. */
+export const openDataset = (dataset, choices = {}) =>
+  navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, ...choices, data: dataset.id });
 
 export const datasetOf = ({ data, rows, noise }) => findDataset(data, rows, noise);
 

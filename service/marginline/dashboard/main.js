@@ -15,6 +15,10 @@ import { showTraining } from "./panels/training.js";
 import { showView } from "./panels/view.js";
 import { loadScene, scene } from "./scene.js";
 import { state, watch } from "./state.js";
+import { html, render } from "./ui.js";
+
+/** A panel that draws a component into the element with this id. */
+const mount = (Component, id) => (scene) => render(html`<${Component} scene=${scene} />`, $(id));
 
 const PANELS = [
   showData,

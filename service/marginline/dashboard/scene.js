@@ -12,8 +12,17 @@ const NO_FIT = {
   threshold: null,
   metrics: null,
   solver: null,
+  diagnostics: [],
 };
-const EMPTY = { ...NO_FIT, view: null, points: [], classes: [], features: [], warnings: [] };
+const EMPTY = {
+  ...NO_FIT,
+  model: null,
+  view: null,
+  points: [],
+  classes: [],
+  features: [],
+  warnings: [],
+};
 
 export const DRAWING_CLASSES = ["A", "B", "C", "D"];
 const DRAWING_BOUNDS = [0, 10, 0, 10];
@@ -51,6 +60,7 @@ async function loadSaved(next) {
   const model = await modelOf(next.state.model);
   const { task, classes, features, label, threshold, metrics, solver } = model;
   Object.assign(next, { model, task, classes, features, label, threshold, metrics, solver });
+  next.diagnostics = model.diagnostics;
   // A model outlives its dataset, and the read key cannot reach datasets at all.
   next.dataset = await optionalDataset(next.state.data, next.state.rows, next.state.noise);
   if (next.dataset && next.state.edits) next.records = (await trainingData(next.state)).records;
@@ -66,6 +76,7 @@ async function loadSaved(next) {
   ]);
   const warnings = [...model.warnings, ...margins.warnings];
   Object.assign(next, margins, { surface, points: points.items, history, warnings });
+  next.total = points.total;
 }
 
 const optionalDataset = remembered((data, rows, noise) =>

@@ -23,6 +23,7 @@ const number = typed(Number.isFinite);
 const flag = typed((value) => typeof value === "boolean");
 const list = typed(Array.isArray);
 const object = typed((value) => value instanceof Object);
+const weights = typed((value) => value === "balanced" || value instanceof Object);
 
 // Null leaves the choice to the API.
 const DATA = {
@@ -31,10 +32,13 @@ const DATA = {
   noise: number(),
   label: text(),
   features: list(),
-  // No control sets these three. They keep a saved model's task when its settings are changed.
+  include: list(),
+  exclude: list(),
   task: text(),
   epsilon: number(),
   nu: number(),
+  class_weight: weights(),
+  threshold: object(), // as a request states it
   edits: object(), // by row number: the cells that changed, or null for a removed row
 };
 const LEARNER = {
@@ -45,12 +49,14 @@ const LEARNER = {
   gamma: number(),
   degree: number(3),
   coef0: number(1),
+  activation: text(),
   learning_rate: number(0.2),
   epochs: number(50),
   minibatch_size: number(10),
   weight_decay: number(0),
   scale: text(),
   validation_fraction: number(),
+  folds: number(),
 };
 const VIEW = {
   plane: text(),
@@ -59,6 +65,7 @@ const VIEW = {
   at: object(), // held values, by feature
   between: list(), // the classes whose lines are drawn
   bounds: list(), // x_min, x_max, y_min, y_max
+  selected: number(), // the row whose prediction is explained
 };
 const FIELDS = { ...DATA, ...LEARNER, ...VIEW, model: text(), epoch: number(), job: text() };
 
