@@ -4,17 +4,19 @@ import numpy as np
 
 from marginline.errors import listing
 from marginline.geometry.lines import separator_lines
+from marginline.geometry.regions import Regions
 from marginline.geometry.section import cut
 from marginline.geometry.view import View, resolve
 from marginline.limits import Limits
 from marginline.model import LinearScorer, Model
 from marginline.model.document import describe_separators
 from marginline.model.support import MAX_LISTED_SUPPORT, ROLES
-from marginline.numerics.arrays import Floats
+from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.geometry import (
     Lines,
     Margins,
     Points,
+    RegionEdges,
     SampleRow,
     SeparatorLines,
     SupportVector,
@@ -46,14 +48,15 @@ def surface(model: Model, query: ViewQuery, limits: Limits, id: str | None = Non
     """The score and the predicted class on a grid."""
     view = resolve(model, query, limits)
     head, (xs, ys) = model.head, view.grid()
-    values, regions = _values_and_classes(view, xs, ys, limits).T
+    values, regions, edges = _on_grid(view, xs, ys, limits)
     return Surface(
         model_id=id,
         view=view.describe(),
         xs=xs,
         ys=ys,
-        values=values.copy().reshape(len(ys), len(xs)),
-        regions=regions.astype(np.int64).reshape(len(ys), len(xs)) if head.classes else None,
+        values=values,
+        regions=regions if head.classes else None,
+        edges=edges,
         classes=list(head.classes),
         warnings=view.warnings(),
     )
@@ -83,9 +86,13 @@ def points(model: Model, query: ViewQuery, limits: Limits, id: str | None = None
         }
         for row, point, label, prediction, score, held_out in zip(*columns, strict=True)
     ]
-    classes = list(head.classes)
     return Points(
-        model_id=id, view=view.describe(), items=items, classes=classes, warnings=view.warnings()
+        model_id=id,
+        view=view.describe(),
+        items=items,
+        total=model.record.metrics.rows,
+        classes=list(head.classes),
+        warnings=view.warnings(),
     )
 
 
@@ -116,21 +123,25 @@ def line_warnings(view: View, lines: list[Lines]) -> list[str]:
     ]
 
 
-def _values_and_classes(view: View, xs: Floats, ys: Floats, limits: Limits) -> Floats:
-    """(grid points, 2)"""
+def _on_grid(
+    view: View, xs: Floats, ys: Floats, limits: Limits
+) -> tuple[Floats, Ints, list[RegionEdges] | None]:
+    """The surface's values and classes, (ys, xs), and with many separators the regions' edges."""
     head = view.model.head
     if view.plane.scorer is not None and len(head.sides) > 1:
         # One separator's score says nothing of the others, so it decides alone.
-        (negative, positive), scores = head.sides[view.separators[0]], np.tile(xs, len(ys))
+        (negative, positive), scores = head.sides[view.separators[0]], np.tile(xs, (len(ys), 1))
         sides = np.array([_THE_REST if negative is None else negative, positive])
-        return np.column_stack([head.surface_values(scores), sides[(scores > 0).astype(int)]])
+        values = head.surface_values(scores.ravel()).reshape(scores.shape)
+        return values, sides[(scores > 0).astype(int)], None
     limits.check("max_cells", len(xs) * len(ys) * len(head.sides), "scores on this grid")
-
-    def value_and_class(separator_scores: Floats) -> Floats:
-        scores = head.scores(separator_scores)
-        return np.column_stack([head.surface_values(scores), head.decide(scores)])
-
-    return cut(view.model, view.plane).on_grid(xs, ys, value_and_class)
+    section = cut(view.model, view.plane)
+    if len(head.sides) > 1:
+        regions = Regions.on_grid(head, section, xs, ys)
+        edges = list(regions.edges(view.classes).values()) if len(view.separators) > 1 else None
+        return regions.values, regions.winners, edges
+    scores, shape = head.scores(section.on_grid(xs, ys)), (len(ys), len(xs))
+    return head.surface_values(scores).reshape(shape), head.decide(scores).reshape(shape), None
 
 
 def _support(view: View, most: int) -> list[list[SupportVector]]:

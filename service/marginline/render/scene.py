@@ -8,18 +8,17 @@ that pair decides.
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from contourpy import FillType, LineType, contour_generator
+from contourpy import FillType, contour_generator
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from marginline.geometry.answers import line_warnings
-from marginline.geometry.curves import crossed_edges
 from marginline.geometry.framing import framed
 from marginline.geometry.lines import separator_lines
+from marginline.geometry.regions import Regions
 from marginline.geometry.section import LARGEST_SCORE, Section, cut, grid_points
 from marginline.geometry.view import View
 from marginline.limits import Limits
@@ -39,7 +38,6 @@ _FINE_GRID, _FINEST_GRID = 240, 400
 _AFFORDABLE_SCORES = 6_000_000
 _OVERHANG = 0.01  # of the window: outlines close out of sight
 _NAME_RADIUS = 0.012  # of the window
-_BISECTIONS = 5
 
 
 class Shade(NamedTuple):
@@ -144,35 +142,26 @@ def _value_map(view: View, section: Section) -> Scene:
 
 def _many_separators(view: View, section: Section, limits: Limits, steps: Floats | None) -> Scene:
     head = view.model.head
-    are_pairs = head.sides[0].negative is not None
     cost = len(head.sides) + section.scorer.work_per_row // 64
     affordable = math.isqrt(_AFFORDABLE_SCORES // cost)
     size = max(view.resolution, min(affordable, _FINE_GRID))
     limits.check("max_cells", view.resolution**2 * len(head.sides), "scores on this grid")
     xs, ys = _grid(view, size)
-    found = section.on_grid(xs, ys, partial(_winner_and_leads, head))
-    winners, *leads = found.T.reshape(-1, len(ys), len(xs))
-    regions = winners.astype(np.int64)
-    scene = Scene(_round_steps(found[:, 1:].max(axis=1).clip(0)) if steps is None else steps)
-
-    present = np.flatnonzero(np.bincount(regions.ravel()))
-    shown = [code for code in view.classes if code in present]
-    for code, outline in zip(shown, _outlines(head, section, xs, ys, regions, shown), strict=True):
+    regions = Regions.on_grid(head, section, xs, ys)
+    scene = Scene(_round_steps(regions.leads.max(axis=0).clip(0)) if steps is None else steps)
+    for code, edges in regions.edges(view.classes).items():
+        outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in edges["outline"]))
         scene.shades.append(Shade(code, 0, outline))
-        scene.shades += _deepening(code, xs, ys, leads[code], scene.steps)
-        starts = np.flatnonzero(np.asarray(outline.codes) == Path.MOVETO)
-        scene.boundary += np.split(np.asarray(outline.vertices), starts[1:])
-        if are_pairs:
-            tracer = contour_generator(xs, ys, leads[code], line_type=LineType.Separate)
-            scene.margins += tracer.lines(1.0)
+        scene.shades += _deepening(code, xs, ys, regions.leads[code], scene.steps)
+        scene.boundary += edges["boundary"]
+        scene.margins += edges["margin"]
     if len(view.classes) > MOST_UNNAMED_REGIONS:
-        scene.names = _clearings(view, xs, ys, regions)
-    if not are_pairs:
+        scene.names = _clearings(view, xs, ys, regions.winners)
+    if head.sides[0].negative is None:
         for code, lines in zip(view.separators, separator_lines(view, limits), strict=True):
-            scene.units += _within_region(head, section, code, lines["boundary"])
-            scene.margins += _within_region(head, section, code, _margins(lines))
-    if len(present) == 1:
-        scene.boundary = []
+            scene.units += _within_region(regions, code, lines["boundary"])
+            scene.margins += _within_region(regions, code, _margins(lines))
+    if not np.ptp(regions.winners):
         scene.notes.append("There is no boundary in this window: one class wins throughout.")
     return scene
 
@@ -187,11 +176,6 @@ def _grid(view: View, size: int) -> tuple[Floats, Floats]:
         for low, high in view.window
     )
     return xs, ys
-
-
-def _winner_and_leads(head: Head, separator_scores: Floats) -> Floats:
-    """(points, 1 + classes): the predicted class, then each class's lead."""
-    return np.vstack([head.decide(head.scores(separator_scores)), head.leads(separator_scores)]).T
 
 
 def _round_steps(leads: Floats) -> Floats:
@@ -215,36 +199,10 @@ def _area(xs: Floats, ys: Floats, values: Floats, level: float) -> Path:
     return Path(np.empty((0, 2))) if vertices is None else Path(vertices, codes)
 
 
-def _outlines(
-    head: Head, section: Section, xs: Floats, ys: Floats, regions: Ints, codes: list[int]
-) -> list[Path]:
-    """Each class's region. Votes jump, so edges are found by bisection, not interpolation."""
-    if not codes:
-        return []
-    columns, rows = np.arange(len(xs), dtype=float), np.arange(len(ys), dtype=float)
-    coarse = [_area(columns, rows, (regions == code).astype(float), 0.5) for code in codes]
-    owners = np.repeat(codes, [len(path) for path in coarse])
-    edges = crossed_edges(np.vstack([path.vertices for path in coarse]), regions.shape)
-    (i, j), (next_i, next_j) = (end.astype(np.int64).T for end in edges)
-    start, end = np.column_stack([xs[i], ys[j]]), np.column_stack([xs[next_i], ys[next_j]])
-    starts_inside = regions[j, i] == owners
-    for _ in range(_BISECTIONS):
-        middle = (start + end) / 2
-        inside = _winners(head, section, middle) == owners
-        like_start = (inside == starts_inside)[:, None]
-        start, end = np.where(like_start, middle, start), np.where(like_start, end, middle)
-    fine = np.split((start + end) / 2, np.cumsum([len(path) for path in coarse])[:-1])
-    return [Path(vertices, path.codes) for vertices, path in zip(fine, coarse, strict=True)]
-
-
-def _winners(head: Head, section: Section, points: Floats) -> Floats:
-    return section.scores(points, lambda scores: head.decide(head.scores(scores)).astype(float))
-
-
-def _within_region(head: Head, section: Section, code: int, segments: list[Any]) -> list[Floats]:
+def _within_region(regions: Regions, code: int, segments: list[Any]) -> list[Floats]:
     """The part of each straight segment in a perceptron's region, which is convex."""
     dotted = [np.linspace(start, end, 400) for start, end in segments]
-    inside = [points[_winners(head, section, points) == code] for points in dotted]
+    inside = [points[regions.winners_at(points) == code] for points in dotted]
     return [points[[0, -1]] for points in inside if len(points) > 1]
 
 

@@ -103,6 +103,17 @@ class Margins(Geometry):
     separators: SkipValidation[list[SeparatorLines]]
 
 
+class RegionEdges(TypedDict):
+    """The region in which one of many classes is the answer."""
+
+    label: Label
+    outline: Annotated[Polylines, Field(description="Closed, to fill by the even-odd rule.")]
+    boundary: Annotated[Polylines, Field(description="The outline, less the window's own sides.")]
+    margin: Annotated[
+        Polylines, Field(description="Where an SVM's class leads its nearest rival by 1.")
+    ]
+
+
 class Surface(Geometry):
     """The whole model on a grid, indexed `[y][x]`."""
 
@@ -115,6 +126,9 @@ class Surface(Geometry):
     regions: Annotated[Any, described_as(list[list[int]] | None)] = Field(
         description="The predicted class, as an index into `classes`. Null for a regression. "
         "-1 is any other class, in the score plane of one class against the rest."
+    )
+    edges: SkipValidation[list[RegionEdges] | None] = Field(
+        description="Of each class that wins in the window. Null if one separator is in view."
     )
     classes: list[Label]
 
@@ -135,4 +149,5 @@ class Points(Geometry):
     """A bounded, stratified sample of the model's rows, in the view's coordinates."""
 
     items: SkipValidation[list[SampleRow]]
+    total: int = Field(description="How many rows the model was trained and validated on.")
     classes: list[Label]

@@ -59,6 +59,10 @@ class Metrics(_Part):
         default=None, description="Of all the out-of-fold scores together"
     )
 
+    @property
+    def rows(self) -> int:
+        return sum(each.rows for each in (self.train, self.validation) if each)
+
 
 class Solver(_Part):
     name: str = ""

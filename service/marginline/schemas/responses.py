@@ -128,6 +128,7 @@ class Preview(Margins):
     diagnostics: list[Diagnostic]
     surface: Surface | None = None
     points: SkipValidation[list[SampleRow] | None] = None
+    total: int = Field(description="How many rows it was trained and validated on")
 
 
 class Liveness(BaseModel):

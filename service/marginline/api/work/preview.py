@@ -35,6 +35,7 @@ def preview(
         diagnostics=record.diagnostics,
         surface=geometry.surface(model, query, limits) if query.surface else None,
         points=geometry.points(model, query, limits).items if query.points else None,
+        total=record.metrics.rows,
     )
     unasked = {name for name in ("surface", "points") if not getattr(query, name)}
     return to_json({name: value for name, value in answer if name not in unasked})

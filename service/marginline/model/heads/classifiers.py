@@ -136,6 +136,12 @@ class OneAgainstOne(Classifier):
         return identity[positive] - identity[negative]
 
     @cached_property
+    def _pairs_by_class(self) -> tuple[Ints, Floats]:
+        """The separators of each class in turn, and the class's sign in each."""
+        classes, pairs = np.nonzero(self.signs.T)
+        return pairs, self.signs[pairs, classes]
+
+    @cached_property
     def votes_at_zero(self) -> Floats:
         """Each class's votes when no score is above 0."""
         votes: Floats = (self.signs < 0).sum(axis=0, dtype=np.float64)
@@ -157,6 +163,12 @@ class OneAgainstOne(Classifier):
         if self.places is not None:
             share = (share + -1.0 * self.places) / (3 * len(self.classes))
         return votes + share
+
+    def leads(self, separator_scores: Floats) -> Floats:
+        pairs, signs = self._pairs_by_class
+        own = separator_scores.T[pairs] * signs[:, None]
+        leads: Floats = own.reshape(len(self.classes), len(self.classes) - 1, -1).min(axis=1)
+        return leads
 
     def check(self) -> None:
         super().check()

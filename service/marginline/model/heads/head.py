@@ -92,11 +92,8 @@ class BaseHead(ABC):
 
     def leads(self, separator_scores: Floats) -> Floats:
         """(classes, rows): each class's score against its nearest rival."""
-        leads = np.full((len(self.classes), len(separator_scores)), np.inf)
-        for (negative, positive), pair in zip(self.sides, separator_scores.T.copy(), strict=True):
-            leads[positive] = np.minimum(leads[positive], pair)
-            leads[negative] = np.minimum(leads[negative], -pair)
-        return leads
+        lead = separator_scores[:, 0]
+        return np.array([-lead, lead])
 
     def surface_values(self, scores: Floats) -> Floats:
         """(rows,)"""
