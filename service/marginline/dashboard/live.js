@@ -24,7 +24,7 @@ export function withWeights(scene, { weights, biases }) {
     margin_negative: [],
     margin_positive: [],
   }));
-  return { ...scene, separators, surface: surface(units, view, classes) };
+  return { ...scene, separators, surface: surface(units, view, classes), isLive: true };
 }
 
 /** The line from side to side, or from top to bottom if it is steep. The plot clips the rest. */

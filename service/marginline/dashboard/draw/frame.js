@@ -1,7 +1,7 @@
 // The rectangle that a chart is drawn in: its scales, and its axes.
 
-import { svg } from "../dom.js";
 import { number, shorten } from "../format.js";
+import { html } from "../ui.js";
 
 const LETTER_WIDTH = 7;
 
@@ -49,29 +49,45 @@ export class Frame {
       .join("");
   }
 
-  axes() {
-    const { left, bottom, top, width, height } = this;
-    const xTicks = this.xTicks.flatMap(({ value, text }) => {
-      const [x] = this.toPixel([value, 0]);
-      return [svg("path", { d: `M${x},${bottom}v4` }), svg("text", { x, y: bottom + 17 }, text)];
-    });
-    const yTicks = this.yTicks.flatMap(({ value, text }) => {
-      const [, y] = this.toPixel([0, value]);
-      const label = svg("text", { class: "end", x: left - 7, y: y + 4 }, text);
-      return [svg("path", { d: `M${left},${y}h-4` }), label];
-    });
-    const title = (name, room, transform) =>
-      svg("text", { class: "name", transform }, shorten(name ?? "", room / LETTER_WIDTH));
-    return svg(
-      "g",
-      { class: "axes" },
-      svg("rect", this.box),
-      ...xTicks,
-      ...yTicks,
-      title(this.x.name, width, `translate(${left + width / 2} ${bottom + 37})`),
-      this.flat ? "" : title(this.y.name, height, `translate(13 ${top + height / 2}) rotate(-90)`),
-    );
+  /** The bounds that bring what is under pixel `from` to pixel `to`, magnified about it. */
+  boundsAfter(from, to, magnification = 1) {
+    const ends = (axis, before, after) => {
+      const span = axis.max - axis.min;
+      const min = axis.min + span * (before - after / magnification);
+      return [min, min + span / magnification];
+    };
+    const across = ([x]) => (x - this.left) / this.width;
+    const up = ([, y]) => (this.bottom - y) / this.height;
+    return [
+      ...ends(this.x, across(from), across(to)),
+      ...(this.flat ? [this.y.min, this.y.max] : ends(this.y, up(from), up(to))),
+    ];
   }
+
+  get centre() {
+    return [this.left + this.width / 2, this.top + this.height / 2];
+  }
+}
+
+export function Axes({ frame }) {
+  const { left, bottom, top, width, height } = frame;
+  const xTicks = frame.xTicks.map(({ value, text }) => {
+    const [x] = frame.toPixel([value, 0]);
+    return html`<path d="M${x},${bottom}v4" /><text x=${x} y=${bottom + 17}>${text}</text>`;
+  });
+  const yTicks = frame.yTicks.map(({ value, text }) => {
+    const [, y] = frame.toPixel([0, value]);
+    return html`<path d="M${left},${y}h-4" />
+      <text class="end" x=${left - 7} y=${y + 4}>${text}</text>`;
+  });
+  const title = ({ name }, room, transform) =>
+    name !== null &&
+    html`<text class="name" transform=${transform}>${shorten(name, room / LETTER_WIDTH)}</text>`;
+  return html`<g class="axes">
+    <rect ...${frame.box} />
+    ${xTicks} ${yTicks} ${title(frame.x, width, `translate(${left + width / 2} ${bottom + 37})`)}
+    ${title(frame.y, height, `translate(13 ${top + height / 2}) rotate(-90)`)}
+  </g>`;
 }
 
 /** The significant digits that it takes to tell values `step` apart on this axis. */

@@ -1,34 +1,57 @@
-// The legend names only what is in the picture.
+// The legend names only what is in the picture, and says what the picture leaves out.
 
-import { $, html, setChildren, svg } from "../dom.js";
-import { number, shorten } from "../format.js";
-import { circle, classSwatch, rgbOf, swatch } from "./marks.js";
+import { count, number, shorten } from "../format.js";
+import { html } from "../ui.js";
+import { ClassSwatch, Swatch, circle, rgbOf } from "./marks.js";
+import { isHeldOut, linesOf, ringed } from "./plot.js";
 import { opacityAt, shadingOf } from "./surface.js";
 
-export function showLegend(scene) {
-  const { task, classes, separators, points, surface, threshold } = scene;
+const LINE_NAMES = {
+  regress: { boundary: "fit", margin: "tube" },
+  novelty: { boundary: "frontier" },
+};
+
+export function Legend({ scene }) {
+  const { task, classes, points } = scene;
   const label = task === "novelty" ? "verdict" : scene.label;
-  const [line, edges] = task === "regress" ? ["fit", "tube"] : ["boundary", "margins"];
-  const has = (part) => separators.some((separator) => separator[part]?.length);
-  const key = (kind, d, text) => html("li", {}, swatch(svg("path", { class: kind, d })), text);
-  const entries = [
-    classes.length && html("li", { class: "label" }, `${shorten(label ?? "", 40)}:`),
-    ...classes.map((name, i) => html("li", {}, classSwatch(i), shorten(String(name), 40))),
-    points.some(({ split }) => split === "validation") &&
-      key("points held-out", circle([0, 0], 4), "held out"),
-    has("boundary") && key("boundary", "M-9,0H9", line),
-    (has("margin_negative") || has("margin_positive")) && key("margin", "M-8,0H9", edges),
-    threshold?.score && has("decision") && key("decision", "M-9,0H9", "decision"),
-    has("support_vectors") && key("support", circle([0, 0], 5.5), "support vectors"),
-    surface && classes.length === 2 && colourBar(shadingOf(scene)),
-  ];
-  setChildren($("legend"), entries.filter(Boolean));
+  const names = { boundary: "boundary", margin: "margins", decision: "threshold", ...LINE_NAMES[task] };
+  const drawn = linesOf(scene).filter(({ polylines }) => polylines.length);
+  const shading = shadingOf(scene);
+  const key = (kind, d, text) => html`<li><${Swatch} class=${kind} d=${d} />${text}</li>`;
+  return html`<figcaption>
+    <ul id="legend" class="legend">
+      ${classes.length > 0 && html`<li class="label">${shorten(label ?? "", 40)}:</li>`}
+      ${classes.map(
+        (name, i) => html`<li><${ClassSwatch} index=${i} />${shorten(String(name), 40)}</li>`,
+      )}
+      ${points.some(isHeldOut) && key("points held-out", circle([0, 0], 4), "held out")}
+      ${Object.entries(names)
+        .filter(([kind]) => drawn.some((line) => line.kind === kind))
+        .map(([kind, name]) => key(kind, "M-9,0H9", name))}
+      ${ringed(scene).length > 0 && key("support", circle([0, 0], 5.5), "support vectors")}
+      ${shading && html`<${ColourBar} ...${shading} />`}
+    </ul>
+    <${SampleNote} scene=${scene} />
+  </figcaption>`;
 }
 
-function colourBar({ measure, low, middle, high }) {
+function SampleNote({ scene: { points, total, state } }) {
+  const added = points.filter(({ beyondSample }) => beyondSample).length;
+  const sampled = points.length - added;
+  if (!sampled || !(sampled < total)) return null;
+  const some = `${count(sampled)} of the ${count(total)} rows`;
+  const which = state.between?.length > 1 ? `${some}, from these two classes` : `a sample of ${some}`;
+  const kinds = state.edits ? "support vectors or your own" : "support vectors";
+  const more = added ? `, and ${count(added)} more that are ${kinds}` : "";
+  return html`<p id="sample">The points are ${which}${more}.</p>`;
+}
+
+function ColourBar({ measure, low, middle, high }) {
   const turn = `${(100 * (middle - low)) / (high - low)}%`;
   const shade = (index, distance) => `rgba(${rgbOf(index)},${opacityAt(distance)})`;
-  const bar = html("span", { class: "colour-bar" });
-  bar.style.background = `linear-gradient(to right, ${shade(0, 1)}, ${shade(0, 0)} ${turn}, ${shade(1, 0)} ${turn}, ${shade(1, 1)})`;
-  return html("li", {}, `${measure} ${number(low)}`, bar, number(high));
+  const stops = [shade(0, 1), `${shade(0, 0)} ${turn}`, `${shade(1, 0)} ${turn}`, shade(1, 1)];
+  const background = `linear-gradient(to right, ${stops})`;
+  return html`<li>
+    ${measure} ${number(low)}<span class="colour-bar" style=${{ background }}></span>${number(high)}
+  </li>`;
 }

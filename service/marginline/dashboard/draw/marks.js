@@ -1,6 +1,6 @@
 // Each class has a colour and a shape, so that colour is never the only cue.
 
-import { svg } from "../dom.js";
+import { html } from "../ui.js";
 
 // After Okabe and Ito's palette for colour-blind readers, in tones that suit light and dark.
 const COLOURS = [
@@ -54,18 +54,27 @@ export const rgbOf = (index) => COLOURS[index % COLOURS.length];
 
 export const colourOf = (index) => `rgb(${rgbOf(index)})`;
 
-export const circle = ([x, y], r) =>
-  `M${x - r},${y}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
+// Short numbers are quicker to write and to parse, and there are thousands in each picture.
+const tenths = (value) => Math.round(10 * value) / 10;
 
-/** The path of a class's marker at a pixel. */
-export function marker(index, [x, y], r) {
-  const polygon = POLYGONS[(index % (POLYGONS.length + 1)) - 1];
-  if (!polygon) return circle([x, y], r);
-  return `M${polygon.map(([dx, dy]) => [x + dx * r, y + dy * r]).join("L")}Z`;
+export function circle([x, y], radius) {
+  const r = tenths(radius);
+  return `M${tenths(x)},${tenths(y)}m${-r},0a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
 }
 
-export const swatch = (...shapes) =>
-  svg("svg", { class: "swatch", viewBox: "-9 -7 18 14", "aria-hidden": true }, ...shapes);
+/** The path of a class's markers at these pixels. */
+export function markers(index, pixels, r) {
+  const polygon = POLYGONS[(index % (POLYGONS.length + 1)) - 1];
+  if (!polygon) return pixels.map((pixel) => circle(pixel, r)).join("");
+  const steps = polygon.map((corner, i) =>
+    corner.map((value, axis) => tenths(r * (value - (polygon[i - 1]?.[axis] ?? 0)))),
+  );
+  const outline = `m${steps.join(" ")}Z`;
+  return pixels.map(([x, y]) => `M${tenths(x)},${tenths(y)}${outline}`).join("");
+}
 
-export const classSwatch = (index) =>
-  swatch(svg("path", { d: marker(index, [0, 0], 4.5), fill: colourOf(index) }));
+export const Swatch = (path) =>
+  html`<svg class="swatch" viewBox="-9 -7 18 14" aria-hidden="true"><path ...${path} /></svg>`;
+
+export const ClassSwatch = ({ index }) =>
+  html`<${Swatch} d=${markers(index, [[0, 0]], 4.5)} fill=${colourOf(index)} />`;

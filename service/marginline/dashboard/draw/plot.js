@@ -1,95 +1,98 @@
-// The picture: surface, points, boundaries, margins and support vectors.
+// The picture: regions, points, boundaries, margins and support vectors. Each kind of mark is one
+// path, however many rows there are, so that a drag has only a few elements to bring up to date.
 
-import { $, reveal, svg } from "../dom.js";
-import { Frame } from "./frame.js";
-import { showLegend } from "./legend.js";
-import { circle, colourOf, marker } from "./marks.js";
-import { regionPath, shadingOf, showSurface } from "./surface.js";
+import { html } from "../ui.js";
+import { Axes } from "./frame.js";
+import { circle, colourOf, markers } from "./marks.js";
+import { FLAT, Surface } from "./surface.js";
 
-// Every pair of five classes. More lines than that would hide the data.
-export const MOST_SEPARATORS = 10;
+const CROWDED = 250; // rings
 
-/** The frame on the screen, or null while there is nothing to show. */
-export let frame = null;
-
-let shown;
-
-export function showPlot(scene) {
-  shown = scene;
-  const { view, surface, threshold } = scene;
-  const separators = scene.separators.length > MOST_SEPARATORS ? [] : scene.separators;
-  reveal({ drawable: view });
-  const { clientWidth: width, clientHeight: height } = $("plot");
-  frame = view && new Frame(view, { width, height });
-
-  showLegend({ ...scene, separators });
-  showSurface(surface, frame, shadingOf(scene));
-  if (!frame) return $("drawing").replaceChildren();
-  const radius = markerRadius(scene.points.length);
-  $("drawing").replaceChildren(
-    svg("clipPath", { id: "window" }, svg("rect", frame.box)),
-    svg(
-      "g",
-      { "clip-path": "url(#window)" },
-      rings(scene.points, separators, radius + 2.6),
-      ...points(scene, radius),
-      ...separators.map((each, i) => lines(each, separators.length > 1 && surface, `region-${i}`)),
-      ...(threshold?.score ? separators.map(decisionLine) : []),
-    ),
-    frame.axes(),
-  );
+export function Picture({ scene, frame }) {
+  const { surface } = scene;
+  const radius = markerRadius(frame, scene.points.length);
+  return html`
+    ${surface?.regions && !surface.edges && html`<${Surface} scene=${scene} frame=${frame} />`}
+    <svg id="drawing" aria-hidden="true">
+      <clipPath id="window"><rect ...${frame.box} /></clipPath>
+      <g clip-path="url(#window)">
+        ${regions(scene, frame)} ${tube(scene, frame)} ${rings(scene, frame, radius + 2.6)}
+        ${points(scene, frame, radius)}
+        ${linesOf(scene).map(
+          ({ kind, polylines, colour }) =>
+            html`<path class=${kind} color=${colour} d=${frame.path(polylines)} />`,
+        )}
+      </g>
+      <${Axes} frame=${frame} />
+    </svg>
+  `;
 }
 
 /** Smaller as the plot gets more crowded. */
-const markerRadius = (count) =>
-  Math.min(Math.max(0.15 * Math.sqrt((frame.width * frame.height) / count), 2), 5.5);
+const markerRadius = ({ width, height }, count) =>
+  Math.min(Math.max(0.15 * Math.sqrt((width * height) / count), 2), 5.5);
 
-/** One path for each class, however many rows there are. Validation rows are hollow. */
-function points({ points, classes }, radius) {
-  const byClass = classes.map((label) => points.filter((each) => each.label === label));
-  return (classes.length ? byClass : [points]).flatMap((members, index) => {
-    const markers = (held) =>
-      members
-        .filter(({ split }) => (split === "validation") === held)
-        .map(({ point }) => marker(index, frame.toPixel(point), held ? radius - 0.9 : radius))
-        .join("");
-    return [
-      svg("path", { class: "points", d: markers(false), fill: colourOf(index) }),
-      svg("path", { class: "points held-out", d: markers(true), stroke: colourOf(index) }),
-    ];
+const regions = ({ surface }, frame) =>
+  surface?.edges?.map(
+    ({ label, outline }) =>
+      html`<path class="region" d=${frame.path(outline)} opacity=${FLAT}
+        fill=${colourOf(surface.classes.indexOf(label))} />`,
+  );
+
+/** With the label on y, a regression's prediction is the same all the way up a column of the grid. */
+function tube(scene, frame) {
+  const { task, surface, view, label } = scene;
+  if (task !== "regress" || !surface || view.y.name !== label) return null;
+  const { epsilon } = (scene.model ?? scene).params;
+  const edge = (offset) => surface.xs.map((x, i) => [x, surface.values[0][i] + offset]);
+  return html`<path class="tube" d=${frame.path([[...edge(epsilon), ...edge(-epsilon).reverse()]])} />`;
+}
+
+/** Held-out rows are hollow. Rows of no class are grey, unless no row has one. */
+function points({ points, classes }, frame, radius) {
+  const byClass = Map.groupBy(points, ({ label }) => classes.indexOf(label));
+  return [...classes.keys(), -1].map((index) => {
+    const colour = index < 0 && classes.length ? "grey" : colourOf(Math.max(index, 0));
+    const path = (held) => {
+      const members = (byClass.get(index) ?? []).filter((each) => isHeldOut(each) === held);
+      const pixels = members.map(({ point }) => frame.toPixel(point));
+      return markers(Math.max(index, 0), pixels, held ? radius - 0.9 : radius);
+    };
+    return html`<path class="points" d=${path(false)} fill=${colour} />
+      <path class="points held-out" d=${path(true)} stroke=${colour} />`;
   });
 }
 
-/** Of a large dataset only a sample is drawn, and a ring around nothing would mislead. */
-function rings(points, separators, radius) {
+export const isHeldOut = ({ split }) => split === "validation";
+
+/** The drawn rows that are support vectors. */
+export function ringed({ points, separators }) {
   const vectors = separators.flatMap((separator) => separator.support_vectors ?? []);
   const rows = new Set(vectors.map(({ row }) => row));
-  const circles = points
-    .filter(({ row, split }) => rows.has(row) && split === "train")
-    .map(({ point }) => circle(frame.toPixel(point), radius));
-  const crowded = circles.length > 250 ? "crowded" : "";
-  return svg("path", { class: `support ${crowded}`, d: circles.join("") });
+  return points.filter((each) => rows.has(each.row) && !isHeldOut(each));
 }
 
-const decisionLine = ({ decision }) => svg("path", { class: "decision", d: frame.path(decision) });
+function rings(scene, frame, radius) {
+  const circles = ringed(scene).map(({ point }) => circle(frame.toPixel(point), radius));
+  const kind = circles.length > CROWDED ? "support crowded" : "support";
+  return html`<path class=${kind} d=${circles.join("")} />`;
+}
 
-/** Among several separators, each is drawn only where one of its own classes wins. */
-function lines(separator, surface, id) {
-  const { negative, positive, boundary, margin_negative, margin_positive } = separator;
-  const group = svg(
-    "g",
-    {},
-    svg("path", { class: "margin", d: frame.path([...margin_negative, ...margin_positive]) }),
-    svg("path", { class: "boundary", d: frame.path(boundary) }),
-  );
-  if (surface && negative === null) {
-    group.setAttribute("color", colourOf(surface.classes.indexOf(positive)));
-  } else if (surface) {
-    const region = svg("path", { d: regionPath(surface, [negative, positive], frame) });
-    group.append(svg("clipPath", { id }, region));
-    group.setAttribute("clip-path", `url(#${id})`);
+/** Many separators run on through each other's regions, so the regions' edges stand for them. */
+export function linesOf({ separators, surface, threshold, classes }) {
+  if (surface?.edges) {
+    return surface.edges.flatMap(({ margin, boundary }) => [
+      { kind: "margin", polylines: margin },
+      { kind: "boundary", polylines: boundary },
+    ]);
   }
-  return group;
+  return separators.flatMap((each) => {
+    // A perceptron in training has no edges yet. Each class's own line has its colour.
+    const colour = separators.length > 1 ? colourOf(classes.indexOf(each.positive)) : null;
+    return [
+      { kind: "margin", polylines: [...each.margin_negative, ...each.margin_positive] },
+      { kind: "boundary", polylines: each.boundary, colour },
+      ...(threshold?.score && each.decision ? [{ kind: "decision", polylines: each.decision }] : []),
+    ];
+  });
 }
-
-new ResizeObserver(() => shown && showPlot(shown)).observe($("plot"));

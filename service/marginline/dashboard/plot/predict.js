@@ -1,8 +1,8 @@
 // What the model on the screen says about one spot in the view.
 
-import { json, pathOf } from "./api.js";
+import { json, pathOf } from "../api.js";
+import { number } from "../format.js";
 import { cellsAt } from "./edits.js";
-import { number } from "./format.js";
 
 /** Where a slice holds a text, a date or a vector. No row has that value. */
 export const AT_THE_MEAN = "(mean)";
@@ -51,6 +51,6 @@ async function askSurface({ model, call, view }, [x, y]) {
     ? await json({ path: pathOf("models", model.id, "surface"), query })
     : (await json({ ...call, query: { ...query, surface: true } })).surface;
   if (!regions) return { label: number(values[0][0]) };
-  const measure = model?.kind === "perceptron" ? "output" : "score";
+  const measure = model?.params.activation === "sigmoid" ? "output" : "score";
   return { label: classes[regions[0][0]] ?? "another class", [measure]: values[0][0] };
 }
