@@ -20,7 +20,7 @@ def test_a_regression_is_drawn_and_stays_one_when_it_is_changed(screen, api):
     view = read(api, model)["view"]
     x, y = screen.vertices(view).T
     assert x == pytest.approx(y, abs=0.1)
-    screen.click(view, [20, 10])
+    screen.click(view, [30, 5])
     expect(screen["#readout"]).to_contain_text("Predicts ")
 
     screen["label:has(#slice)"].click()

@@ -17,10 +17,10 @@ def test_the_picture_and_a_prediction_follow_the_threshold(screen, api, referenc
     view, (separator,) = margins["view"], margins["separators"]
 
     screen.open(f"model={model['id']}")
-    expect(screen["#legend"]).to_contain_text("decision")
+    expect(screen["#legend"]).to_contain_text("threshold")
     expect(screen["#legend"]).to_contain_text("score −1")
     for drawn, end in zip(screen.vertices(view, "decision"), *separator["decision"], strict=True):
         assert drawn == pytest.approx(end, abs=0.01)
 
-    screen.click(view, np.mean(separator["margin_positive"][0], axis=0))
+    screen.click(view, np.average(separator["margin_positive"][0], axis=0, weights=[1, 30]))
     expect(screen["main"]).to_contain_text(re.compile(r"Predicts 0 at .*probability 0\.2"))

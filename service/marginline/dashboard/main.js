@@ -1,18 +1,16 @@
 // The loop of the page: a control changes the state, the state gives a scene, the panels show it.
 
 import { $ } from "./dom.js";
-import { showPlot } from "./draw/plot.js";
 import { showCall } from "./panels/call.js";
 import { showData } from "./panels/data.js";
 import { showLearner } from "./panels/learner.js";
 import { showModels } from "./panels/models.js";
 import { showNotices } from "./panels/notices.js";
 import "./panels/page.js";
-import { showPointer } from "./panels/pointer.js";
 import { showReport } from "./panels/report.js";
 import { showTimeline } from "./panels/timeline.js";
 import { showTraining } from "./panels/training.js";
-import { showView } from "./panels/view.js";
+import { Stage } from "./plot/stage.js";
 import { loadScene, scene } from "./scene.js";
 import { state, watch } from "./state.js";
 import { html, render } from "./ui.js";
@@ -23,9 +21,7 @@ const mount = (Component, id) => (scene) => render(html`<${Component} scene=${sc
 const PANELS = [
   showData,
   showLearner,
-  showView,
-  showPlot,
-  showPointer,
+  mount(Stage, "view"),
   showTimeline,
   showTraining,
   showNotices,
@@ -42,10 +38,10 @@ async function refresh() {
   page.ariaBusy = "true";
   try {
     while (scene.state !== state) {
-      const patience = setTimeout(() => $("plot").classList.add("waiting"), 400);
+      const patience = setTimeout(() => $("plot")?.classList.add("waiting"), 400);
       await loadScene(state);
       clearTimeout(patience);
-      $("plot").classList.remove("waiting");
+      $("plot")?.classList.remove("waiting");
       for (const show of PANELS) show(scene);
     }
   } finally {

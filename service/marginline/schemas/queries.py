@@ -119,6 +119,9 @@ class ImportQuery(StrictQuery):
 class PreviewQuery(ViewQuery):
     surface: bool = Field(default=False, description="Also answer with the surface")
     points: bool = Field(default=False, description="Also answer with the points")
+    explain: int | None = Field(
+        default=None, ge=0, description="Also explain this row of `dataset`, counted from 0"
+    )
 
 
 class AnimationQuery(ViewQuery):

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from marginline.data import ColumnType, Label
 from marginline.schemas.answer import Vector, described_as
+from marginline.schemas.explanation import Explanation
 from marginline.schemas.geometry import Margins, SampleRow, Surface
 from marginline.schemas.model import ModelThreshold, StoredModel
 from marginline.schemas.params import TaskName
@@ -128,6 +129,7 @@ class Preview(Margins):
     diagnostics: list[Diagnostic]
     surface: Surface | None = None
     points: SkipValidation[list[SampleRow] | None] = None
+    explanation: SkipValidation[Explanation | None] = None
     total: int = Field(description="How many rows it was trained and validated on")
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from marginline.api.work import predictions
 from marginline.api.work.predictions import Inputs, StoredRows
 from marginline.data import ReadOptions, Table
+from marginline.errors import InvalidInput
 from marginline.explain import Explainer
 from marginline.explain.records import written_cells
 from marginline.limits import Limits
 from marginline.model import Model
 from marginline.numerics.arrays import Buffer, dense
 from marginline.schemas.answer import to_json
-from marginline.schemas.explanation import ExplainQuery, Explanations
+from marginline.schemas.explanation import ExplainQuery, Explanation, Explanations
 
 # A record names every feature, so a very wide row counts as several against the limit.
 _FEATURES_A_ROW = 10_000
@@ -41,6 +42,16 @@ def explain_dataset(model: Model, table: Table, dataset_id: str, question: Quest
     table = predictions.as_known(model, table, dataset_id)
     rows = predictions.inputs_of(model, table, question.query.keep, question.limits)
     return _explain_rows(model, rows, question)
+
+
+def explain_own_row(model: Model, table: Table, row: int, limits: Limits) -> Explanation:
+    """One row of the table that the model was fitted on, for a client that may see all of them."""
+    if row >= table.rows:
+        raise InvalidInput.at("?explain", f"The last row is {table.rows - 1}, counted from 0.")
+    table = table.by_own_names()
+    X, _ = model.encode(table, limits)
+    explainer = Explainer(model, None, [], may_see_rows=True)
+    return explainer.explain(dense(X[[row]])[0], written_cells(model, table)[row])
 
 
 def _explain_rows(model: Model, rows: Inputs, question: Question) -> bytes:

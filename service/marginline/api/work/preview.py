@@ -5,6 +5,7 @@ from typing import Any
 
 from marginline import data, geometry, render
 from marginline.api.work.datasets import as_table
+from marginline.api.work.explanations import explain_own_row
 from marginline.data import Table, generate
 from marginline.learn import fit
 from marginline.limits import Limits
@@ -33,12 +34,15 @@ def preview(
         solver=record.solver,
         params=record.params,
         diagnostics=record.diagnostics,
-        surface=geometry.surface(model, query, limits) if query.surface else None,
-        points=geometry.points(model, query, limits).items if query.points else None,
         total=record.metrics.rows,
     )
-    unasked = {name for name in ("surface", "points") if not getattr(query, name)}
-    return to_json({name: value for name, value in answer if name not in unasked})
+    if query.surface:
+        answer.surface = geometry.surface(model, query, limits)
+    if query.points:
+        answer.points = geometry.points(model, query, limits).items
+    if query.explain is not None:
+        answer.explanation = explain_own_row(model, table, query.explain, limits)
+    return to_json({name: value for name, value in answer if name in answer.model_fields_set})
 
 
 def warm() -> Iterator[None]:

@@ -1,7 +1,6 @@
 // How good the fit is: accuracy, margin, certificate and confusion matrix.
 
 import { $, html, reveal } from "../dom.js";
-import { classSwatch } from "../draw/marks.js";
 import { count, number, percent, shorten } from "../format.js";
 
 export function showReport(scene) {
@@ -71,7 +70,7 @@ function certificate({ solver }) {
 function confusion({ metrics, classes }) {
   const matrix = (metrics.validation ?? metrics.train).confusion_matrix;
   const heading = (scope, i) =>
-    html("th", { scope, title: classes[i] }, classSwatch(i), shorten(String(classes[i]), 12));
+    html("th", { scope, title: classes[i] }, shorten(String(classes[i]), 12));
   const row = (counts, actual) => {
     const total = counts.reduce((sum, rows) => sum + rows, 0);
     const cells = counts.map((rows, predicted) => {

@@ -1,10 +1,11 @@
 // Scrubbing and playing through the epochs of a trained perceptron.
 
 import { $, reveal } from "../dom.js";
-import { curvesOf, showCurves } from "../draw/curves.js";
+import { Curves, curvesOf } from "../draw/curves.js";
 import { count } from "../format.js";
 import { scene } from "../scene.js";
 import { state, update } from "../state.js";
+import { html, render } from "../ui.js";
 
 const FRAME_MILLISECONDS = 60;
 const MOST_FRAMES = 60;
@@ -17,6 +18,11 @@ const goTo = (epoch) => update({ epoch: epoch < lastEpoch() ? epoch : null });
 
 /** Play this model from the epoch in the state, as soon as it is on the screen. */
 export const play = (model) => (playing = model);
+
+export function showCurves(curves, epoch, lastEpoch) {
+  reveal({ curves });
+  render(curves && html`<${Curves} ...${{ curves, epoch, lastEpoch }} />`, $("curves-holder"));
+}
 
 export function showTimeline({ history, model, state: shown }) {
   clearTimeout(timer);

@@ -2,14 +2,15 @@
 
 import { ApiError, events, json, pathOf } from "../api.js";
 import { $, reveal } from "../dom.js";
-import { curvesOf, showCurves } from "../draw/curves.js";
-import { showPlot } from "../draw/plot.js";
+import { curvesOf } from "../draw/curves.js";
 import { count, number, percent } from "../format.js";
 import { withWeights } from "../live.js";
+import { Stage } from "../plot/stage.js";
 import { axesOf, perceptronFields, stateOf, svmFields, trainingData } from "../requests.js";
 import { modelOf, scene } from "../scene.js";
 import { navigate, state, update, watch } from "../state.js";
-import { play } from "./timeline.js";
+import { html, render } from "../ui.js";
+import { play, showCurves } from "./timeline.js";
 
 // A run that gave fewer pictures than this was too quick to watch, so it is played back.
 const ENOUGH_FRAMES = 10;
@@ -90,7 +91,7 @@ export function showTraining(scene) {
   );
   showCurves(run.curves, epoch, epoch);
   if (!same || !weights || !scene.view) return;
-  showPlot(withWeights(scene, run.latest));
+  render(html`<${Stage} scene=${withWeights(scene, run.latest)} />`, $("view"));
   run.frames += 1;
 }
 

@@ -1,11 +1,13 @@
 // The view: which plane, which lines, and where the other features are held.
 
-import { MOST_LISTED_COLUMNS } from "../data.js";
 import { number } from "../format.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { html } from "../ui.js";
 import { AT_THE_MEAN } from "./predict.js";
+
+// Menus of a sparse dataset's 50,000 columns would freeze the page.
+const MOST_LISTED_COLUMNS = 500;
 
 /** A menu of [value, text] pairs. */
 export const Menu = ({ options, value, choose, ...attributes }) =>
