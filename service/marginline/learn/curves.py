@@ -27,6 +27,12 @@ class Curve(NamedTuple):
         return cls(scores[last], found[last], false_alarms[last])
 
     @property
+    def cuts(self) -> Floats:
+        """Thresholds that take no row, then those down to each score: midway to the next."""
+        scores = self.scores
+        return np.concatenate([[scores[0] + 1], scores[:-1] / 2 + scores[1:] / 2, [scores[-1] - 1]])
+
+    @property
     def recall(self) -> Floats:
         return np.asarray(self.found / self.found[-1])
 

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from marginline.learn.curves import Curve
 from marginline.learn.scored import Scored
 from marginline.model.heads import Head
-from marginline.schemas.record import Accuracy, HeldOutAccuracy
+from marginline.schemas.record import Accuracy, HeldOutAccuracy, ThresholdCounts
+
+_ROC_STEPS = 100
 
 Counts = NDArray[np.int64] | NDArray[np.float64]
 
@@ -35,6 +37,18 @@ def held_out_accuracy(head: Head, scored: Scored) -> HeldOutAccuracy:
         average_precision=mean(curve.average_precision for curve in curves),
         f1=mean(f1(counts, code) for code in judged),
         baseline=counts.sum(axis=1).max() / counts.sum(),
+        roc=_threshold_counts(curves[0]) if curves and len(judged) == 1 else None,
+    )
+
+
+def _threshold_counts(curve: Curve) -> ThresholdCounts:
+    """Points spread evenly along the curve, so that a rare class gets its share of them."""
+    along = np.append(0, curve.recall + curve.false_positive_rate)
+    points = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _ROC_STEPS + 1)))
+    return ThresholdCounts(
+        thresholds=curve.cuts[points].tolist(),
+        true_positives=np.append(0, curve.found)[points].tolist(),
+        false_positives=np.append(0, curve.false_alarms)[points].tolist(),
     )
 
 

@@ -16,11 +16,8 @@ def choose_threshold(rule: ThresholdRule, out_of_fold: Scored | None) -> float:
         return rule.score
     if out_of_fold is None or (curve := class_curve(out_of_fold, 1)) is None:
         raise InvalidInput.at("/threshold", "The folds must hold out rows of both classes.")
-    # Take no row, or those down to each score: midway to the next, or past the end.
-    scores = curve.scores
-    cuts = np.concatenate([[scores[0] + 1], scores[:-1] / 2 + scores[1:] / 2, [scores[-1] - 1]])
     worth = _worth(rule, np.append(0, curve.found), np.append(0, curve.false_alarms))
-    best = cuts[worth >= worth.max() - _ROUNDING * abs(worth.max())]
+    best = curve.cuts[worth >= worth.max() - _ROUNDING * abs(worth.max())]
     return float(best[np.abs(best).argmin()])
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from marginline.data import ColumnType, FileFormat, ReadOptions
 from marginline.errors import InvalidInput
 from marginline.schemas.bodies import ModelName, Name
+from marginline.schemas.params import TaskName
 from marginline.schemas.view import ViewQuery
 
 
@@ -22,6 +23,11 @@ class PageQuery(StrictQuery):
 
 class RowsQuery(PageQuery):
     limit: int = Field(default=100, ge=1, le=10_000)
+
+
+class FeaturesQuery(StrictQuery):
+    label: str | None = Field(default=None, description="By default the dataset's label")
+    task: TaskName | None = Field(default=None, description="By default the label decides")
 
 
 class ModelsQuery(PageQuery):

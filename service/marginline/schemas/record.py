@@ -23,6 +23,14 @@ class Accuracy(_Part):
     )
 
 
+class ThresholdCounts(_Part):
+    """A ROC curve, as the rows that score above each of up to 101 falling thresholds."""
+
+    thresholds: list[float]
+    true_positives: list[float] = Field(description="Rows, or the sum of their weights")
+    false_positives: list[float]
+
+
 class HeldOutAccuracy(Accuracy):
     """Of two classes, the figures are the positive one's; of more, the mean over the classes."""
 
@@ -32,6 +40,7 @@ class HeldOutAccuracy(Accuracy):
     baseline: float | None = Field(
         default=None, description="The accuracy of always answering the largest class"
     )
+    roc: ThresholdCounts | None = Field(default=None, description="Null with over two classes")
 
 
 class Residuals(_Part):

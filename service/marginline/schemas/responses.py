@@ -53,6 +53,14 @@ class Dataset(BaseModel):
     warnings: list[str]
 
 
+class DefaultFeatures(BaseModel):
+    """What a fit would make of a dataset's columns. An empty one is in neither list."""
+
+    task: TaskName
+    features: list[str]
+    left_out: dict[str, str] = Field(description="By column: what it was taken to be")
+
+
 class Page(BaseModel):
     next: str | None = Field(description="The cursor of the next page; null on the last")
 

@@ -24,8 +24,8 @@ from marginline.api.work.bodies import checked
 from marginline.data import Table
 from marginline.errors import InvalidInput, QueueFull, TooLarge
 from marginline.schemas.bodies import Generate, InlineDataset
-from marginline.schemas.queries import PageQuery, RowsQuery, UploadQuery
-from marginline.schemas.responses import Dataset, DatasetPage, RowPage
+from marginline.schemas.queries import FeaturesQuery, PageQuery, RowsQuery, UploadQuery
+from marginline.schemas.responses import Dataset, DatasetPage, DefaultFeatures, RowPage
 
 router = APIRouter(tags=["datasets"], responses=KEYED_ERRORS)
 
@@ -105,6 +105,22 @@ async def delete_dataset(services: WithFullKey, dataset_id: DatasetId) -> Respon
     """
     await in_thread(services.store.datasets.delete, dataset_id)
     return Response(status_code=204)
+
+
+@router.get(
+    "/datasets/{dataset_id}/features",
+    response_model=DefaultFeatures,
+    responses=NOT_FOUND | raises(TooLarge, QueueFull),
+)
+async def get_default_features(
+    request: Request,
+    services: WithFullKey,
+    dataset_id: DatasetId,
+    query: Annotated[FeaturesQuery, Query()],
+) -> Response:
+    """Ask which columns a fit would use, and why it would leave out the others."""
+    _, table = await stored_dataset(request, services, dataset_id)
+    return reply(await services.compute(work.default_features, table, query, services.limits))
 
 
 @router.get(

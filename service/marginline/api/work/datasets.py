@@ -16,12 +16,16 @@ from marginline.data import (
 )
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
+from marginline.features.selection import choose_features
+from marginline.features.unfit import REASONS
+from marginline.learn.tasks import choose_task
 from marginline.limits import Limits
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.schemas.answer import to_json
 from marginline.schemas.bodies import Generate, InlineDataset
-from marginline.schemas.queries import RowsQuery
-from marginline.schemas.responses import RowPage
+from marginline.schemas.params import SvmParams
+from marginline.schemas.queries import FeaturesQuery, RowsQuery
+from marginline.schemas.responses import DefaultFeatures, RowPage
 from marginline.schemas.validation import validate
 
 
@@ -68,6 +72,15 @@ def id_or_packed(dataset: Any, limits: Limits, pointer: str) -> str | Packed:
 
 def generated(request: Generate, limits: Limits) -> Packed:
     return packed(generate(request.kind, request.rows, request.seed, request.noise, limits), limits)
+
+
+def default_features(table: Table, query: FeaturesQuery, limits: Limits) -> bytes:
+    params = SvmParams(**query.model_dump(exclude_none=True))
+    task = choose_task(table, params, limits)
+    choice = choose_features(table, task.labels(table, params, limits))
+    features = [table.names[at] for at in choice.positions]
+    left_out = {name: REASONS[why] for why, names in choice.left_out.items() for name in names}
+    return to_json(DefaultFeatures(task=task.name, features=features, left_out=left_out))
 
 
 def page_of_rows(table: Table, query: RowsQuery) -> bytes:

@@ -66,7 +66,8 @@ def _upgraded_model(model: Document) -> Document:
     threshold = {"score": 0.0, "probability": 0.5 if model["kind"] == "perceptron" else None}
     metrics = model["metrics"] | {"cross_validation": None}
     if metrics["validation"] is not None:
-        metrics["validation"] |= dict.fromkeys(("auc", "average_precision", "f1", "baseline"))
+        added = ("auc", "average_precision", "f1", "baseline", "roc")
+        metrics["validation"] |= dict.fromkeys(added)
     return upgraded_record(model) | {
         "task": "classify",
         "imported": False,
