@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.api.calls import fit, generate, ok, predict, refused, rows, upload
+from tests.api.calls import fit, ok, predict, refused, rows, upload
 
 
 def test_a_datasets_default_features_are_those_of_its_fit(client):
@@ -26,16 +26,15 @@ def test_the_held_out_roc_counts_the_rows_above_each_threshold(client):
     model = fit(client, rows(X[:200], y[:200]), validation_dataset=rows(X[200:], y[200:]))
 
     roc = model["metrics"]["validation"]["roc"]
-    above = (
-        np.array(predict(client, model, X=X[200:].tolist())["scores"]) > np.c_[roc["thresholds"]]
-    )
+    scores = predict(client, model, X=X[200:].tolist())["scores"]
+    above = np.array(scores) > np.c_[roc["thresholds"]]
     assert 50 < len(above) <= 101
-    assert not above[0].any() and above[-1].all()
+    assert not above[0].any()
+    assert above[-1].all()
     assert roc["true_positives"] == pytest.approx((above & y[200:]).sum(axis=1))
     assert roc["false_positives"] == pytest.approx((above & ~y[200:]).sum(axis=1))
 
 
 def test_many_classes_have_no_one_roc(client):
-    model = fit(client, generate(client, "blobs"), folds=2)
-    assert len(model["classes"]) > 2
+    model = fit(client, rows(np.c_[:12], np.arange(12) % 3), folds=2)
     assert model["metrics"]["cross_validation"]["roc"] is None

@@ -17,9 +17,9 @@ const ADVICE = [
   [/Name the column to predict with `label`/, "Choose the column to predict under Label"],
   [/name (it|another) with `label`/, "choose $1 under Label"],
   [/Name another column with `label`/, "Choose another column under Label"],
-  [/send "task": "regress" to \S+ or \/svm\/tune/, "set Task to Regression"],
-  [/give \/svm\/fit the task "regress"/, "set Task to Regression"],
-  [/set task to "classify"/, "set Task to Classification"],
+  [/send "task": "regress" to \S+ or \/svm\/tune/, "set Task to Regress"],
+  [/give \/svm\/fit the task "regress"/, "set Task to Regress"],
+  [/set task to "classify"/, "set Task to Classify"],
   [/give `folds`/, "cross-validate"],
   [/, or with solver: "auto"/, ""],
   [/Use solver "auto"/, "Train it again"],
@@ -40,12 +40,12 @@ const ADVICE = [
   [/Hold fewer features with `at`/, "Hold fewer features"],
   [/`at` holds/, "The view holds"],
   [/(Drop `(?:class|epoch)`|Drop them, or drop `plane`)/, "Reset the view"],
-  [/DELETE \/names\/\S+?(?=[.,]?(?:\s|$))/, "Unpin, under Pin a name"],
+  [/with PUT \/names\/\{name\}(.*) with DELETE \/names\/\{name\}/, "under Pin a name$1 there"],
 ];
 
 // What the page calls each field. Any other loses only its underscores.
 const CONTROLS = new Map([
-  ["validation_fraction", "Held out"],
+  ["validation_fraction", "Share held out"],
   ["minibatch_size", "Minibatch"],
   ["coef0", "Constant"],
   ["scale", "Scaling"],
