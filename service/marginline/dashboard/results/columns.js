@@ -41,7 +41,7 @@ export function Columns({ dataset, records, choice, types, stale, isUsed, onType
   }
   const unlisted = dataset.columns.length - MOST_COLUMNS;
   return html`
-    <ul id="columns" aria-label="Columns" class=${stale ? "stale" : ""}>
+    <ul id="read-columns" aria-label="Columns" class=${stale ? "stale" : ""}>
       ${dataset.columns.slice(0, MOST_COLUMNS).map(line)}
       ${unlisted > 0 && html`<li>And ${count(unlisted)} more columns.</li>`}
     </ul>
