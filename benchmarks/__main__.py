@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     cluster,
+    dashboard,
     expert,
     files,
     fits,
@@ -38,6 +39,7 @@ SECTIONS = {
     "predict": serving.predictions,
     "why": why.explanations,
     "lines": serving.lines,
+    "drag": dashboard.drag,
     "upload": files.upload,
     "columns": files.wide,
     "predict-file": files.predict_from_a_file,

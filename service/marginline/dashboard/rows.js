@@ -9,7 +9,12 @@ export function placeRows(scene) {
   if (!view) return {};
   // The API counts the rows that it was sent; edits count those of the stored dataset.
   const numbers = records && [...records.keys()];
-  const renumber = (each) => (numbers ? { ...each, row: numbers[each.row] } : each);
+  // Rows held out in a dataset of their own count down from -1, so that no number has two rows.
+  const isForeign = ({ split }) => split === "validation" && scene.model?.params.validation_dataset;
+  function renumber(each) {
+    if (isForeign(each)) return { ...each, row: -1 - each.row };
+    return numbers ? { ...each, row: numbers[each.row] } : each;
+  }
   // A novelty detector's rows have no label, and are shown by its verdict.
   const labelled = (each) => ({ ...each, label: each.label ?? each.prediction });
   const place = (each) => (view.y.name === null ? inLane(each, scene) : each);

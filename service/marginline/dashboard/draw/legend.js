@@ -35,7 +35,7 @@ export function Legend({ scene }) {
   </figcaption>`;
 }
 
-function SampleNote({ scene: { points, total, state } }) {
+function SampleNote({ scene: { points, total, state, view } }) {
   const added = points.filter(({ beyondSample }) => beyondSample).length;
   const sampled = points.length - added;
   if (!sampled || !(sampled < total)) return null;
@@ -43,7 +43,12 @@ function SampleNote({ scene: { points, total, state } }) {
   const which = state.between?.length > 1 ? `${some}, from these two classes` : `a sample of ${some}`;
   const kinds = state.edits ? "support vectors or your own" : "support vectors";
   const more = added ? `, and ${count(added)} more that are ${kinds}` : "";
-  return html`<p id="sample">The points are ${which}${more}.</p>`;
+  const isUnseen = ([row, cells]) => cells && !points.some((each) => each.row === Number(row));
+  const hidesOwn = view.plane !== "features" && Object.entries(state.edits ?? {}).some(isUnseen);
+  return html`<p id="sample">
+    The points are ${which}${more}.
+    ${hidesOwn && " Some of your own are not among them: the plane of the features shows those."}
+  </p>`;
 }
 
 function ColourBar({ measure, low, middle, high }) {

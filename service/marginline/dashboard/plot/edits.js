@@ -67,8 +67,12 @@ export const cellsAt = ({ view }, [x, y]) => ({
   ...(view.y.name !== null && { [view.y.name]: y }),
 });
 
+// While other data loads, the picture is still of the old rows, which must not pass for the new.
+const WHICH_ROWS = ["data", "rows", "noise", "label"];
+
 /** The plane and the window follow the data unless they are pinned, and must not slip mid-drag. */
-function edit({ view, task }, row, cells) {
+function edit({ view, task, state: shown }, row, cells) {
+  if (row < 0 || WHICH_ROWS.some((name) => state[name] !== shown[name])) return;
   revise({
     edits: { ...state.edits, [row]: cells },
     bounds: boundsOf(view),

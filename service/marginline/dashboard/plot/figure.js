@@ -17,6 +17,7 @@ export function Figure({ scene, marked, why, click }) {
   const [, setAsked] = useState();
   const frame = size && new Frame(windowOf(scene), size);
   function look(bounds) {
+    if (state.data !== scene.state.data) return; // the window of the data that is on its way out
     update({ bounds, ...(scene.view.plane === "features" && axesOf(scene.view)) });
     setAsked(bounds); // the picture moves at once, and its edges fill in with the next scene
   }
@@ -29,7 +30,7 @@ export function Figure({ scene, marked, why, click }) {
       html`<${Picture} scene=${scene} frame=${frame} />
         <${Overlay} ...${{ frame, cursor, marked, why }} />`}
     </div>
-    <div id="zoom" class="buttons">
+    <div id="zoom" class="buttons" title="Drag the background to pan">
       <button id="zoom-out" aria-label="Zoom out" onClick=${() => zoom(1 / ZOOM)}>−</button>
       <button id="zoom-in" aria-label="Zoom in" onClick=${() => zoom(ZOOM)}>+</button>
       <button id="zoom-fit" aria-label="Fit the view to the data"

@@ -23,7 +23,12 @@ function nearest({ scene, frame }, pixel, reach = REACH) {
   return best;
 }
 
-const movable = (plot, pixel, reach) => (canMove(plot.scene) ? nearest(plot, pixel, reach) : null);
+const isMovable = ({ scene }, point) => point?.row >= 0 && canMove(scene);
+
+function movable(plot, pixel) {
+  const point = nearest(plot, pixel);
+  return isMovable(plot, point) ? point : null;
+}
 
 function pixelOf({ clientX, clientY }, element) {
   const { left, top } = element.getBoundingClientRect();
@@ -109,7 +114,7 @@ function keys(plot, cursor, setCursor) {
       plot.look(frame.boundsAfter(pixel, stepped(pixel, PANS[event.code], 60)));
     } else if (event.key === " ") {
       const target = cursor?.mover ? null : nearest(plot, pixel, Infinity);
-      const mover = target && canMove(plot.scene) && pickUp(plot.scene, target);
+      const mover = isMovable(plot, target) && pickUp(plot.scene, target);
       setCursor({ spot: target?.point ?? frame.toPoint(pixel), mover });
     } else if (event.key === "Enter") {
       const spot = frame.toPoint(pixel);

@@ -126,13 +126,13 @@ function hint(scene, tool) {
   const hasPoints = scene.points.length > 0;
   const clicking = hasPoints ? "Click a point to see why, or elsewhere to predict." : "Click to predict.";
   const hints = [hasPoints && canMove(scene) && dragHint(scene), tool && !tool.use && clicking];
-  return [...hints, "Drag the background to pan."].filter(Boolean).join(" ");
+  return hints.filter(Boolean).join(" ");
 }
 
 function dragHint({ view, task, state, label }) {
   if (state.learner === "perceptron") return "Drag a point, and then press Train again.";
   if (view.plane === "features") return "Drag a point, and the lines follow.";
-  const shifting = "shift its numbers that way, as its neighbours' differ; the new fit then places it.";
+  const shifting = "make its numbers more like those of the rows that way.";
   return task === "regress"
     ? `Drag a point up or down to change its ${label}, or sideways to ${shifting}`
     : `Drag a point to ${shifting}`;

@@ -1,11 +1,11 @@
 // Why the chosen row gets its answer: what each feature adds, and the least change that turns it.
 
 import { pathOf } from "../api.js";
-import { isHeldOut } from "../draw/plot.js";
+import { colourOf } from "../draw/marks.js";
 import { count, number, shorten } from "../format.js";
 import { Problem, inPageTerms } from "../problem.js";
 import { update } from "../state.js";
-import { html, useAnswer } from "../ui.js";
+import { html, useAnswer, useEffect, useRef } from "../ui.js";
 import { cellsAt } from "./edits.js";
 
 const MOST_LISTED = 8;
@@ -41,15 +41,17 @@ function ofPreview({ call, records }, { row }) {
   return { ...call, query: { ...call.query, explain } };
 }
 
+const rowInDataset = ({ row }) => (row < 0 ? -1 - row : row);
+
 /** A row of a saved model. If the axes are all its features, its place says all there is to know. */
 function useRecord(scene, point) {
   const { model, view, records, dataset } = scene;
   const isAllInSight = view?.plane === "features" && view.exact;
   const record = point && (isAllInSight ? cellsAt(scene, point.point) : records?.get(point.row));
-  const id = point && ((isHeldOut(point) && model.validation_dataset_id) || model.dataset_id);
+  const id = point && (point.row < 0 ? model.params.validation_dataset : model.dataset_id);
   // The page has no dataset at all if its key may not read them.
   const canRead = point && !record && id && dataset;
-  const query = { cursor: point?.row, limit: 1 };
+  const query = { cursor: point && rowInDataset(point), limit: 1 };
   const { answer, error } = useAnswer(canRead ? { path: pathOf("datasets", id, "rows"), query } : null);
   const isGone = [403, 404].includes(error?.status);
   return {
@@ -70,15 +72,25 @@ function arrowEnd({ view, classes }, { point: [x, y] }, { nearest, score }) {
 }
 
 export function Why({ scene, why: { point, explanation, obstacle, error } }) {
+  const panel = useRef();
+  const isAnswered = Boolean(explanation || obstacle || error);
+  const revealed = useRef(null); // the page scrolls once for a row, and not at each refit
+  useEffect(() => {
+    if (point && isAnswered && revealed.current !== point.row) {
+      revealed.current = point.row;
+      panel.current.scrollIntoView({ block: "nearest" });
+    }
+    if (!point) revealed.current = null;
+  });
   if (!point) return null;
-  return html`<div id="why" role="region" aria-labelledby="why-title">
+  return html`<div ref=${panel} id="why" role="region" aria-labelledby="why-title">
     <div class="heading">
       <h3 id="why-title" aria-live="polite">${verdict(scene, point, explanation)}</h3>
       <button onClick=${() => update({ selected: null })}>Close</button>
     </div>
     <${Problem} error=${error} />
     ${obstacle && html`<p>${obstacle}</p>`}
-    ${!explanation && !obstacle && !error && html`<p>Working out why…</p>`}
+    ${!isAnswered && html`<p>Working out why…</p>`}
     ${explanation &&
     html`<${Nearest} scene=${scene} explanation=${explanation} />
       <${Contributions} scene=${scene} explanation=${explanation} />`}
@@ -88,13 +100,13 @@ export function Why({ scene, why: { point, explanation, obstacle, error } }) {
 const written = (value, digits) =>
   typeof value === "number" ? number(value, digits) : shorten(String(value ?? "missing"), 40);
 
-function verdict({ task }, { row, label, prediction }, explanation) {
-  const name = `Row ${count(row + 1)}`;
-  const say = task === "regress" ? written : String;
-  const predicted = explanation ? (explanation.label ?? explanation.value) : prediction;
+function verdict({ task }, point, explanation) {
+  const name = `${point.row < 0 ? "Held-out row" : "Row"} ${count(rowInDataset(point) + 1)}`;
+  const say = task === "regress" ? written : (label) => `“${label}”`;
+  const predicted = explanation ? (explanation.label ?? explanation.value) : point.prediction;
   if (predicted === undefined) return name;
   if (task === "novelty") return `${name} is an ${predicted}`;
-  return `${name} is ${say(label)}, and is predicted as ${say(predicted)}`;
+  return `${name} is labelled ${say(point.label)}, and predicted as ${say(predicted)}`;
 }
 
 function Nearest({ scene: { task, view }, explanation: { nearest, reason } }) {
@@ -107,7 +119,7 @@ function Nearest({ scene: { task, view }, explanation: { nearest, reason } }) {
   const isPartial =
     view.plane === "features" && changes.some(({ feature }) => Object.hasOwn(view.fixed, feature));
   return html`<p id="nearest">
-    It would be predicted as <b>${String(label)}</b> with ${new Intl.ListFormat("en").format(listed)}.
+    It would be predicted as <b>“${String(label)}”</b> with ${new Intl.ListFormat("en").format(listed)}.
     ${isPartial && " The picture shows only the changes along its axes."}
   </p>`;
 }
@@ -130,15 +142,19 @@ function Contributions({ scene: { classes }, explanation }) {
   }
   const longest = Math.max(...bars.map(([, part]) => Math.abs(part))) || 1;
   const [less, more] = classes.length > 2 ? [runner_up, label] : classes;
+  const style = (part) => ({
+    "--share": `${Math.abs(part) / longest}`,
+    background: colourOf(Math.max(classes.indexOf(part < 0 ? less : more), 0)),
+  });
   const bar = ([name, part]) =>
     html`<li>
       <span>${name}</span>
-      <span class=${part < 0 ? "bar less" : "bar more"} style=${{ "--share": `${Math.abs(part) / longest}` }}></span>
+      <span class=${part < 0 ? "bar less" : "bar more"} style=${style(part)}></span>
       <span>${part > 0 && "+"}${number(part, 3)}</span>
     </li>`;
   return html`<ul id="contributions">${bars.map(bar)}</ul>
     <small>
       These take the ${classes.length ? "score" : "prediction"} from ${number(base)}, for an average
-      row, to ${number(score)}.${classes.length > 0 && ` Plus favours ${more}, and minus ${less}.`}
+      row, to ${number(score)}.${classes.length > 0 && ` Plus favours “${more}”, and minus “${less}”.`}
     </small>`;
 }
