@@ -20,12 +20,14 @@ STOPWATCH = """() => {
     const drawing = document.getElementById("drawing");
     window.lap = new Promise((resolve) => {
         let start;
-        addEventListener("pointermove", () => (start = performance.now()), {capture: true, once: true});
+        const elapsed = () => performance.now() - start;
+        const begin = () => (start = performance.now());
+        addEventListener("pointermove", begin, {capture: true, once: true});
         const observer = new MutationObserver(() => {
             observer.disconnect();
             drawing.getBoundingClientRect();
-            const redrawn = performance.now() - start;
-            requestAnimationFrame(() => setTimeout(() => resolve([redrawn, performance.now() - start])));
+            const redrawn = elapsed();
+            requestAnimationFrame(() => setTimeout(() => resolve([redrawn, elapsed()])));
         });
         observer.observe(drawing, {subtree: true, attributeFilter: ["d"]});
     });
