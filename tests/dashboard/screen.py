@@ -35,6 +35,20 @@ class Screen:
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
+    def hold(self, url):
+        """Hold back the next such request. The function returned waits for it, and gives its route."""
+        routes = []
+        self.page.route(url, lambda route: routes.append(route), times=1)
+
+        def held():
+            for _ in range(1000):
+                if routes:
+                    return routes[0]
+                self.page.wait_for_timeout(20)
+            raise AssertionError(f"nothing asked for {url}")
+
+        return held
+
     def upload(self, name, text):
         file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         self["#file"].set_input_files(file)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 def test_it_asks_until_the_key_is_right_and_remembers_it(locked_screen):
     screen = locked_screen.sign_in("wrong-key", settle=False)
     expect(screen["#key-dialog"]).to_be_visible()
-    expect(screen["#key-reason"]).to_contain_text("key")
+    expect(screen["#key-reason"]).to_contain_text("did not accept that key")
     screen["#key"].fill("full-key")
     screen.press("Use key")
     expect(screen.fact("Margin width")).to_have_text("0.3699")

@@ -103,6 +103,7 @@ def test_one_feature_gives_upright_lines_and_no_y_axis(screen, api):
 def test_data_too_large_to_preview_can_still_be_fitted(screen):
     screen.open("data=blobs&rows=6000")
     expect(screen["#readout"]).to_contain_text("Press Save model")
+    expect(screen["#refusal"]).to_be_hidden()
     screen.refused(413)
     screen.press("Save model")
     expect(screen["#subtitle"]).to_contain_text("Saved · 6,000 rows")

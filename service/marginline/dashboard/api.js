@@ -2,11 +2,19 @@
 
 const ROOT = new URL("..", import.meta.url);
 
+const NO_KEY = "This server needs a key. Whoever runs it can give you one.";
+const WRONG_KEY = "The server did not accept that key. It may be mistyped, or have been replaced.";
+
 /** A refusal in the API's own words: the `detail` of its problem document. */
 export class ApiError extends Error {
   constructor({ detail, status }) {
     super(detail);
     this.status = status;
+  }
+
+  /** The server, or a proxy before it, is away. The same call may well succeed later. */
+  get isOutage() {
+    return [undefined, 429, 502, 503, 504].includes(this.status);
   }
 }
 
@@ -31,12 +39,13 @@ export const pathOf = (...parts) => parts.map(encodeURIComponent).join("/");
 export async function send(call) {
   const { method = "GET", body, headers } = call;
   const isJson = body !== undefined && !(body instanceof FormData);
+  const sentKey = key.get();
   const response = await fetch(urlOf(call), {
     method,
     body: isJson ? JSON.stringify(body) : body,
     headers: {
       ...(isJson && { "Content-Type": "application/json" }),
-      ...(key.get() && { Authorization: `Bearer ${key.get()}` }),
+      ...(sentKey && { Authorization: `Bearer ${sentKey}` }),
       ...headers,
     },
   }).catch(unreachable);
@@ -46,25 +55,27 @@ export async function send(call) {
   const problem = await response
     .json()
     .catch(() => ({ status, detail: `${status} ${statusText}` }));
-  if (status === 401 && (await key.ask(problem.detail))) return send(call);
-  throw new ApiError(problem);
+  if (status !== 401) throw new ApiError(problem);
+  const detail = sentKey ? WRONG_KEY : NO_KEY;
+  if (key.get() !== sentKey || (await key.ask(detail))) return send(call);
+  throw new ApiError({ status, detail });
 }
 
-export const json = async (call) => (await send(call)).json();
+export const json = async (call) => (await send(call)).json().catch(unreachable);
 
 export const get = (path, query) => json({ path, query });
 
-/** The server-sent events of a path. `EventSource` cannot send a key, so this reads them itself. */
-export async function* events(path) {
-  const headers = {};
-  // A stream that breaks off is resumed, until the caller has heard enough.
-  while (true) {
-    for await (const block of blocksOf(await send({ path, headers }))) {
-      const field = (name) => block.match(new RegExp(`^${name}: ?([^\n]*)`, "m"))?.[1];
-      if (field("id")) headers["Last-Event-ID"] = field("id");
-      if (field("data")) yield { type: field("event"), data: JSON.parse(field("data")) };
-    }
-    await new Promise((resolve) => setTimeout(resolve, 1000));
+export const pause = () => new Promise((resolve) => setTimeout(resolve, 1000));
+
+/**
+ * The server-sent events of a path, until the stream ends or breaks off. `EventSource` cannot send
+ * a key, so this reads them itself. `after` is the id of the last event that was heard before.
+ */
+export async function* events(path, after) {
+  const headers = after ? { "Last-Event-ID": after } : {};
+  for await (const block of blocksOf(await send({ path, headers }))) {
+    const field = (name) => block.match(new RegExp(`^${name}: ?([^\n]*)`, "m"))?.[1];
+    if (field("data")) yield { id: field("id"), type: field("event"), data: JSON.parse(field("data")) };
   }
 }
 

@@ -21,15 +21,22 @@ export function remembered(load) {
       return await latest.answer;
     } catch (error) {
       // Input that is wrong or too large stays so. Anything else deserves another try.
-      if (![413, 422].includes(error.status)) latest = {};
+      if (![413, 422].includes(error.status) && latest.signature === signature) latest = {};
       throw error;
     }
   };
 }
 
+/** Turn to other data. A gamma suits the data that it was chosen for, and so is left behind. */
+export const openData = (data, choices) =>
+  navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, gamma: null, folds: null, ...choices, data });
+
 /** Show a stored dataset. `choices` are fields of the state, such as `label` and `features`. */
-export const openDataset = (dataset, choices = {}) =>
-  navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, ...choices, data: dataset.id });
+export const openDataset = (dataset, choices) => openData(dataset.id, choices);
+
+/** The columns that a fit of this state may draw on. */
+export const candidateColumns = (dataset, { label, features }) =>
+  dataset.columns.filter(({ name }) => features?.includes(name) ?? name !== (label ?? dataset.label));
 
 export const datasetOf = ({ data, rows, noise }) => findDataset(data, rows, noise);
 

@@ -18,3 +18,6 @@ const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial" };
 
 export const learnerName = (kind, kernel) =>
   kind === "svm" ? `${KERNELS[kernel]} SVM` : "Perceptron";
+
+export const moment = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });

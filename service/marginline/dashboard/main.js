@@ -1,52 +1,62 @@
 // The loop of the page: a control changes the state, the state gives a scene, the panels show it.
 
-import { $ } from "./dom.js";
-import { showCall } from "./panels/call.js";
-import { showData } from "./panels/data.js";
-import { showLearner } from "./panels/learner.js";
-import { showModels } from "./panels/models.js";
-import { showNotices } from "./panels/notices.js";
-import "./panels/page.js";
+import { followJob, runOf } from "./jobs.js";
+import { withWeights } from "./live.js";
+import { Call } from "./panels/call.js";
+import { Columns, Source } from "./panels/data.js";
+import "./panels/files.js";
+import { Learner } from "./panels/learner.js";
+import { Library } from "./panels/models.js";
+import { Notices, Toast } from "./panels/notices.js";
+import { PageLinks } from "./panels/page.js";
+import { Progress } from "./panels/jobs.js";
 import { showReport } from "./panels/report.js";
-import { showTimeline } from "./panels/timeline.js";
-import { showTraining } from "./panels/training.js";
+import { ErrorByEpoch, Timeline } from "./panels/timeline.js";
+import { Actions } from "./panels/training.js";
 import { Stage } from "./plot/stage.js";
-import { loadScene, scene } from "./scene.js";
+import { refreshScene, scene } from "./scene.js";
 import { state, watch } from "./state.js";
 import { html, render } from "./ui.js";
 
-/** A panel that draws a component into the element with this id. */
-const mount = (Component, id) => (scene) => render(html`<${Component} scene=${scene} />`, $(id));
+/** A run's newest weights are drawn over the scene that it was started from, and over no other. */
+function LiveStage({ scene }) {
+  const latest = runOf(scene)?.latest;
+  return html`<${Stage} scene=${latest?.weights ? withWeights(scene, latest) : scene}>
+    <${Progress} /><${Timeline} scene=${scene} /><${Notices} scene=${scene} />
+  <//>`;
+}
 
-const PANELS = [
-  showData,
-  showLearner,
-  mount(Stage, "view"),
-  showTimeline,
-  showTraining,
-  showNotices,
-  showReport,
-  showCall,
-  showModels,
-];
+// Each of these is drawn into the element of index.html that has its key for an id.
+const FRAME = { links: PageLinks, news: Toast };
+const CONTROLS = { "data-source": Source, columns: Columns, learner: Learner, training: Actions };
+const PROGRESS = { stage: LiveStage, "error-by-epoch": ErrorByEpoch, training: Actions };
+const RESULTS = { library: Library, call: Call };
 
 const page = document.querySelector("main");
+let progressFrame;
 
-/** One scene loads at a time, and always the newest, so a fast drag never queues up requests. */
-async function refresh() {
-  if (page.ariaBusy === "true") return;
-  page.ariaBusy = "true";
-  try {
-    while (scene.state !== state) {
-      const patience = setTimeout(() => $("plot")?.classList.add("waiting"), 400);
-      await loadScene(state);
-      clearTimeout(patience);
-      $("plot")?.classList.remove("waiting");
-      for (const show of PANELS) show(scene);
-    }
-  } finally {
-    page.ariaBusy = "false";
+function draw(panels) {
+  for (const [id, Panel] of Object.entries(panels)) {
+    render(html`<${Panel} scene=${scene} />`, document.getElementById(id));
   }
 }
 
-watch(refresh);
+function showScene() {
+  draw({ ...CONTROLS, ...PROGRESS, ...RESULTS });
+  showReport(scene);
+  page.ariaBusy = scene.state !== state;
+}
+
+/** Events can come faster than the screen is drawn. */
+function showProgress() {
+  cancelAnimationFrame(progressFrame);
+  progressFrame = requestAnimationFrame(() => draw(PROGRESS));
+}
+
+draw(FRAME);
+watch(() => {
+  page.ariaBusy = true;
+  draw(CONTROLS);
+  followJob(showProgress);
+  refreshScene(showScene);
+});

@@ -1,8 +1,9 @@
 // A scene is everything that the page shows for one state. It is fetched here, and drawn elsewhere.
 
 import { ApiError, get, json, pathOf } from "./api.js";
-import { MOST_EDITABLE_ROWS, datasetOf, remembered } from "./data.js";
+import { candidateColumns, datasetOf, remembered } from "./data.js";
 import { boundsOf, perceptronFields, svmFields, trainingData, viewQuery } from "./requests.js";
+import { sameSubject, state } from "./state.js";
 import { placeRows } from "./rows.js";
 
 const NO_FIT = {
@@ -27,26 +28,48 @@ const EMPTY = {
 export const DRAWING_CLASSES = ["A", "B", "C", "D"];
 const DRAWING_BOUNDS = [0, 10, 0, 10];
 
-/** The scene on the screen. */
-export let scene = EMPTY;
+const GONE = "This model is not on the server. It may have been deleted.";
 
-export async function loadScene(state) {
+/** The scene on the screen. */
+export let scene = { ...EMPTY, state };
+
+let loading = null; // the state whose scene is on its way
+
+/**
+ * Bring the scene up to the state, and `show` it. While the subject stays the same, one scene loads
+ * at a time, so a fast drag never queues up requests. A new subject drops what is on its way.
+ */
+export async function refreshScene(show) {
+  if (loading && sameSubject(loading, state)) return;
+  const asked = (loading = state);
+  const next = await sceneFor(asked);
+  if (loading !== asked) return;
+  loading = null;
+  scene = next;
+  show();
+  if (!loading && state !== asked) await refreshScene(show);
+}
+
+async function sceneFor(state) {
   // The loaders fill this in as they go, so a refusal keeps whatever was known before it.
   const next = { ...EMPTY, state };
   try {
     await (state.model ? loadSaved : loadPreview)(next);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    next.tooLarge = error.status === 413 && next.dataset?.rows > MOST_EDITABLE_ROWS && !state.model;
-    // The user did not ask for the preview that stands behind an untrained perceptron.
-    if (!next.tooLarge || state.learner === "svm") next.refusal = error;
+    if (error.status === 404 && state.model) {
+      return { ...EMPTY, state, refusal: new ApiError({ status: 404, detail: GONE }) };
+    }
+    // That is no fault of the data, which a job can still fit.
+    next.tooLarge = error.status === 413 && Boolean(next.dataset) && !state.model;
+    if (!next.tooLarge) next.refusal = error;
     // The same rows stay on the screen, without their lines.
     if (!next.view && hasSameRows(next)) {
-      const { view, points, classes, features } = scene;
-      Object.assign(next, { view, points, classes, features });
+      const { view, points, total, classes, features } = scene;
+      Object.assign(next, { view, points, total, classes, features });
     }
   }
-  scene = { ...next, ...placeRows(next) };
+  return { ...next, ...placeRows(next) };
 }
 
 const hasSameRows = (next) =>
@@ -80,7 +103,9 @@ async function loadSaved(next) {
 }
 
 const optionalDataset = remembered((data, rows, noise) =>
-  datasetOf({ data, rows, noise }).catch(() => null),
+  datasetOf({ data, rows, noise }).catch((error) => {
+    if (![403, 404].includes(error.status)) throw error;
+  }),
 );
 
 const previewOf = remembered(json);
@@ -107,6 +132,8 @@ async function loadPreview(next) {
     // An untrained perceptron has no geometry, so a preview lends its axes and its points.
     const body = { ...fields, ...perceptronFields(state) };
     next.call = { method: "POST", path: "perceptron/train", body };
+    const columns = candidateColumns(data.dataset, state);
+    if (data.dataset.id && !columns.some(({ type }) => type === "number")) return;
     const slice = { ...query, plane: "features", class: null, points: true };
     const lent = await previewOf({ ...preview, query: slice, body: fields });
     Object.assign(next, lent, NO_FIT, { warnings: [] });

@@ -34,6 +34,12 @@ const DATA = {
   features: list(),
   include: list(),
   exclude: list(),
+  group: text(),
+  time: text(),
+  weight: text(),
+  // No control sets these two. They stay as a saved model had them when its settings are changed.
+  missing: text(),
+  seed: number(),
   task: text(),
   epsilon: number(),
   nu: number(),
@@ -67,7 +73,13 @@ const VIEW = {
   bounds: list(), // x_min, x_max, y_min, y_max
   selected: number(), // the row whose prediction is explained
 };
-const FIELDS = { ...DATA, ...LEARNER, ...VIEW, model: text(), epoch: number(), job: text() };
+const SAVED = {
+  model: text(),
+  epoch: number(),
+  playing: flag(false), // through the epochs
+  job: text(), // the one whose model is to be opened here
+};
+const FIELDS = { ...DATA, ...LEARNER, ...VIEW, ...SAVED };
 
 const initial = (fields) =>
   Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.initial]));
@@ -96,16 +108,28 @@ export function update(changes) {
   for (const listener of listeners) listener();
 }
 
-/** Change the data or the learner. A saved model no longer matches them, so it is left. */
-export const revise = (changes) => update({ ...changes, model: null, epoch: null });
+// A saved model, and the job that is making one, belong to the settings that they came from.
+const UNSAVED = initial(SAVED);
+
+/** Change the data or the learner. */
+export const revise = (changes) => update({ ...changes, ...UNSAVED });
 
 /** A change that the Back button undoes. */
 export function navigate(changes) {
   writeUrl();
   history.pushState(null, "");
-  update({ model: null, epoch: null, ...changes });
+  update({ ...UNSAVED, ...changes });
   writeUrl();
 }
+
+const agreeOn = (names) => (one, other) =>
+  names.every((name) => JSON.stringify(one[name]) === JSON.stringify(other[name]));
+
+/** Whether two states show the same thing, if perhaps with other settings or from another side. */
+export const sameSubject = agreeOn(["data", "rows", "noise", "label", "task", "learner", "model"]);
+
+/** Whether two states would train the same model. */
+export const sameTraining = agreeOn([...Object.keys({ ...DATA, ...LEARNER }), "model"]);
 
 function fromUrl() {
   const written = new URLSearchParams(location.hash.slice(1));

@@ -74,6 +74,11 @@ def resolve(model: Model, query: ViewQuery, limits: Limits) -> View:
     model = model if query.epoch is None else model.at_epoch(query.epoch)
     classes = _classes(model, query.classes)
     separators = _separators(model, classes)
+    if len(separators) > 1 and not (model.encoder.numeric or query.classes or query.plane):
+        # Only a slice shows several separators, and there is no number to slice along.
+        separators = separators[:1]
+        if None not in (pair := model.head.sides[0]):
+            classes = [index for index in classes if index in pair]
     with_rows = framed(model)
     plane = choose_plane(with_rows, query, separators, _rows_of(with_rows, classes))
     return View(model, plane, window_on(plane.ranges, query), resolution, classes, separators)

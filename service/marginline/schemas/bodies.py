@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
-from marginline.data import GeneratorKind
+from marginline.data import ColumnType, GeneratorKind
 from marginline.errors import InvalidInput
 from marginline.schemas.answer import described_as
 from marginline.schemas.params import PerceptronParams, StrictFields, SvmParams, TuneParams
@@ -60,6 +60,9 @@ class InlineDataset(StrictFields):
     features: list[str] | None = Field(default=None, description="Names for the columns of `X`")
     records: Records = Field(default=None, description="Rows as objects")
     label: str | None = Field(default=None, description="The key of `records` to predict")
+    types: dict[str, ColumnType] = Field(
+        default={}, description="By column; any other column's type is worked out from its cells"
+    )
     name: Name | None = None
 
 

@@ -1,10 +1,9 @@
 """Bodies to tables, and tables to pages of rows."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from marginline.data import (
-    ColumnType,
     ReadOptions,
     Table,
     generate,
@@ -47,7 +46,8 @@ def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packe
     text = json_text(body, options.encoding)
     document, name = parse_json(text.utf8, limits), None
     if not (isinstance(document, list) or is_data_frame(document)):
-        name = validate(InlineDataset, document).name
+        rows = validate(InlineDataset, document)
+        name, options = rows.name, replace(options, types={**rows.types, **options.types})
     return packed(text.noted_in(json_table(document, options, limits)), limits), name
 
 
@@ -55,10 +55,9 @@ def inline_table(
     rows: InlineDataset,
     limits: Limits,
     pointer: str,
-    types: Mapping[str, ColumnType] | None = None,
     expected: Encoder | None = None,
 ) -> Table:
-    options = ReadOptions(types=types or {}, expected=expected)
+    options = ReadOptions(types=rows.types, expected=expected)
     return json_table(dict(rows), options, limits, pointer)
 
 

@@ -1,16 +1,25 @@
-// Choosing the data: a generator, a file or a stored dataset, then its label and features.
+// Choosing the data: a generator or a stored dataset, then its label and features.
 
 import { get } from "../api.js";
-import { isGenerated, isStored, remembered, upload } from "../data.js";
-import { $, html, reveal, setChildren, setOptions } from "../dom.js";
+import { isGenerated, isStored, openData } from "../data.js";
 import { count } from "../format.js";
-import { scene } from "../scene.js";
-import { DEFAULT_DATA, DEFAULT_VIEW, navigate, revise, state, watch } from "../state.js";
+import { DEFAULT_VIEW, revise, state } from "../state.js";
+import { html, useEffect, useState } from "../ui.js";
+import { Check, Menu, NumberField } from "./fields.js";
 
 // Menus of a sparse dataset's 50,000 columns would freeze the page.
 export const MOST_LISTED_COLUMNS = 500;
 
-let used = new Set(); // the features that are ticked
+const GENERATORS = {
+  fixed_covariance: "Fixed covariance",
+  blobs: "Blobs",
+  moons: "Moons",
+  circles: "Circles",
+  xor: "XOR",
+  spirals: "Spirals",
+  curve: "Curve (regression)",
+  outliers: "Outliers (novelty)",
+};
 
 // What a generator is made to show, where that is not a classifier.
 const SETTINGS = {
@@ -18,96 +27,86 @@ const SETTINGS = {
   outliers: { learner: "svm", kernel: "rbf", task: "novelty" },
 };
 
-const choose = (data) => navigate({ ...DEFAULT_DATA, ...DEFAULT_VIEW, ...SETTINGS[data], data });
+/** The scene's dataset, unless the user has since chosen another. */
+const datasetIn = (scene) => (scene.state.data === state.data ? scene.dataset : null);
 
-$("source").onchange = () => choose($("source").value);
-$("label").onchange = () =>
-  revise({
-    ...DEFAULT_VIEW,
-    label: $("label").value || null,
-    features: null,
-    task: null,
-    epsilon: null,
-  });
+const listedColumns = (scene) => datasetIn(scene)?.columns.slice(0, MOST_LISTED_COLUMNS) ?? [];
 
-watch(() => {
-  $("source").value = state.data;
-  reveal({ generated: isGenerated(state.data), stored: isStored(state.data) });
-});
+export const columnOptions = (scene) => listedColumns(scene).map(({ name }) => [name, name]);
 
-export function showData({ dataset, label, features }) {
-  listStored(dataset);
-  const columns = dataset?.columns.slice(0, MOST_LISTED_COLUMNS) ?? [];
-  const names = new Set([...columns.map(({ name }) => name), label ?? ""]);
-  setOptions(
-    $("label"),
-    [...names].map((name) => [name, name || "Choose…"]),
-    label ?? "",
-  );
-
-  const candidates = columns.filter(({ name, type }) => name !== label && type !== "text");
-  const checkbox = ({ name }) =>
-    html("label", { class: "check" }, html("input", { type: "checkbox", value: name }), name);
-  setChildren($("feature-list"), candidates.map(checkbox));
-  const fitted = features.length ? features : candidates.map(({ name }) => name);
-  used = new Set(state.features ?? fitted);
-  for (const box of $("feature-list").querySelectorAll("input")) box.checked = used.has(box.value);
-  $("feature-count").textContent = used.size ? `(${count(used.size)})` : "";
+export function Source({ scene }) {
+  const dataset = datasetIn(scene);
+  const names = new Map(useOwnDatasets(scene.dataset?.id).map(({ id, name }) => [id, name ?? id]));
+  if (isStored(state.data) && !names.has(state.data)) names.set(state.data, dataset?.name ?? "…");
+  const option = ([value, name]) => html`<option key=${value} value=${value}>${name}</option>`;
+  const choose = ({ target: { value } }) => openData(value, SETTINGS[value]);
+  const remake = (name) => (value) => revise({ [name]: value, edits: null, bounds: null });
+  return html`
+    <label>
+      Dataset
+      <select id="source" value=${state.data} onChange=${choose}>
+        <optgroup label="Generated">${Object.entries(GENERATORS).map(option)}</optgroup>
+        <optgroup label="Yours">${[["drawn", "Draw your own"], ...names].map(option)}</optgroup>
+      </select>
+    </label>
+    ${isGenerated(state.data) &&
+    html`<div class="pair">
+      <${NumberField} name="rows" title="Rows" min="2" set=${remake("rows")} />
+      <${NumberField} name="noise" title="Noise" min="0" step="any" set=${remake("noise")} />
+    </div>`}
+  `;
 }
 
-// Fetched again when the dataset changes. The read key may not list datasets, and gets none.
-const newestDatasets = remembered(() =>
-  get("datasets", { limit: 50 }).then(
-    ({ items }) => items,
-    () => [],
-  ),
-);
-
-async function listStored(current) {
-  const kinds = [...$("generators").children].map((option) => option.value);
-  const listed = current ? await newestDatasets(current.id) : [];
-  const own = listed.filter(({ name }) => !kinds.includes(name?.split(",")[0]));
-  const names = new Map(own.map(({ id, name }) => [id, name ?? id]));
-  if (isStored(state.data) && !names.has(state.data))
-    names.set(state.data, current?.name ?? state.data);
-  setChildren(
-    $("stored"),
-    [...names].map(([value, name]) => html("option", { value }, name)),
-  );
-  $("stored").hidden = !names.size;
-  $("source").value = state.data;
+/** Read again when the dataset changes. The read key may not list datasets, and gets none. */
+function useOwnDatasets(currentId) {
+  const [datasets, setDatasets] = useState([]);
+  useEffect(() => {
+    let wanted = true;
+    const keep = ({ items }) => wanted && setDatasets(items);
+    if (currentId !== undefined) get("datasets", { limit: 50 }).then(keep, () => {});
+    return () => (wanted = false);
+  }, [currentId]);
+  return datasets.filter(({ name }) => !Object.hasOwn(GENERATORS, name?.split(",")[0]));
 }
 
-const useFeatures = (features) => revise({ ...DEFAULT_VIEW, features });
-
-$("all-features").onclick = () => useFeatures(null);
-$("axis-features").onclick = () =>
-  useFeatures(scene.features.filter((name) => [$("x").value, $("y").value].includes(name)));
-$("feature-list").onchange = ({ target: { value, checked } }) => {
-  const others = [...used].filter((name) => name !== value);
-  useFeatures(checked ? [...others, value] : others);
-};
-
-async function take(file) {
-  if (!file) return;
-  $("drop").ariaBusy = "true";
-  try {
-    choose((await upload(file)).id);
-  } finally {
-    $("drop").ariaBusy = "false";
-    $("file").value = "";
-  }
+export function Columns({ scene }) {
+  const dataset = datasetIn(scene);
+  if (!isStored(state.data) || !dataset) return null;
+  const label = state.label ?? dataset.label;
+  const options = new Map([[label, label ?? "Choose…"], ...columnOptions(scene)]);
+  return html`
+    <${Menu} name="label" title="Label" options=${[...options]} value=${label} set=${setLabel} />
+    <${Features} scene=${scene} label=${label} />
+  `;
 }
 
-$("file").onchange = () => take($("file").files[0]);
+const ALL_FEATURES = { ...DEFAULT_VIEW, features: null, include: null, exclude: null };
 
-addEventListener("dragover", (event) => {
-  event.preventDefault();
-  $("drop").classList.add("ready");
-});
-addEventListener("dragleave", () => $("drop").classList.remove("ready"));
-addEventListener("drop", (event) => {
-  event.preventDefault();
-  $("drop").classList.remove("ready");
-  take(event.dataTransfer.files[0]);
-});
+function setLabel(label) {
+  const ofTheOldLabel = { task: null, epsilon: null, nu: null, class_weight: null, threshold: null };
+  revise({ ...ALL_FEATURES, ...ofTheOldLabel, label });
+}
+
+const keepOnly = (features) => revise({ ...ALL_FEATURES, features });
+
+function Features({ scene, label }) {
+  const candidates = listedColumns(scene).map(({ name }) => name).filter((name) => name !== label);
+  const used = state.features ?? (scene.features.length ? scene.features : candidates);
+  const ticked = new Set(used);
+  // Only a slice has features for axes. A regression's has the label for one of them.
+  const axes = scene.view?.plane === "features" ? [scene.view.x.name, scene.view.y.name] : [];
+  const hasTwoAxes = axes.filter((name) => ticked.has(name)).length === 2;
+  const tick = (name) => (isTicked) =>
+    keepOnly(isTicked ? [...used, name] : used.filter((each) => each !== name));
+  const box = (name) =>
+    html`<${Check} key=${name} title=${name} checked=${ticked.has(name)} set=${tick(name)}
+      disabled=${ticked.size === 1 && ticked.has(name)} />`;
+  return html`<details id="features">
+    <summary>Features (${count(ticked.size)})</summary>
+    <div class="buttons">
+      <button onClick=${() => keepOnly(null)}>All</button>
+      ${hasTwoAxes && html`<button onClick=${() => keepOnly(axes)}>Only the axes</button>`}
+    </div>
+    <div id="feature-list">${candidates.map(box)}</div>
+  </details>`;
+}

@@ -1,64 +1,119 @@
-// The settings. Each named control reads and writes the field of the state that shares its name.
+// The task, the learner and their settings. The rarer ones are folded away.
 
-import { $, reveal } from "../dom.js";
-import { learnerName, number, shorten } from "../format.js";
-import { DEFAULT_DATA, DEFAULT_LEARNER, DEFAULT_VIEW, revise, state, watch } from "../state.js";
+import { canBeHard, isHard } from "../requests.js";
+import { DEFAULT_VIEW, revise, sameSubject, state, update } from "../state.js";
+import { html } from "../ui.js";
+import { columnOptions } from "./data.js";
+import { Check, Menu, NumberField, Segments, Slider } from "./fields.js";
 
-const controls = $("settings").querySelectorAll("[name]");
+const TASKS = Object.entries({ classify: "Classify", regress: "Regress", novelty: "Novelty" });
+const LEARNERS = Object.entries({ svm: "SVM", perceptron: "Perceptron" });
+const KERNELS = Object.entries({ linear: "Linear", rbf: "RBF", poly: "Polynomial" });
+const ACTIVATIONS = [
+  [null, "Sigmoid"],
+  ["step", "Step"],
+];
+const SCALINGS = [
+  [null, "Default"],
+  ["none", "None"],
+  ["auto", "Numbers only"],
+  ["standard", "Standard"],
+  ["minmax", "Min–max"],
+];
 
-function read({ name, type, value, checked }) {
-  if (type === "checkbox") return checked;
-  if (type === "range") return Number((10 ** value).toPrecision(2)); // sliders are logarithmic
-  if (value === "") return DEFAULT_LEARNER[name] ?? null;
-  return type === "number" ? Number(value) : value;
+/** The task that was chosen, or else the one that the API took the label to mean. */
+const taskOf = (scene) =>
+  state.task ?? (sameSubject(scene.state, state) ? scene.task : null) ?? "classify";
+
+function setTask(task) {
+  const cleared = { epsilon: null, nu: null, class_weight: null, threshold: null };
+  // A frontier goes around the rows, which a straight line cannot do.
+  const kernel = task === "novelty" ? "rbf" : state.kernel;
+  revise({ ...DEFAULT_VIEW, ...cleared, task, kernel, learner: "svm" });
 }
 
-function write(control, value) {
-  if (control.type === "checkbox") control.checked = value;
-  else if (control.type === "radio") control.checked = control.value === value;
-  else if (control.type === "range") writeSlider(control, value);
-  else if (control !== document.activeElement) control.value = value ?? "";
+const setLearner = (learner) => revise({ ...DEFAULT_VIEW, x: state.x, y: state.y, learner });
+
+const setKernel = (kernel) =>
+  revise({ kernel, ...(state.plane === "normal" && { plane: null, bounds: null }) });
+
+export function Learner({ scene }) {
+  const task = taskOf(scene);
+  return html`
+    <h2 id="learner-title">Learner</h2>
+    <${Segments} name="task" title="Task" options=${TASKS} value=${task} set=${setTask} />
+    ${task === "classify" &&
+    html`<${Segments} name="learner" title="Learner" options=${LEARNERS} set=${setLearner} />`}
+    ${state.learner === "svm" ? html`<${Svm} task=${task} />` : html`<${Perceptron} />`}
+    <${MoreSettings} task=${task} scene=${scene} />
+  `;
 }
 
-function writeSlider(slider, value) {
-  const hard = slider.name === "C" && state.hard && state.kernel === "linear";
-  const text = hard ? "∞" : value === null ? "scale" : number(value, 3);
-  slider.disabled = hard;
-  slider.value = Math.log10(value ?? 0.5);
-  slider.ariaValueText = $(`${slider.name}-value`).textContent = text;
+const Svm = ({ task }) => html`
+  <${Segments} name="kernel" title="Kernel" options=${KERNELS} set=${setKernel} />
+  ${task === "novelty"
+    ? html`<${Slider} name="nu" title="Share of outliers (nu)" min="-3" max="0" value=${state.nu ?? 0.05} />`
+    : html`<${Cost} task=${task} />`}
+  ${state.kernel !== "linear" && html`<${Gamma} />`}
+  ${state.kernel === "poly" &&
+  html`<div class="pair">
+    <${NumberField} name="degree" title="Degree" min="1" />
+    <${NumberField} name="coef0" title="Constant" step="any" />
+  </div>`}
+  ${task === "regress" &&
+  html`<${NumberField} name="epsilon" title="Error that costs nothing (epsilon)" min="0" step="any" />`}
+`;
+
+function Cost({ task }) {
+  const hard = isHard(state);
+  const setHard = (hard) => revise({ hard });
+  return html`<${Slider} name="C" title="C" min="-3" max="4" text=${hard && "∞"} disabled=${hard}>
+    ${canBeHard({ ...state, task }) &&
+    html`<${Check} title="Hard margin" checked=${state.hard} set=${setHard} />`}
+  <//>`;
 }
 
-/** What else has to change with a field, because it would no longer make sense. */
-function consequences(name) {
-  if (name in DEFAULT_DATA) return { edits: null, bounds: null };
-  if (name === "learner") return { ...DEFAULT_VIEW, x: state.x, y: state.y };
-  if (name === "kernel" && state.plane === "normal") return { plane: null, bounds: null };
-  return {};
+function Gamma() {
+  const [isAutomatic, value] = [state.gamma === null, state.gamma ?? 0.5];
+  const setAutomatic = (automatic) => revise({ gamma: automatic ? null : value });
+  const text = isAutomatic && "scale";
+  return html`<${Slider} name="gamma" title="Gamma" min="-3" max="2" value=${value} text=${text}>
+    <${Check} title="Automatic" checked=${isAutomatic} set=${setAutomatic} />
+  <//>`;
 }
 
-for (const control of controls) {
-  const { name, type } = control;
-  const apply = () => revise({ ...consequences(name), [name]: read(control) });
-  control.addEventListener(type === "range" ? "input" : "change", apply);
+// The epochs are those of the next run, which may go on from the model on the screen.
+const Perceptron = () => html`
+  <${Menu} name="activation" title="Activation" options=${ACTIVATIONS} />
+  <div class="pair">
+    <${NumberField} name="learning_rate" title="Learning rate" min="0" step="any" />
+    <${NumberField} name="epochs" title="Epochs" min="1" set=${(epochs) => update({ epochs })} />
+  </div>
+`;
+
+function MoreSettings({ task, scene }) {
+  const columns = [[null, "None"], ...columnOptions(scene)];
+  return html`<details id="more-settings">
+    <summary>More settings</summary>
+    <div class="pair">
+      ${state.learner === "perceptron" &&
+      html`<${NumberField} name="minibatch_size" title="Minibatch" min="1" />
+        <${NumberField} name="weight_decay" title="Weight decay" min="0" step="any" />`}
+      <${Menu} name="scale" title="Scaling" options=${SCALINGS} />
+      <${NumberField} name="validation_fraction" title="Share held out" min="0" max="0.9" step="any" />
+      <${NumberField} name="folds" title="Folds" min="2" max="100" placeholder="none" />
+      ${task === "classify" && html`<${ClassWeights} />`}
+      <${Menu} name="group" title="Keep together by" options=${columns} />
+      <${Menu} name="time" title="Order in time by" options=${columns} />
+      <${Menu} name="weight" title="Weigh rows by" options=${columns} />
+    </div>
+  </details>`;
 }
 
-$("auto-gamma").onchange = ({ target }) =>
-  revise({ gamma: target.checked ? null : read($("gamma")) });
-
-watch(() => {
-  for (const control of controls) write(control, state[control.name]);
-  $("auto-gamma").checked = state.gamma === null;
-  reveal({
-    svm: state.learner === "svm",
-    perceptron: state.learner === "perceptron",
-    linear: state.kernel === "linear",
-    curved: state.kernel !== "linear",
-    poly: state.kernel === "poly",
-  });
-});
-
-export function showLearner({ dataset, model }) {
-  const suggestion = `${learnerName(state.learner, state.kernel)} on ${dataset?.name ?? "my data"}`;
-  // A model's name stands in URLs, so it cannot hold a slash.
-  $("model-name").placeholder = model?.name ?? shorten(suggestion.replaceAll("/", "-"), 100);
+/** A weight for each class can come with a saved model, and is then one more choice. */
+function ClassWeights() {
+  const isOwn = state.class_weight instanceof Object;
+  const options = [[null, "Equal"], ["balanced", "Balanced"], ...(isOwn ? [["own", "As saved"]] : [])];
+  const value = isOwn ? "own" : state.class_weight;
+  return html`<${Menu} name="class_weight" title="Class weights" options=${options} value=${value} />`;
 }

@@ -1,100 +1,131 @@
-// Saved models: the list, and what can be done with the one on the screen.
+// Saved models, and the jobs that make them.
 
 import { get, pathOf, send } from "../api.js";
-import { $, html } from "../dom.js";
-import { learnerName, number, percent } from "../format.js";
-import { stateOf, viewQuery } from "../requests.js";
-import { modelOf, scene } from "../scene.js";
+import { count, learnerName, moment, number, percent } from "../format.js";
+import { Problem } from "../problem.js";
+import { stateOf } from "../requests.js";
 import { navigate, revise, state } from "../state.js";
+import { html, useAction, useEffect, useRef, useState } from "../ui.js";
+import { Jobs, useJobs } from "./jobs.js";
 
+const PAGE = 20;
 const HEADLINES = {
   classify: ({ accuracy }) => percent(accuracy),
   regress: ({ rmse }) => `RMSE ${number(rmse, 3)}`,
   novelty: ({ outlier_share }) => `${percent(outlier_share)} outliers`,
 };
+// The most trustworthy first.
+const ROWS_SCORED = { validation: "held out", cross_validation: "cross-validated", train: "training" };
 
-let olderPage = null;
-let listed = false;
-
-export async function showModels({ model, refusal }) {
-  if (refusal?.status === 401) return; // the user has just declined to give a key
-  const first = !listed;
-  if (first || (model && !$(model.id))) {
-    listed = true;
-    await listModels(null);
-    // The read key cannot reach datasets, so its page opens on the newest model.
-    if (first && refusal?.status === 403) $("models").querySelector("button")?.click();
-    // An old model that was opened by its URL may lie beyond the first page.
-    if (model && !$(model.id)) $("models").prepend(entry(model));
-  }
-  for (const button of $("models").querySelectorAll("button")) {
-    button.ariaCurrent = button.id === scene.model?.id;
-  }
+async function openById(id) {
+  const before = state;
+  const model = await get(pathOf("models", id));
+  if (state === before) navigate(stateOf(model));
 }
 
-async function listModels(cursor) {
-  const page = await get("models", { limit: 20, cursor });
-  if (!cursor) $("models").replaceChildren();
-  $("models").append(...page.items.filter(({ id }) => !$(id)).map(entry));
-  olderPage = page.next;
-  $("more-models").hidden = !olderPage;
+export function Library({ scene }) {
+  // The user has just declined to give a key, and every call would ask again.
+  return scene.refusal?.status === 401 ? null : html`<${Lists} scene=${scene} />`;
 }
 
-function entry({ id, name, kind, task, params, metrics, created_at }) {
-  const when = new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const figures = metrics.validation ?? metrics.train;
-  const button = html(
-    "button",
-    { id },
-    html("b", {}, name ?? id),
-    html("span", {}, figures ? HEADLINES[task](figures) : "Imported"),
-    html("small", {}, `${learnerName(kind, params.kernel)} · ${when}`),
-  );
-  button.onclick = async () => navigate(stateOf(await modelOf(id)));
-  return html("li", {}, button);
+function Lists({ scene }) {
+  const jobs = useJobs();
+  const made = jobs.map((job) => job.model_id).filter(Boolean);
+  return html`
+    <${Jobs} jobs=${jobs} open=${openById} />
+    <${Models} scene=${scene} version=${String([scene.model?.id, ...made])} />
+  `;
 }
 
-$("more-models").onclick = () => listModels(olderPage);
-
-$("delete").onclick = async () => {
-  const { id, name } = scene.model;
-  if (!confirm(`Delete the model “${name ?? id}” for good?`)) return;
-  await send({ method: "DELETE", path: pathOf("models", id) });
-  $(id)?.parentElement.remove();
-  revise({});
-};
-
-/** A link or a video element cannot send the key, so files are fetched and held as blobs. */
-async function fetchFile(button, route, query) {
-  button.ariaBusy = "true";
-  try {
-    const response = await send({ path: pathOf("models", scene.model.id, route), query });
-    return URL.createObjectURL(await response.blob());
-  } finally {
-    button.ariaBusy = "false";
-  }
+/** The newest models, in as many pages as were asked for. They are read again for each `version`. */
+function useModels(version, pages) {
+  const [listing, setListing] = useState({});
+  useEffect(() => {
+    let wanted = true;
+    newestModels(pages).then(
+      (found) => wanted && setListing(found),
+      (error) => wanted && setListing((known) => ({ ...known, error })),
+    );
+    return () => (wanted = false);
+  }, [version, pages]);
+  return listing;
 }
 
-async function download(button, route, query, ending = route) {
-  const filename = `${scene.model.name ?? scene.model.id} ${ending}`;
-  const href = await fetchFile(button, route, query);
-  html("a", { href, download: filename }).click();
-  URL.revokeObjectURL(href);
+async function newestModels(pages, cursor = null) {
+  const page = await get("models", { limit: PAGE, cursor });
+  if (pages === 1 || !page.next) return page;
+  const older = await newestModels(pages - 1, page.next);
+  return { ...older, items: [...page.items, ...older.items] };
 }
 
-const wholeRun = () => viewQuery({ ...state, epoch: null });
+function Models({ scene, version }) {
+  const [pages, setPages] = useState(1);
+  const { items, next, error } = useModels(version, pages);
+  // The read key cannot reach datasets, so its page opens on the newest model.
+  const isFirst = useRef(true);
+  useEffect(() => {
+    if (!items || !isFirst.current) return;
+    isFirst.current = false;
+    if (scene.refusal?.status === 403 && items.length) navigate(stateOf(items[0]));
+  }, [items]);
 
-for (const button of document.querySelectorAll("[data-download]")) {
-  const route = button.dataset.download;
-  button.onclick = () =>
-    download(button, route, route.startsWith("plot") ? viewQuery(state) : wholeRun());
+  // A model that was opened by its address may lie beyond these pages.
+  const isUnlisted = scene.model && !items?.some(({ id }) => id === scene.model.id);
+  const models = [...(isUnlisted ? [scene.model] : []), ...(items ?? [])];
+  return html`<section aria-labelledby="models-title">
+    <div class="heading">
+      <h2 id="models-title">Saved models</h2>
+      ${scene.model && html`<${Delete} key=${scene.model.id} model=${scene.model} />`}
+    </div>
+    <${Problem} error=${error} />
+    <ul id="models" class="scroll">
+      ${models.map(
+        (model) => html`<${Entry} key=${model.id} model=${model} isShown=${model.id === scene.model?.id} />`,
+      )}
+    </ul>
+    ${next && html`<button onClick=${() => setPages(pages + 1)}>Older models</button>`}
+  </section>`;
 }
 
-$("export").onclick = () => download($("export"), "export", {}, "export.json");
+function Entry({ model, isShown }) {
+  const { id, name, task, label, features, metrics, created_at } = model;
+  const scored = Object.keys(ROWS_SCORED).find((rows) => metrics[rows]);
+  const inputs = features.length > 2 ? `${count(features.length)} features` : features.join(", ");
+  return html`<li>
+    <button id=${id} aria-current=${isShown} onClick=${() => navigate(stateOf(model))}>
+      <b>${name ?? id}</b>
+      <span>${scored ? `${HEADLINES[task](metrics[scored])} ${ROWS_SCORED[scored]}` : "Imported"}</span>
+      <small>${recipeOf(model)}</small>
+      <small>${label && task !== "novelty" ? `${label} from ${inputs}` : inputs} · ${moment(created_at)}</small>
+    </button>
+  </li>`;
+}
 
-$("watch").onclick = async () => {
-  const film = await fetchFile($("watch"), "animation.mp4", wholeRun());
-  URL.revokeObjectURL($("video").src);
-  $("video").src = film;
-  $("video-dialog").showModal();
-};
+function recipeOf({ kind, params }) {
+  const setting = (name, title = name) =>
+    params[name] != null &&
+    `${title} ${Number.isFinite(params[name]) ? number(params[name], 3) : params[name]}`;
+  return [
+    learnerName(kind, params.kernel),
+    ...["C", "gamma", "degree", "epsilon", "nu"].map((name) => setting(name)),
+    params.activation === "step" && "step",
+    params.epochs && `${count(params.epochs)} epochs`,
+    setting("learning_rate", "rate"),
+    params.class_weight === "balanced" && "balanced",
+    params.threshold && "own threshold",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function Delete({ model }) {
+  const remove = useAction(async () => {
+    if (!confirm(`Delete the model “${model.name ?? model.id}” for good?`)) return;
+    await send({ method: "DELETE", path: pathOf("models", model.id) });
+    if ([model.id, model.name].includes(state.model)) revise({});
+  });
+  return html`
+    <button id="delete" class="danger" aria-busy=${remove.busy} onClick=${remove.run}>Delete</button>
+    <${Problem} error=${remove.error} />
+  `;
+}

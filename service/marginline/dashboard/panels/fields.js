@@ -1,0 +1,85 @@
+// Controls that read and write the field of the state that shares their name.
+
+import { number } from "../format.js";
+import { DEFAULT_LEARNER, revise, state } from "../state.js";
+import { html, useState } from "../ui.js";
+
+const setter = (name) => (value) => revise({ [name]: value });
+
+/** What is being typed stays in the box, whatever is drawn meanwhile, until it is entered. */
+export function NumberField({ name, title, set = setter(name), ...limits }) {
+  const [typed, setTyped] = useState(null);
+  function enter({ target }) {
+    if (!target.reportValidity()) return;
+    setTyped(null);
+    set(target.value === "" ? (DEFAULT_LEARNER[name] ?? null) : target.valueAsNumber);
+  }
+  return html`<label>
+    ${title}
+    <input
+      type="number"
+      name=${name}
+      placeholder="default"
+      ...${limits}
+      value=${typed ?? state[name] ?? ""}
+      onInput=${({ target }) => setTyped(target.value)}
+      onChange=${enter}
+    />
+  </label>`;
+}
+
+/** `options` are [value, text] pairs, among which null is a value too. */
+export const Menu = ({ name, title, options, value = state[name], set = setter(name) }) =>
+  html`<label>
+    ${title}
+    <select
+      id=${name}
+      value=${value ?? ""}
+      onChange=${({ target }) => set(options[target.selectedIndex][0])}
+    >
+      ${options.map(([each, text]) => html`<option value=${each ?? ""}>${text}</option>`)}
+    </select>
+  </label>`;
+
+export const Segments = ({ name, title, options, value = state[name], set = setter(name) }) =>
+  html`<fieldset class="segments">
+    <legend class="unseen">${title}</legend>
+    ${options.map(
+      ([each, text]) =>
+        html`<label>
+          <input
+            type="radio"
+            name=${name}
+            value=${each}
+            checked=${each === value}
+            onChange=${() => set(each)}
+          />${text}
+        </label>`,
+    )}
+  </fieldset>`;
+
+export const Check = ({ title, set, ...attributes }) =>
+  html`<label class="check">
+    <input type="checkbox" ...${attributes} onChange=${({ target }) => set(target.checked)} />
+    ${title}
+  </label>`;
+
+/** A logarithmic slider: `min` and `max` are powers of ten. `text` stands in for its value. */
+export function Slider({ name, title, value = state[name], text, children, ...attributes }) {
+  const shown = text || number(value, 3);
+  const slide = ({ target }) => revise({ [name]: Number((10 ** target.value).toPrecision(2)) });
+  return html`<div class="slider">
+    <label for=${name}>${title}</label>
+    ${children}
+    <span id="${name}-value">${shown}</span>
+    <input
+      id=${name}
+      type="range"
+      step="0.1"
+      ...${attributes}
+      value=${Math.log10(value)}
+      aria-valuetext=${shown}
+      onInput=${slide}
+    />
+  </div>`;
+}
