@@ -49,9 +49,13 @@ class Screen:
 
         return held
 
-    def upload(self, name, text):
+    def choose_file(self, name, text, control="#file"):
         file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-        self["#file"].set_input_files(file)
+        self[control].set_input_files(file)
+
+    def upload(self, name, text):
+        self.choose_file(name, text)
+        self.press("Use this table")
         self.page.wait_for_url(re.compile("data=ds_"))
         return self.settle()
 

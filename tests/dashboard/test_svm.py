@@ -150,7 +150,7 @@ def test_a_refusal_is_in_the_apis_words_and_leaves_the_points(screen, api, refer
 
     screen["#file"].set_input_files({"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
     detail = api.post("/datasets", files={"file": ("empty.csv", b"", "text/csv")}).json()["detail"]
-    expect(screen["#toast-text"]).to_have_text(detail)
+    expect(screen["#upload [role=alert]"]).to_have_text(detail)
     screen.refused(422)
 
 

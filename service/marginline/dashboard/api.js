@@ -37,11 +37,12 @@ export function urlOf({ path, query = {} }) {
 export const pathOf = (...parts) => parts.map(encodeURIComponent).join("/");
 
 export async function send(call) {
-  const { method = "GET", body, headers } = call;
+  const { method = "GET", body, headers, keepalive } = call;
   const isJson = body !== undefined && !(body instanceof FormData);
   const sentKey = key.get();
   const response = await fetch(urlOf(call), {
     method,
+    keepalive,
     body: isJson ? JSON.stringify(body) : body,
     headers: {
       ...(isJson && { "Content-Type": "application/json" }),

@@ -61,12 +61,6 @@ async function generated(kind, rows, noise) {
   return json({ method: "POST", path: "datasets/generate", body });
 }
 
-export function upload(file) {
-  const body = new FormData();
-  body.append("file", file);
-  return json({ method: "POST", path: "datasets", query: { name: file.name }, body });
-}
-
 const storedRecords = remembered(async (id) =>
   id ? (await get(pathOf("datasets", id, "rows"), { limit: MOST_EDITABLE_ROWS })).items : [],
 );

@@ -4,16 +4,15 @@ import { followJob, runOf } from "./jobs.js";
 import { withWeights } from "./live.js";
 import { Call } from "./panels/call.js";
 import { Columns, Source } from "./panels/data.js";
-import "./panels/files.js";
 import { Learner } from "./panels/learner.js";
 import { Library } from "./panels/models.js";
 import { Notices, Toast } from "./panels/notices.js";
 import { PageLinks } from "./panels/page.js";
 import { Progress } from "./panels/jobs.js";
-import { showReport } from "./panels/report.js";
 import { ErrorByEpoch, Timeline } from "./panels/timeline.js";
 import { Actions } from "./panels/training.js";
 import { Stage } from "./plot/stage.js";
+import { OwnData, Results } from "./results/results.js";
 import { refreshScene, scene } from "./scene.js";
 import { state, watch } from "./state.js";
 import { html, render } from "./ui.js";
@@ -27,10 +26,10 @@ function LiveStage({ scene }) {
 }
 
 // Each of these is drawn into the element of index.html that has its key for an id.
-const FRAME = { links: PageLinks, news: Toast };
+const FRAME = { links: PageLinks, news: Toast, "own-data": OwnData };
 const CONTROLS = { "data-source": Source, columns: Columns, learner: Learner, training: Actions };
 const PROGRESS = { stage: LiveStage, "error-by-epoch": ErrorByEpoch, training: Actions };
-const RESULTS = { library: Library, call: Call };
+const RESULTS = { fit: Results, library: Library, call: Call };
 
 const page = document.querySelector("main");
 let progressFrame;
@@ -43,7 +42,6 @@ function draw(panels) {
 
 function showScene() {
   draw({ ...CONTROLS, ...PROGRESS, ...RESULTS });
-  showReport(scene);
   page.ariaBusy = scene.state !== state;
 }
 

@@ -1,7 +1,7 @@
 // The stored datasets, to open or to delete.
 
-import { openDataset } from "../data.js";
-import { count } from "../format.js";
+import { openData, openDataset } from "../data.js";
+import { count, moment } from "../format.js";
 import { Problem } from "../problem.js";
 import { DEFAULT_DATA, state } from "../state.js";
 import { html, useAction, useAnswer, useState } from "../ui.js";
@@ -44,19 +44,18 @@ function Entry({ dataset, onOpen }) {
     if (!confirm(`Delete the dataset “${name}” for good? Its models stay.`)) return;
     await deleteDataset(dataset);
     setDeleted(true);
-    if (state.data === id) openDataset({ id: DEFAULT_DATA.data });
+    if (state.data === id) openData(DEFAULT_DATA.data);
   });
   function open() {
     openDataset(dataset);
     onOpen();
   }
   if (deleted) return null;
-  const when = new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   return html`
     <li>
       <button class="entry" onClick=${open}>
         <b>${name}</b>
-        <small>${count(rows)} rows, ${count(columns.length)} columns · ${when}</small>
+        <small>${count(rows)} rows, ${count(columns.length)} columns · ${moment(created_at)}</small>
       </button>
       <button class="danger" aria-label="Delete ${name}" onClick=${removal.run}>Delete</button>
       <${Problem} error=${removal.error} />

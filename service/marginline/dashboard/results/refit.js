@@ -1,7 +1,7 @@
 // Training the model on the screen again, with a few of its settings changed.
 
 import { startJob } from "../jobs.js";
-import { perceptronFields, svmFields } from "../requests.js";
+import { perceptronFields, settingsOf, svmFields } from "../requests.js";
 import { useAction } from "../ui.js";
 
 function settingsFor(route, state) {
@@ -13,9 +13,10 @@ function settingsFor(route, state) {
 
 /** `run(fields, route)` starts the job. It is `possible` only while the model's rows are at hand. */
 export function useRefit({ state, model, dataset }) {
-  const usualRoute = state.learner === "svm" ? "svm/fit" : "perceptron/train";
+  const settings = { ...state, ...(model && settingsOf(model)) };
+  const usualRoute = settings.learner === "svm" ? "svm/fit" : "perceptron/train";
   const action = useAction((fields, route = usualRoute) =>
-    startJob(route, { ...settingsFor(route, state), ...fields }),
+    startJob(route, { ...settingsFor(route, settings), ...fields }),
   );
   const hasRows = !model || state.edits || (dataset && dataset.id === model.dataset_id);
   const possible = Boolean(hasRows) && !model?.imported;
