@@ -214,6 +214,16 @@ def test_evaluation_on_one_class_or_an_unknown_one(client):
     assert "7" in refused(client.post(url, json={"dataset": {"X": [[0, 0]], "y": [7]}}))
 
 
+def test_a_preview_explains_a_row_as_the_stored_model_does(client):
+    cells = [(1, "red"), (2, "blue"), (3, "red"), (5, "blue"), (6, "red"), (8, "blue")]
+    records = [{"size": size, "colour": colour, "big": size > 4} for size, colour in cells]
+    body = {"dataset": {"records": records, "label": "big"}, "kernel": "rbf"}
+    model = fit(client, **body)
+    stored = ok(client.post(f"/models/{model['id']}/explain", json={"records": [records[3]]}))
+    assert ok(client.post("/svm/preview?explain=3", json=body))["explanation"] == stored["items"][0]
+    assert "last row is 5" in refused(client.post("/svm/preview?explain=6", json=body))
+
+
 def test_a_preview_stores_nothing(client):
     def newest():
         return [ok(client.get(f"/{name}?limit=1")) for name in ("datasets", "models", "jobs")]

@@ -171,9 +171,8 @@ def test_a_click_on_a_point_says_why_and_points_to_its_nearest_record(screen, ap
     tip = re.search(r"L([^M]+)M", screen["#arrow .cursor"].get_attribute("d"))[1].split(",")
     corner = screen["#plot"].bounding_box()
     end = screen.pixel(view, [why["nearest"]["record"][view[axis]["name"]] for axis in "xy"])
-    assert np.array(tip, float) + np.array([corner["x"], corner["y"]]) == pytest.approx(
-        end, abs=0.5
-    )
+    expected = np.subtract(end, [corner["x"], corner["y"]])
+    assert np.array(tip, float) == pytest.approx(expected, abs=0.5)
     screen["#why button"].click()
     expect(screen["#arrow"]).to_have_count(0)
 

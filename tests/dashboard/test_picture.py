@@ -37,8 +37,8 @@ KINDS = {
 
 # The colour that is drawn at each spot: a region's fill, or else the canvas's pixel.
 COLOURS_AT = """spots => spots.map(([x, y, column, row]) => {
-    const canvas = document.querySelector("#surface canvas");
-    if (canvas) return [...canvas.getContext("2d").getImageData(column, row, 1, 1).data].slice(0, 3);
+    const canvas = document.querySelector("#surface canvas")?.getContext("2d");
+    if (canvas) return [...canvas.getImageData(column, row, 1, 1).data].slice(0, 3);
     const point = Object.assign(document.getElementById("drawing").createSVGPoint(), {x, y});
     const regions = [...document.querySelectorAll(".region")].filter((r) => r.isPointInFill(point));
     return regions.flatMap((region) => region.getAttribute("fill").match(/\\d+/g).map(Number));
