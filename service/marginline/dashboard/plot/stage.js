@@ -8,7 +8,7 @@ import { html, useState } from "../ui.js";
 import { addPoint, canAdd, canMove, canRemove, removePoint } from "./edits.js";
 import { Figure, placeOf } from "./figure.js";
 import { predictAt } from "./predict.js";
-import { AxisMenus, HeldValues, LinesMenu, Menu, Planes } from "./toolbar.js";
+import { AxisMenus, HeldValues, LinesMenu, Picker, Planes } from "./toolbar.js";
 import { Why, useWhy } from "./why.js";
 
 /** `children` go under the figure. */
@@ -41,7 +41,7 @@ export function Stage({ scene, children }) {
         ${tools.length > 1 &&
         html`<label>
           Click to
-          <${Menu} id="tool" value=${tool.value} choose=${choose}
+          <${Picker} id="tool" value=${tool.value} choose=${choose}
             options=${tools.map(({ value, text }) => [value, text])} />
         </label>`}
       </div>

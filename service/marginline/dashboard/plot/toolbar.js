@@ -1,16 +1,14 @@
 // The view: which plane, which lines, and where the other features are held.
 
 import { number } from "../format.js";
+import { MOST_LISTED_COLUMNS } from "../panels/data.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { html } from "../ui.js";
 import { AT_THE_MEAN } from "./predict.js";
 
-// Menus of a sparse dataset's 50,000 columns would freeze the page.
-const MOST_LISTED_COLUMNS = 500;
-
 /** A menu of [value, text] pairs. */
-export const Menu = ({ options, value, choose, ...attributes }) =>
+export const Picker = ({ options, value, choose, ...attributes }) =>
   html`<select ...${attributes} value=${value} onChange=${({ target }) => choose(target.value)}>
     ${options.map(([value, text]) => html`<option key=${value} value=${value}>${text ?? value}</option>`)}
   </select>`;
@@ -53,7 +51,7 @@ export function AxisMenus({ scene }) {
   return axes.map(
     (axis) => html`<label>
       ${axis}
-      <${Menu} id=${axis} aria-label="${axis} axis" options=${names.map((name) => [name])}
+      <${Picker} id=${axis} aria-label="${axis} axis" options=${names.map((name) => [name])}
         value=${view[axis].name} choose=${(name) => choose(axis, name)} />
     </label>`,
   );
@@ -72,7 +70,7 @@ export function LinesMenu({ scene }) {
   const all = numericFeatures(scene).length ? [["null", "All classes"]] : [];
   return html`<label>
     Lines
-    <${Menu} id="between" options=${[...all, ...pairs]} choose=${choose}
+    <${Picker} id="between" options=${[...all, ...pairs]} choose=${choose}
       value=${JSON.stringify(scene.state.between)} />
   </label>`;
 }
