@@ -76,11 +76,13 @@ const hasSameRows = (next) =>
   ["dataset", "label", "model"].every((key) => scene[key] === next[key]) &&
   (next.records || !scene.records);
 
-export const modelOf = remembered((id) => get(pathOf("models", id)));
+export const modelOf = (id) => get(pathOf("models", id));
 const historyOf = remembered((id) => get(pathOf("models", id, "history")));
 
 async function loadSaved(next) {
-  const model = await modelOf(next.state.model);
+  // A model is read afresh each time that it is opened, because it may have been deleted since.
+  const isOpen = scene.model && scene.state.model === next.state.model;
+  const model = isOpen ? scene.model : await modelOf(next.state.model);
   const { task, classes, features, label, threshold, metrics, solver } = model;
   Object.assign(next, { model, task, classes, features, label, threshold, metrics, solver });
   next.diagnostics = model.diagnostics;

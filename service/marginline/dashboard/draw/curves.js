@@ -7,16 +7,7 @@ import { Swatch } from "./marks.js";
 
 const MOST_VERTICES = 600;
 
-/** Errors as [epoch, error] pairs, from the lists of /history. */
-export function curvesOf(history) {
-  const numbered = (errors) => (errors ?? []).map((error, i) => [i + 1, error]);
-  return {
-    training: numbered(history.train_error),
-    validation: numbered(history.validation_error),
-  };
-}
-
-/** The curves as far as `epoch`, on axes that have room for all of them. */
+/** Curves of [epoch, error] pairs as far as `epoch`, on axes that have room for all of them. */
 export function Curves({ curves, epoch, lastEpoch }) {
   const worst = Object.values(curves)
     .flat()

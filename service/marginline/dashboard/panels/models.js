@@ -4,6 +4,7 @@ import { get, pathOf, send } from "../api.js";
 import { count, learnerName, moment, number, percent } from "../format.js";
 import { Problem } from "../problem.js";
 import { stateOf } from "../requests.js";
+import { modelOf } from "../scene.js";
 import { navigate, revise, state } from "../state.js";
 import { html, useAction, useEffect, useRef, useState } from "../ui.js";
 import { Jobs, useJobs } from "./jobs.js";
@@ -19,7 +20,7 @@ const ROWS_SCORED = { validation: "held out", cross_validation: "cross-validated
 
 async function openById(id) {
   const before = state;
-  const model = await get(pathOf("models", id));
+  const model = await modelOf(id);
   if (state === before) navigate(stateOf(model));
 }
 
