@@ -36,7 +36,7 @@ class Screen:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def hold(self, url):
-        """Hold back the next such request. The function returned waits for it, and gives its route."""
+        """Hold back the next such request. The function returned waits for its route."""
         routes = []
         self.page.route(url, lambda route: routes.append(route), times=1)
 

@@ -6,6 +6,9 @@ import { DEFAULT_DATA, DEFAULT_VIEW, navigate } from "./state.js";
 /** The most rows that a preview takes, unless the server says otherwise. */
 export const MOST_EDITABLE_ROWS = 5000;
 
+/** Menus of a sparse dataset's 50,000 columns would freeze the page. */
+export const MOST_LISTED_COLUMNS = 500;
+
 const BLANK = { id: null, name: "drawing", rows: 0, label: "class", columns: [] };
 
 export const isStored = (data) => data.startsWith("ds_");

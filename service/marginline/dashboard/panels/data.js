@@ -1,14 +1,11 @@
 // Choosing the data: a generator or a stored dataset, then its label and features.
 
 import { get } from "../api.js";
-import { isGenerated, isStored, openData } from "../data.js";
+import { MOST_LISTED_COLUMNS, isGenerated, isStored, openData } from "../data.js";
 import { count } from "../format.js";
 import { DEFAULT_VIEW, revise, state } from "../state.js";
 import { html, useEffect, useState } from "../ui.js";
 import { Check, Menu, NumberField } from "./fields.js";
-
-// Menus of a sparse dataset's 50,000 columns would freeze the page.
-export const MOST_LISTED_COLUMNS = 500;
 
 const GENERATORS = {
   fixed_covariance: "Fixed covariance",

@@ -26,7 +26,9 @@ const save = (named) => startJob("svm/fit", { ...svmFields(state), ...named });
 const train = (named) => startJob("perceptron/train", { ...perceptronFields(state), ...named });
 
 export function Actions({ scene }) {
-  const [name, setName] = useState("");
+  // A name means its newest model, so one that was typed for other data must not carry over.
+  const [typed, setTyped] = useState({});
+  const name = typed.data === state.data ? typed.name : "";
   const named = name.trim() ? { name: name.trim() } : {};
   const isSaved = state.model && (!named.name || named.name === scene.model?.name);
   const [isSvm, canTune] = [state.learner === "svm", state.task !== "novelty"];
@@ -45,7 +47,7 @@ export function Actions({ scene }) {
         autocomplete="off"
         placeholder="Named after its learner and data"
         value=${name}
-        onInput=${({ target }) => setName(target.value)}
+        onInput=${({ target }) => setTyped({ name: target.value, data: state.data })}
       />
     </label>
     <div id="actions" class="buttons">

@@ -1,5 +1,6 @@
 // The view: which plane, which lines, and where the other features are held.
 
+import { MOST_LISTED_COLUMNS } from "../data.js";
 import { number } from "../format.js";
 import { MOST_LISTED_COLUMNS } from "../panels/data.js";
 import { axesOf } from "../requests.js";
