@@ -2,7 +2,6 @@
 
 import { MOST_LISTED_COLUMNS } from "../data.js";
 import { number } from "../format.js";
-import { MOST_LISTED_COLUMNS } from "../panels/data.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { html } from "../ui.js";
