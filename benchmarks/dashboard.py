@@ -47,6 +47,7 @@ def drag(options):
             screen = Screen(page, server.url).open(f"kernel={kernel}")
             start = screen.pixel(answer["view"], answer["points"][0]["point"])
             redrawn, painted = np.transpose(_laps(page, start)[WARM_UP:]) / 1000
+            assert not screen.errors, screen.errors[0]  # a refusal is quicker than a fit
             median, slow = np.percentile(redrawn, [50, 95])
             target = duration(MOST) + (", missed" if median > MOST else "")
             row(kernel, duration(median), duration(slow), target, duration(np.median(painted)))
