@@ -3,7 +3,7 @@
 import { count, number, shorten } from "../format.js";
 import { html } from "../ui.js";
 import { ClassSwatch, Swatch, circle, rgbOf } from "./marks.js";
-import { isHeldOut, linesOf, ringed } from "./plot.js";
+import { classesInView, isHeldOut, linesOf, ringed } from "./plot.js";
 import { opacityAt, shadingOf } from "./surface.js";
 
 const LINE_NAMES = {
@@ -35,12 +35,14 @@ export function Legend({ scene }) {
   </figcaption>`;
 }
 
-function SampleNote({ scene: { points, total, state, view } }) {
+function SampleNote({ scene }) {
+  const { points, total, state, view } = scene;
   const added = points.filter(({ beyondSample }) => beyondSample).length;
   const sampled = points.length - added;
   if (!sampled || !(sampled < total)) return null;
   const some = `${count(sampled)} of the ${count(total)} rows`;
-  const which = state.between?.length > 1 ? `${some}, from these two classes` : `a sample of ${some}`;
+  const isOfPair = classesInView(scene)?.length === 2;
+  const which = isOfPair ? `${some}, from these two classes` : `a sample of ${some}`;
   const kinds = state.edits ? "support vectors or your own" : "support vectors";
   const more = added ? `, and ${count(added)} more that are ${kinds}` : "";
   const isUnseen = ([row, cells]) => cells && !points.some((each) => each.row === Number(row));

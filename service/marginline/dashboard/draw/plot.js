@@ -63,6 +63,12 @@ function points({ points, classes }, frame, radius) {
   });
 }
 
+/** Among many classes, those of the one separator that is shown alone, if one is. */
+export function classesInView({ classes, separators }) {
+  if (classes.length < 3 || separators.length !== 1) return null;
+  return [separators[0].negative, separators[0].positive].filter((label) => label !== null);
+}
+
 export const isHeldOut = ({ split }) => split === "validation";
 
 /** The drawn rows that are support vectors. */

@@ -121,8 +121,8 @@ function hint(scene, tool) {
     const button = state.learner === "svm" ? "Save model" : "Train";
     return `This dataset is too large to preview. Press ${button} to fit and draw it.`;
   }
-  if (!view || scene.refusal) return "";
-  if (!metrics) return "Press Train, and watch the boundary move.";
+  if (scene.refusal) return "";
+  if (!metrics) return view ? "Press Train, and watch the boundary move." : "Press Train.";
   const hasPoints = scene.points.length > 0;
   const clicking = hasPoints ? "Click a point to see why, or elsewhere to predict." : "Click to predict.";
   const hints = [hasPoints && canMove(scene) && dragHint(scene), tool && !tool.use && clicking];

@@ -1,6 +1,7 @@
 // The view: which plane, which lines, and where the other features are held.
 
 import { MOST_LISTED_COLUMNS } from "../data.js";
+import { classesInView } from "../draw/plot.js";
 import { number } from "../format.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
@@ -71,7 +72,7 @@ export function LinesMenu({ scene }) {
   return html`<label>
     Lines
     <${Picker} id="between" options=${[...all, ...pairs]} choose=${choose}
-      value=${JSON.stringify(scene.state.between)} />
+      value=${JSON.stringify(classesInView(scene))} />
   </label>`;
 }
 
