@@ -64,6 +64,16 @@ def test_a_file_that_is_refused_has_a_way_on(screen, api):
     wait_until_stored(screen, api, "marks.csv", 0)
 
 
+def test_a_label_with_too_many_classes_can_be_predicted_as_a_number(screen):
+    prices = "".join(f"{row % 9},{row}\n" for row in range(150))
+    screen.open().choose_file("prices.csv", f"rooms,label\n{prices}")
+    expect(screen["#upload [role=alert]"]).to_contain_text("set Task to Regress")
+    screen.refused(413)
+    choose(screen, "Task", "regress")
+    screen.press("Use this table")
+    expect(screen.fact("Training RMSE")).to_be_visible()
+
+
 def test_a_late_reading_is_neither_shown_nor_kept(screen, api):
     held = []
     screen.open().page.route("**/datasets?name=late.csv", lambda route: held.append(route))

@@ -6,7 +6,9 @@ import { navigate, revise, state, update, watch } from "../state.js";
 import { html, useLayoutEffect, useState } from "../ui.js";
 
 export function Notices({ scene }) {
-  const { refusal, warnings } = scene;
+  const { refusal, diagnostics } = scene;
+  const diagnosed = new Set(diagnostics.map(({ detail }) => detail));
+  const warnings = scene.warnings.filter((warning) => !diagnosed.has(warning));
   // Those about the picture come last from the API, and matter most here.
   const ordered = [...new Set(warnings)].reverse();
   return html`

@@ -33,7 +33,7 @@ export function Columns({ dataset, records, choice, types, stale, isUsed, onType
         </select>
         <span class="cells">${cells.join(" · ")}</span>
         <small>
-          ${isLabel ? "The label. " : !isUsed(name) && whyLeftOut(column, dataset, choice)}
+          ${isLabel ? "The label. " : choice && !isUsed(name) && whyLeftOut(column, dataset, choice)}
           ${faults(column, dataset)}
         </small>
       </li>
@@ -48,7 +48,7 @@ export function Columns({ dataset, records, choice, types, stale, isUsed, onType
   `;
 }
 
-function whyLeftOut({ name, missing }, { rows }, { left_out = {} }) {
+function whyLeftOut({ name, missing }, { rows }, { left_out }) {
   if (missing === rows) return "Left out, as it is empty. ";
   return Object.hasOwn(left_out, name) ? `Left out as ${left_out[name]}. ` : "Left out. ";
 }

@@ -30,8 +30,8 @@ export function Diagnostics({ scene }) {
 
 // The first of these fields that a fix sets gives the button its name.
 const NAMES = {
-  exclude: "Train without it",
-  include: "Train with it all the same",
+  exclude: "Leave out and train",
+  include: "Include and train",
   folds: "Train with cross-validation",
   class_weight: "Train with balanced classes",
   kernel: "Try a curved boundary too",

@@ -46,10 +46,10 @@ const FIGURES = {
   },
 };
 
-export function quality(task, [first, ...others]) {
-  const { main, more } = FIGURES[task];
-  return [main(first), ...more(first), ...others.map(main)].filter(Boolean);
-}
+export const headline = (task, set) => FIGURES[task].main(set);
+
+export const quality = (task, set) =>
+  [headline(task, set), ...FIGURES[task].more(set)].filter(Boolean);
 
 function range(values, format) {
   const ends = [Math.min(...values), Math.max(...values)];

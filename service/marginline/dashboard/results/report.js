@@ -3,7 +3,7 @@
 import { count, shorten } from "../format.js";
 import { Problem } from "../problem.js";
 import { html } from "../ui.js";
-import { certificate, geometry, measured, quality, rowsOf } from "./figures.js";
+import { certificate, geometry, headline, measured, quality, rowsOf } from "./figures.js";
 import { useRefit } from "./refit.js";
 import { Roc } from "./roc.js";
 
@@ -13,19 +13,19 @@ const MOST_CLASSES = 30;
 export function Report({ scene }) {
   const { metrics, task, classes, state } = scene;
   if (!metrics) return null;
-  const sets = measured(metrics);
-  const [first] = sets;
+  const [first, ...others] = measured(metrics);
+  const headlines = others.map((set) => headline(task, set));
   return html`
     <section id="report" aria-labelledby="report-title">
       <h2 id="report-title">${state.epoch === null ? "Fit" : "Fit at the last epoch"}</h2>
       <div id="facts" class="stack">
-        ${first && html`<${Facts} class="quality" facts=${quality(task, sets)} />`}
+        ${first && html`<${Facts} class="quality" facts=${quality(task, first)} />`}
         ${first && html`<${Caveat} scene=${scene} set=${first} />`}
         ${first?.confusion_matrix &&
         classes.length <= MOST_CLASSES &&
         html`<${Confusion} set=${first} classes=${classes} />`}
         ${first?.roc && html`<${Roc} set=${first} positive=${classes[1]} />`}
-        <${Facts} facts=${[...geometry(scene), ...certificate(scene)]} />
+        <${Facts} facts=${[...headlines, ...geometry(scene), ...certificate(scene)]} />
       </div>
     </section>
   `;

@@ -1,13 +1,17 @@
 // The upload step: a file is shown as it was read, and is kept only once the user accepts it.
 
-import { json, pathOf } from "../api.js";
+import { pathOf } from "../api.js";
 import { openDataset } from "../data.js";
 import { count } from "../format.js";
 import { Problem, inPageTerms } from "../problem.js";
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
+import { html, useAnswer, useEffect, useRef, useState } from "../ui.js";
 import { Columns, MOST_COLUMNS } from "./columns.js";
 import { Dialog } from "./dialog.js";
-import { ReadingControls, deleteDataset, fileCall } from "./reading.js";
+import { ReadingControls } from "./reading.js";
+import { useTrialDataset } from "./trial.js";
+
+const TASKS = { "": "Automatic", classify: "Classify", regress: "Regress", novelty: "Novelty" };
+const LEARNER_FOR = { regress: { learner: "svm" }, novelty: { learner: "svm", kernel: "rbf" } };
 
 export function Upload() {
   const [chosen, setChosen] = useState(null);
@@ -44,51 +48,15 @@ function useDrop(take) {
   return ready;
 }
 
-/**
- * The file as a stored dataset, which is deleted again unless `keep` is called.
- * While a reading is under way or has failed, `dataset` is the one before, which cannot be kept.
- */
-function useTrialDataset(file, query) {
-  const signature = JSON.stringify(query);
-  const [outcome, setOutcome] = useState({});
-  const kept = useRef(null);
-  useLayoutEffect(() => {
-    let wanted = true;
-    let stored = null;
-    const discard = () => stored && stored !== kept.current && deleteDataset(stored);
-    const settle = (fields) => wanted && setOutcome((old) => ({ ...old, signature, ...fields }));
-    async function read() {
-      stored = await json(fileCall("datasets", file, query));
-      if (!wanted) return discard();
-      const path = pathOf("datasets", stored.id);
-      const [page, choice] = await Promise.all([
-        json({ path: `${path}/rows`, query: { limit: 3 } }),
-        json({ path: `${path}/features`, query: { task: stored.label ? null : "novelty" } }).catch(
-          (refusal) => ({ refusal }),
-        ),
-      ]);
-      settle({ dataset: stored, records: page.items, choice, error: null });
-    }
-    read().catch((error) => settle({ error }));
-    addEventListener("pagehide", discard);
-    return () => {
-      wanted = false;
-      removeEventListener("pagehide", discard);
-      discard();
-    };
-  }, [signature]);
-  const busy = outcome.signature !== signature;
-  const keep = () => (kept.current = outcome.dataset);
-  return { ...outcome, error: busy ? null : outcome.error, busy, keep };
-}
-
 function Review({ file, onClose }) {
   const [reading, setReading] = useState({});
   const [named, setNamed] = useState({ label: null, types: new Map(), ticks: new Map() });
   const { label, types, ticks } = named;
   const type = [...types].map((pair) => pair.join(":"));
   const trial = useTrialDataset(file, { ...reading, name: file.name, label, type });
-  const { dataset, records, choice, error, busy } = trial;
+  const { dataset, records, error } = trial;
+  const [task, setTask] = useState(null);
+  const { choice, refusal, busy } = useChoice(trial, task);
   const usual = new Set(choice?.features);
   const isUsed = (name) => name !== dataset.label && (ticks.get(name) ?? usual.has(name));
   const usable = !busy && !error && dataset.columns.some(({ name }) => isUsed(name));
@@ -101,8 +69,8 @@ function Review({ file, onClose }) {
   }
   function accept() {
     trial.keep();
-    const task = dataset.label ? {} : { learner: "svm", kernel: "rbf", task: "novelty" };
-    openDataset(dataset, { ...task, ...departures(dataset, usual, isUsed) });
+    const learner = LEARNER_FOR[dataset.label ? choice?.task : task];
+    openDataset(dataset, { task, ...learner, ...departures(dataset, usual, isUsed) });
     onClose();
   }
   const setFor = (field) => (name, value) =>
@@ -112,14 +80,17 @@ function Review({ file, onClose }) {
     <${Dialog} id="upload" title=${file.name} onClose=${onClose}>
       <p role="status">${busy ? "Reading…" : !error && summary(dataset, choice)}</p>
       <${ReadingControls} reading=${reading} onChange=${reread} />
-      <${Problem} error=${error ?? (!busy && choice.refusal)} />
+      <${Problem} error=${error ?? refusal} />
       ${dataset &&
       html`
-        <${LabelMenu}
-          dataset=${dataset}
-          label=${label ?? dataset.label}
-          onChange=${(label) => setNamed({ ...named, label })}
-        />
+        <div class="pair">
+          <${LabelMenu}
+            dataset=${dataset}
+            label=${label ?? dataset.label}
+            onChange=${(label) => setNamed({ ...named, label })}
+          />
+          <${TaskMenu} task=${task} onChange=${setTask} />
+        </div>
         <${Columns}
           ...${{ dataset, records, choice, types, isUsed }}
           stale=${busy || Boolean(error)}
@@ -138,23 +109,44 @@ function Review({ file, onClose }) {
   `;
 }
 
+/** The columns that a fit would use. The last answer stands while the next is awaited. */
+function useChoice({ dataset, busy, error }, task) {
+  const call = !busy && !error && {
+    path: pathOf("datasets", dataset.id, "features"),
+    query: { task: dataset.label ? task : "novelty" }, // the one task that needs no label
+  };
+  const { answer, error: refusal } = useAnswer(call);
+  const latest = useRef();
+  if (answer || refusal) latest.current = answer;
+  return { choice: latest.current, refusal, busy: !error && !answer && !refusal };
+}
+
+const TaskMenu = ({ task, onChange }) => html`
+  <label>
+    Task
+    <select value=${task ?? ""} onChange=${({ target }) => onChange(target.value || null)}>
+      ${Object.entries(TASKS).map(([value, text]) => html`<option value=${value}>${text}</option>`)}
+    </select>
+  </label>
+`;
+
 function LabelMenu({ dataset, label, onChange }) {
   const listed = dataset.columns.slice(0, MOST_COLUMNS).map(({ name }) => name);
   const names = [...new Set([...listed, label ?? listed[0]])];
   return html`
     <label>
-      Label, the column to predict
+      Label to predict
       <select value=${label ?? ""} onChange=${({ target }) => onChange(target.value || null)}>
-        ${!label && html`<option value="">None: look for unusual rows</option>`}
+        ${!label && html`<option value="">Choose…</option>`}
         ${names.map((name) => html`<option value=${name}>${name}</option>`)}
       </select>
     </label>
   `;
 }
 
-function summary({ rows, columns, label, classes }, { task }) {
+function summary({ rows, columns, label, classes }, { task } = {}) {
   const size = `${count(rows)} rows and ${count(columns.length)} columns.`;
-  if (!label) return `${size} Choose the label below.`;
+  if (!label) return `${size} Choose the label, or Novelty to find unusual rows.`;
   if (task === "classify") return `${size} The label has ${count(classes.length)} classes.`;
   return task === "regress" ? `${size} The label is predicted as a number.` : size;
 }
