@@ -81,11 +81,10 @@ def test_scrubbing_shows_that_epoch_and_so_does_a_reload(screen, api, trained):
     assert_shows_epoch(screen, api, trained, 8)
 
 
-def test_a_failed_job_says_why(screen, api):
+def test_a_failed_job_says_why(screen):
     screen.open("learner=perceptron&weight_decay=1.999&learning_rate=1e308").press("Train")
     expect(screen["#toast"]).to_be_visible()
-    problem = api.get("/jobs").json()["items"][0]["error"]
-    expect(screen["#toast-text"]).to_have_text(problem["detail"])
+    expect(screen["#toast-text"]).to_contain_text("overflowed at epoch 1. Lower Learning rate")
     expect(screen["#train"]).to_be_enabled()
 
 
