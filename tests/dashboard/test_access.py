@@ -37,7 +37,7 @@ def test_the_keyboard_alone_draws_moves_predicts_and_saves(screen):
     tab_to(screen, "tool", "Shift+Tab")
     keys(screen, "Home")
     tab_to(screen, "plot")
-    keys(screen, "Enter")
+    keys(screen, "ArrowRight", "ArrowRight", "Enter")  # off the point, which would be explained
     expect(screen["#readout"]).to_contain_text("Predicts B")
 
     tab_to(screen, "C", "Shift+Tab")
