@@ -76,7 +76,7 @@ def opened_after(screen, api, earlier):
 
 
 def test_a_diagnostics_button_trains_its_fix_once(screen, api):
-    dataset = generate(api, "circles", rows=80)
+    dataset = generate(api, "circles")
     model = fit(api, dataset, C=1)
     screen.open(f"data={dataset}&model={model['id']}")
     screen["[data-code=no_better_than_guessing] button"].dblclick()
