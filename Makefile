@@ -18,7 +18,7 @@ VENV_WORKS := $(shell $(BIN)/python -c '$(CHECK_PYTHON); import pip' 2>/dev/null
 SLICE ?= tests/data tests/api/test_inference.py tests/api/test_export.py
 UV_INSTALL := uv pip install --quiet --only-binary :all: --editable '.[onnx,postgres,test]'
 
-.PHONY: run quick test test-oldest test-newest lint openapi bench unusable
+.PHONY: run quick test test-firefox test-oldest test-newest lint openapi bench unusable
 
 run: .venv/installed
 	$(BIN)/marginline serve $(ARGS)
@@ -28,6 +28,10 @@ quick: .venv/installed-$(EXTRAS)
 
 test: .venv/installed-$(EXTRAS)
 	$(PYTEST) $(ARGS)
+
+test-firefox: .venv/installed-$(EXTRAS)
+	MARGINLINE_TEST_BROWSER=$$(command -v firefox-esr || command -v firefox) \
+	  $(PYTEST) tests/dashboard -m "not chromium_only" $(ARGS)
 
 # These two need uv. One takes each dependency at its lower bound, and one the newest Python.
 test-oldest:

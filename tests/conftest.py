@@ -11,7 +11,7 @@ import marginline
 from marginline.worker.environment import use_numba_cache
 
 # They give public data, a browser, PostgreSQL and a built wheel.
-SLOW_FIXTURES = {"data", "chromium", "postgres_server", "installed"}
+SLOW_FIXTURES = {"data", "browser_path", "postgres_server", "installed"}
 MOST_QUICK_CASES = 6
 
 use_numba_cache()  # what a test compiles, its workers need not

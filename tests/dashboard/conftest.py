@@ -4,6 +4,7 @@ import re
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -24,10 +25,16 @@ FLAGS = [
     # Nothing resolves but loopback, and one name for it that the server counts as foreign.
     "--host-resolver-rules=MAP app.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# The same for Firefox.
+PREFERENCES = {
+    "network.proxy.type": 0,
+    "network.dns.disabled": True,
+    "network.dns.localDomains": "app.test",
+}
 
 
 @pytest.fixture(scope="session")
-def chromium():
+def browser_path():
     path = os.environ.get("MARGINLINE_TEST_BROWSER") or shutil.which("chromium")
     if not path:
         pytest.skip("install Chromium, or set MARGINLINE_TEST_BROWSER, to test the dashboard")
@@ -35,15 +42,20 @@ def chromium():
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
+def browser(browser_path):
     """For one module at a time: while Playwright is open, it keeps an event loop running."""
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        if "firefox" in Path(browser_path).name:
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=browser_path, firefox_user_prefs=PREFERENCES
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=browser_path, args=FLAGS)
 
 
 @pytest.fixture(scope="session")
-def server(chromium):
+def server(browser_path):
     with Server("--in-memory", "--workers", 1) as server:
         yield server
 
@@ -70,7 +82,7 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def locked_server(chromium, site):
+def locked_server(browser_path, site):
     keys = {"api_key": "full-key", "read_key": "read-key"}
     with Server("--in-memory", "--workers", 1, cors_origins=site[1], **keys) as server:
         yield server
@@ -91,7 +103,9 @@ def open_screen(browser, request):
 
     def open_screen(server="server", **options):
         options.setdefault("viewport", {"width": 1400, "height": 900})
-        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+        if browser.browser_type.name == "chromium":
+            options["permissions"] = ["clipboard-read", "clipboard-write"]
+        context = browser.new_context(**options)
         context.set_default_timeout(PATIENCE)
         screens.append(Screen(context.new_page(), request.getfixturevalue(server).url))
         return screens[-1]

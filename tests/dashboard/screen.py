@@ -12,7 +12,13 @@ class Screen:
         self.errors, self.requests = [], []
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
+        if page.context.browser.browser_type.name == "firefox":  # which logs no refusal itself
+            page.on("response", self._log_refusal)
         page.on("request", lambda request: self.requests.append(request.url))
+
+    def _log_refusal(self, response):
+        if response.status >= 400:
+            self.errors.append(f"a status of {response.status} from {response.url}")
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
@@ -68,7 +74,7 @@ class Screen:
         return self[f"#facts dt:text-is('{name}') + dd"]
 
     def refused(self, status):
-        """Accept the line that Chromium itself logs for each response of this status."""
+        """Accept the line that is logged for each response of this status."""
         kept = [error for error in self.errors if f"status of {status}" not in error]
         assert kept != self.errors, f"no request was answered with {status}"
         self.errors = kept

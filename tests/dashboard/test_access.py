@@ -48,6 +48,7 @@ def test_the_keyboard_alone_draws_moves_predicts_and_saves(screen):
     expect(screen["#subtitle"]).to_contain_text("Saved")
 
 
+@pytest.mark.chromium_only
 def test_a_phone_needs_no_sideways_scrolling_and_a_finger_drags(open_screen):
     screen = open_screen(viewport={"width": 340, "height": 700}, has_touch=True, is_mobile=True)
     screen.open(
@@ -62,6 +63,7 @@ def test_a_phone_needs_no_sideways_scrolling_and_a_finger_drags(open_screen):
     assert screen.settle().vertices(VIEW)[:, 0] == pytest.approx([3, 3], abs=0.05)
 
 
+@pytest.mark.chromium_only
 def test_the_theme_follows_the_system_until_it_is_switched(open_screen):
     screen = open_screen(color_scheme="dark").open()
     expect(screen["body"]).to_have_css("background-color", "rgb(16, 19, 24)")

@@ -130,9 +130,8 @@ def test_a_pan_does_not_wait_for_a_slow_answer(screen):
     assert screen.vertices(PAGE)[:, 0] == pytest.approx([7, 7], abs=0.03)
 
 
-def test_two_fingers_pan_and_zoom(open_screen, browser):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can be given two fingers")
+@pytest.mark.chromium_only
+def test_two_fingers_pan_and_zoom(open_screen):
     screen = open_screen(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
     touch = screen.page.context.new_cdp_session(screen.open(DRAWING).page)
     for kind, points in (("Start", [(4, 8), (6, 8)]), ("Move", [(3, 6), (7, 6)]), ("End", [])):

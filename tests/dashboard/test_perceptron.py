@@ -95,6 +95,7 @@ def test_the_video_plays(screen, trained):
     screen.page.wait_for_function(playing, arg=screen["#video"].element_handle())
 
 
+@pytest.mark.chromium_only
 def test_a_picture_downloads(screen, trained):
     screen.open(f"learner=perceptron&model={trained}")
     with screen.page.expect_download() as download:

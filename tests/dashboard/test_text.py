@@ -40,6 +40,7 @@ def test_markup_and_formulas_stay_text(screen):
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 @pytest.mark.parametrize("long_body", [False, True])
+@pytest.mark.chromium_only
 def test_the_copied_call_runs_in_a_shell_and_holds_no_key(locked_screen, tmp_path, long_body):
     screen = locked_screen.sign_in("full-key")
     header, _, rows = awkward_file().partition("\n")

@@ -20,6 +20,7 @@ def downloaded(screen, button):
     return download.value.path().read_bytes()
 
 
+@pytest.mark.chromium_only
 def test_a_scored_file_keeps_its_ids(screen, api, model):
     screen.open(f"model={model['id']}")
     screen.choose_file("new.csv", 'ref,size\n007,"1,234"\n008,"4,321"\n', "#score-file")
@@ -33,6 +34,7 @@ def test_a_scored_file_keeps_its_ids(screen, api, model):
     assert [(row["ref"], row["label"]) for row in rows] == [("007", labels[0]), ("008", labels[1])]
 
 
+@pytest.mark.chromium_only
 def test_each_export_is_the_apis(screen, api, model):
     screen.open(f"model={model['id']}").page.get_by_text("Export", exact=True).click()
     screen.page.get_by_label("Table that the SQL reads").fill("boxes")
