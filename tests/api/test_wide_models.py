@@ -97,5 +97,9 @@ def test_text_alone_is_drawn_for_one_separator_at_a_time(client, what):
     assert "direction of greatest spread" in client.get(f"/models/{curved['id']}/{what}").text
     many = fit(client, messages(classes=3, words=120), features=["note"])
     path = f"/models/{many['id']}/{what}"
-    assert "`class`" in refused(client.get(path))
+    first_pair = client.get(path, params={"class": [0, 1]})
+    assert first_pair.status_code == 200
+    assert "direction of greatest spread" in client.get(path).text
+    if what == "margins":
+        assert client.get(path).json()["separators"] == first_pair.json()["separators"]
     assert client.get(path, params={"class": [0, 2]}).status_code == 200

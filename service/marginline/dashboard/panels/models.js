@@ -65,10 +65,11 @@ function Models({ scene, version }) {
   // The read key cannot reach datasets, so its page opens on the newest model.
   const isFirst = useRef(true);
   useEffect(() => {
-    if (!items || !isFirst.current) return;
-    isFirst.current = false;
-    if (scene.refusal?.status === 403 && items.length) navigate(stateOf(items[0]));
-  }, [items]);
+    if (state.model) isFirst.current = false;
+    if (isFirst.current && scene.refusal?.status === 403 && items?.length) {
+      navigate(stateOf(items[0]));
+    }
+  }, [items, scene]);
 
   // A model that was opened by its address may lie beyond these pages.
   const isUnlisted = scene.model && !items?.some(({ id }) => id === scene.model.id);
