@@ -265,6 +265,23 @@ def test_a_resting_worker_that_stays_large_is_replaced(pool, monkeypatch):
     assert run(pool, functions.pid) != worker
 
 
+def test_a_quiet_pool_keeps_one_worker_and_hires_again(open_pool, monkeypatch, tmp_path_factory):
+    pool = open_pool(2)
+
+    def two_at_once():
+        folder = tmp_path_factory.mktemp("calls")
+        calls = [submit(pool, Call(functions.hold, (folder,))) for _ in range(2)]
+        eventually(lambda: len(functions.signed_in(folder)) == 2)
+        (folder / "go").touch()
+        return {call.result() for call in calls}
+
+    workers = two_at_once()
+    monkeypatch.setattr(pool_module, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(pool_module, "_SPARE_SECONDS", 0)
+    eventually(lambda: any(map(gone, workers)))
+    assert len(two_at_once() & workers) == 1
+
+
 def test_the_queue_is_bounded_and_closing_fails_what_is_in_it(pool, tmp_path):
     running = fill_quick_lane(pool, tmp_path)
     waiting = [quick(pool, functions.nothing) for _ in range(MOST_WAITING - len(running))]

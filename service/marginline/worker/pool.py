@@ -29,6 +29,8 @@ _STALLED_SECONDS = 0.5
 _GRACE_SECONDS = 0.5
 # Spares end once they have not been needed for this long.
 _SPARE_SECONDS = 60.0
+# With no large call for this long, one worker waits for the next, and the rest are spares.
+QUIET_SECONDS = 240.0
 
 
 class Pool:
@@ -44,7 +46,7 @@ class Pool:
         self._workers: list[LocalWorker] = []
         self._idle: list[LocalWorker] = []
         self._threads: list[threading.Thread] = []
-        self._all_needed_at = time.monotonic()
+        self._all_needed_at = self._large_at = time.monotonic()
         self._started = False
         self._closed = threading.Event()
 
@@ -65,6 +67,7 @@ class Pool:
             if self._closed.is_set():
                 raise stopping()
             self._lanes.add(pending)
+            self._note_large_calls()
             self._deal()
             self.start()
 
@@ -105,7 +108,13 @@ class Pool:
         """Workers, with the reserved one."""
         since = time.monotonic() - _STALLED_SECONDS
         stalled = any(each.lane is Lane.SMALL and each.submitted_at < since for each in self._lanes)
-        return 1 + max(self.width, self._lanes.large_at_once() + stalled)
+        is_quiet = time.monotonic() - self._large_at > QUIET_SECONDS
+        on_call = min(self.width, 1) if is_quiet else self.width
+        return 1 + max(on_call, self._lanes.large_at_once() + stalled)
+
+    def _note_large_calls(self) -> None:
+        if self._lanes.large_at_once():
+            self._large_at = time.monotonic()
 
     def _staff(self) -> None:
         self._reserve()
@@ -214,6 +223,7 @@ class Pool:
 
     def _adjust_staff(self, now: float) -> None:
         with self._lock:
+            self._note_large_calls()
             spares = [worker for worker in self._idle if not worker.reserved]
             if len(self._workers) <= self._needed():
                 self._all_needed_at = now
