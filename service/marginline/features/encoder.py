@@ -1,5 +1,6 @@
 """All of a model's features together: from a table to the matrix that the model works on."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -126,6 +127,13 @@ class Encoder:
     @cached_property
     def terms(self) -> tuple[str, ...]:
         return _joined_names([each.terms for each in self.features])
+
+    def term(self, position: int) -> str:
+        """One of the `terms`. A text has too many to name them all for that."""
+        feature, span = self.spans[bisect(self.spans, position, key=lambda each: each[1].start) - 1]
+        if isinstance(feature, FreeText):
+            return f"{feature.name}={feature.words_of(position - span.start)}"
+        return str(feature.terms[position - span.start])
 
     @cached_property
     def width(self) -> int:

@@ -166,7 +166,7 @@ def whole_columns(X: Matrix) -> Flags:
     if is_sparse(X):
         whole[X.indices[np.floor(X.data) < X.data]] = False
         return whole
-    for rows in row_slices(*X.shape):
+    for rows in [slice(16), *row_slices(*X.shape)]:  # the first few settle most tables
         if not whole.any():
             break
         whole &= ~(np.floor(X[rows]) < X[rows]).any(axis=0)

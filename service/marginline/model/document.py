@@ -47,7 +47,7 @@ def describe_separators(model: Model) -> list[ModelSeparator]:
     ]
     if linear and model.has_text:
         for separator, weights in zip(separators, linear.weights, strict=True):
-            separator["top_terms"] = top_terms(model.encoder.terms, weights)
+            separator["top_terms"] = top_terms(model.encoder, weights)
     return separators
 
 

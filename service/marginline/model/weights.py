@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from marginline.errors import InvalidInput
+from marginline.features import Encoder
 from marginline.model.fitted import Model
 from marginline.model.scorers import LinearScorer
 from marginline.numerics.arrays import Floats, Ints
@@ -15,9 +16,9 @@ TOP_TERMS = 20
 _CURSOR = re.compile(r"[0-9]{1,18}")
 
 
-def top_terms(terms: tuple[str, ...], weights: Floats) -> list[TermWeight]:
+def top_terms(encoder: Encoder, weights: Floats) -> list[TermWeight]:
     return [
-        TermWeight(term=terms[at], weight=float(weights[at]))
+        TermWeight(term=encoder.term(at), weight=float(weights[at]))
         for at in _largest(weights, TOP_TERMS).tolist()
     ]
 
@@ -30,12 +31,14 @@ def page_of_weights(model: Model, model_id: str, limit: int, cursor: str | None)
         raise InvalidInput(
             f"{cursor[:80]!r} is not a cursor. Pass a page's `next`, or none to start."
         )
-    terms, weights = model.encoder.terms, model.scorer.weights.ravel()
+    encoder, weights = model.encoder, model.scorer.weights.ravel()
     start = int(cursor or 0)
     stop = start + limit
     items = [
         SeparatorWeight(
-            term=terms[at % len(terms)], weight=float(weights[at]), separator=at // len(terms)
+            term=encoder.term(at % encoder.width),
+            weight=float(weights[at]),
+            separator=at // encoder.width,
         )
         for at in _largest(weights, stop)[start:].tolist()
     ]

@@ -159,7 +159,7 @@ def sums(
 
 
 def _sparse_sums(X: Matrix, units: Floats, about: Floats | None, weights: Floats | None) -> Floats:
-    values, width = X.data / units[X.indices], X.shape[1]
+    values, width = X.data if (units == 1).all() else X.data / units[X.indices], X.shape[1]
     by_cell = None if weights is None else _by_cell(X, weights)
     if about is not None:
         values = (values - about[X.indices]) ** 2

@@ -196,7 +196,8 @@ def _rows(text: bytearray) -> Floats | None:
     with suppress(ValueError, TypeError):
         rows = orjson.loads(text)
         if b"t" not in text and b"f" not in text and len(set(map(len, rows))) == 1 and rows[0]:
-            return np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
+            cells = chain.from_iterable(rows)
+            return np.fromiter(cells, np.float64, len(rows) * len(rows[0])).reshape(len(rows), -1)
     return None
 
 
