@@ -91,7 +91,7 @@ def locked_server(browser_path, site):
 @pytest.fixture
 def demo(locked_server):
     """The margins of the model that the guide's curl call fits."""
-    body = re.search(r"-d '(.*)'", code_block("sh", 1))[1]
+    body = re.search(r"-d '(.*)'", code_block("bash"))[1]
     locked_server.client.post("/svm/fit", content=body).raise_for_status()
     return locked_server.client.get("/models/demo/margins").json()
 

@@ -1,10 +1,10 @@
-"""The code blocks of the front-end guide."""
+"""The code blocks of the guide to drawing margins in your own page."""
 
 import re
 from pathlib import Path
 
-GUIDE = Path(__file__).parents[2] / "docs" / "front-end.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "your-own-page.md"
 
 
-def code_block(language, position=0):
-    return re.findall(rf"```{language}\n(.*?)```", GUIDE.read_text(), re.DOTALL)[position]
+def code_block(language):
+    return re.search(rf"```{language}\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1]

@@ -1,4 +1,4 @@
-"""The front-end guide's own example, and the API's documentation page."""
+"""The page that a guide has its reader write, and the API's documentation page."""
 
 import numpy as np
 import pytest
