@@ -11,7 +11,7 @@ from marginline.features import text
 from marginline.learn import TrainingInput
 from marginline.limits import Limits
 from marginline.schemas.params import SvmParams
-from tests.api.calls import fit, ok, predict, read, refused, upload
+from tests.api.calls import fit, ok, predict, read, refused, train, upload
 
 RANDOM = np.random.default_rng(0)
 FILLER = [f"w{number}" for number in range(200)]
@@ -116,3 +116,23 @@ def test_the_known_answer_for_sms_spam(client, data):
     assert answer["by_class"][1]["f1"] == pytest.approx(0.947, abs=0.015)
     whole = upload(client, (data / "sms_spam.csv").read_bytes(), label="type")
     assert fit(client, whole["id"])["features"] == ["text"]
+
+
+def test_a_default_perceptron_learns_sms_spam(client, data):
+    dataset = upload(client, (data / "sms_spam.csv").read_bytes(), label="type")["id"]
+    assert train(client, dataset)["metrics"]["validation"]["accuracy"] > 0.975
+
+
+@pytest.mark.parametrize(
+    ("fields", "rate"),
+    [
+        ({}, 2),
+        ({"learning_rate": 0.2}, 0.2),
+        ({"scale": "standard"}, 0.2),
+        ({"activation": "step"}, 0.2),
+    ],
+)
+def test_a_perceptron_of_text_reports_its_rate_and_resumes_at_it(client, fields, rate):
+    model = train(client, {"records": reviews()}, epochs=2, **fields)
+    resumed = train(client, None, resume=model["id"], epochs=2)
+    assert model["params"]["learning_rate"] == resumed["params"]["learning_rate"] == rate

@@ -65,6 +65,13 @@ def test_guessing(kind, route, asked):
     assert_fixed("no_better_than_guessing", generated(kind), route, asked)
 
 
+def test_a_problem_that_need_not_be_convex_is_not_certified():
+    table, asked = generated("moons"), {"kernel": "poly", "coef0": -1.0}
+    assert fit(table, SvmParams(**asked), LIMITS).record.solver.converged is False
+    assert "coef0" in assert_fixed("not_converged", table, FIT, asked).detail
+    assert fit(table, SvmParams(**asked, degree=1), LIMITS).record.solver.converged
+
+
 def test_a_fix_is_not_offered_where_it_would_be_refused_or_change_nothing():
     code = "no_better_than_guessing"
     assert diagnosed(generated("circles"), PERCEPTRON, {"epochs": 60})[code].fix is None

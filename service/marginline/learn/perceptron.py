@@ -25,6 +25,13 @@ from marginline.solvers.solution import Report
 MAX_WEIGHTS_IN_AN_EVENT = 10_000
 
 
+def default_rate(params: PerceptronParams, data: TrainingSet) -> float:
+    """A text has length 1 and most of its terms are rare, so their weights need longer steps."""
+    has_text = any(feature.type == "text" for feature in data.encoder.features)
+    is_slow = has_text and data.scale == "auto" and params.activation == "sigmoid"
+    return 2.0 if is_slow else 0.2
+
+
 @dataclass(frozen=True)
 class PerceptronLearner:
     params: PerceptronParams
@@ -52,6 +59,8 @@ class PerceptronLearner:
                 event |= {"weights": scorer.weights.tolist(), "biases": scorer.biases.tolist()}
             report((epoch - done) / params.epochs, event)
 
+        settings = params.model_dump(include={each.name for each in fields(Schedule)})
+        settings["learning_rate"] = self._rate
         started, codes, held_out = time.perf_counter(), data.train.codes, data.validation
         run = run_perceptron(
             data.X,
@@ -60,7 +69,7 @@ class PerceptronLearner:
             data.costs(params),
             (data.scaled(held_out.X), held_out.codes) if held_out else None,
             start,
-            Schedule(**params.model_dump(include={each.name for each in fields(Schedule)})),
+            Schedule(**settings),
             first_epoch=done,
             on_epoch=on_epoch,
         )
@@ -74,10 +83,15 @@ class PerceptronLearner:
         name = "rosenblatt" if self.params.activation == "step" else "minibatch_sgd"
         solver = Solver(name=name, objective=error, iterations=epochs, seconds=seconds)
         scorer = LinearScorer.unscaled(history.weights[-1], self.data.scaling)
-        return Learnt(scorer, self._head, history, solver, {"epochs": epochs})
+        resolved = {"epochs": epochs, "learning_rate": self._rate}
+        return Learnt(scorer, self._head, history, solver, resolved)
 
     def learn_family(self, family: Sequence[PerceptronParams], report: Report) -> list[Learnt]:
         return [learn(self, report)] * len(family)
+
+    @property
+    def _rate(self) -> float:
+        return self.params.learning_rate or default_rate(self.params, self.data)
 
     @cached_property
     def _head(self) -> Head:

@@ -132,6 +132,8 @@ class SvmLearner:
             seconds=seconds,
             **vars(solution.certificate),
         )
+        if self._kernel and not self._kernel.is_convex:  # a small gap then proves nothing
+            solver = solver.model_copy(update={"converged": False})
         support = np.flatnonzero(solution.coefficients != 0)  # flags are scanned sooner than floats
         roles = self._roles(problem, solution, support)
         most = None if self._kernel else MAX_LISTED_SUPPORT

@@ -250,7 +250,9 @@ class PerceptronParams(Params):
         default="sigmoid",
         description="`step` is Rosenblatt's rule, which stops at the first epoch with no mistake",
     )
-    learning_rate: Positive = 0.2
+    learning_rate: Positive | None = Field(
+        default=None, description="By default 0.2, or 2 for a sigmoid that learns from text"
+    )
     epochs: int = Field(default=50, ge=1, description="With `resume`, how many more")
     minibatch_size: int = Field(default=10, ge=1, lt=2**53)
     weight_decay: float = Field(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from marginline.data.values import folded
+from marginline.learn.perceptron import default_rate
 from marginline.learn.training_set import TrainingSet
 from marginline.schemas.params import DEFAULT_FOLDS, Params, PerceptronParams, TuneParams
 from marginline.schemas.record import Fix, Record
@@ -50,6 +51,9 @@ class Fixes:
         if "C" not in used:
             return None
         return self._here({"C": 1.0 if used["C"] == "hard" else min(used["C"] / 100, 1.0)})
+
+    def convex_problem(self) -> Fix | None:
+        return self._here({"coef0": 1.0})
 
     def grid_beyond(self, name: str, inner: float, end: float) -> Fix | None:
         """The grid's last two values, and up to three more, as the limit on candidates allows."""
@@ -105,6 +109,7 @@ class Fixes:
     def _usual_steps(self, requested: PerceptronParams) -> dict[str, Any]:
         """The defaults of a perceptron's settings, where the request has others that can stall."""
         usual, used = PerceptronParams().model_dump(), self.record.params
+        usual["learning_rate"] = default_rate(requested, self.data)
         names = ("learning_rate", "minibatch_size", "weight_decay", "shuffle", "initial_weights")
         fields = {name: usual[name] for name in names if used[name] != usual[name]}
         if requested.epochs < usual["epochs"]:

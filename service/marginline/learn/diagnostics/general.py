@@ -14,8 +14,17 @@ _FREEDOM_TO_MEMORISE = 0.4  # free parameters for each row
 
 
 def not_converged(case: Case[Any]) -> Iterator[Diagnostic]:
-    solver = case.model.record.solver
-    if solver.converged is False:
+    solver, scorer = case.model.record.solver, case.model.scorer
+    if isinstance(scorer, KernelScorer) and not scorer.kernel.is_convex:
+        yield Diagnostic(
+            code="not_converged",
+            detail=(
+                "The fit is not certified as optimal: with coef0 below 0 the problem need not be "
+                "convex, so its duality gap proves nothing. Give coef0 a value of 0 or more."
+            ),
+            fix=case.fixes.convex_problem(),
+        )
+    elif solver.converged is False:
         advice = 'Use solver "auto".' if solver.name == "libsvm" else "Scale, or lower C."
         yield Diagnostic(
             code="not_converged",

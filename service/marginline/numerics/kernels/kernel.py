@@ -26,6 +26,11 @@ class Kernel:
         if not math.isfinite(self.coef0):
             raise ValueError("coef0 must be finite")
 
+    @property
+    def is_convex(self) -> bool:
+        """Whether an SVM's problem is sure to be convex. At degree 1, coef0 only moves the bias."""
+        return self.name == "rbf" or self.degree == 1 or self.coef0 >= 0
+
     def beyond_precision(self) -> InvalidInput:
         return InvalidInput(
             f"The {self.name} kernel's sums are beyond double precision on these rows. "
