@@ -1,6 +1,6 @@
 """Saves a store with every kind of model, data and unfinished job, and what was answered from it.
 
-Run `python -m tests.store.save_every_kind` with the release to be saved on the import path.
+Run `python -m tests.store.save_every_kind` at each release, and keep the older folders.
 """
 
 import gzip
@@ -14,6 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from marginline.api.work.training import read_fit, resumed
+from marginline.limits import Limits
+from marginline.schemas.bodies import PerceptronTrain, SvmFit, SvmTune
 from marginline.settings import Settings
 from marginline.store import Store
 from tests.faults import calls
@@ -64,7 +67,19 @@ def sparse(row):
     return f"{row % 2 * 2 - 1} {1 + row % 4}:{NOISE[row][0]} {5 + row % 3}:1 9:{row % 2 + 0.5}\n"
 
 
+def message(row):
+    words = ["see you at lunch", "win a free prize"][row % 2]
+    return {
+        "text": f"{words} {'abcdefghijklmnopqr'[row // 2]}",
+        "sent": f"{10 + row % 19}/{1 + row % 12:02}/{2023 + row % 2}",
+        "embedding": [*NOISE[row][:2], row % 2],
+        "y": ["ham", "spam"][row % 2],
+    }
+
+
+MESSAGES = [message(row) for row in ROWS]
 TABLES = {
+    "prices": [measures(row) | {"y": round(3 * NOISE[row][0] + row / 7, 3)} for row in ROWS],
     "two": [measures(row) | {"y": ["no", "yes"][row % 2]} for row in ROWS],
     "three": [measures(row, 3) | {"y": "abc"[row % 3]} for row in ROWS],
     "customers": [customer(row) for row in ROWS],
@@ -82,6 +97,9 @@ GRIDS = {
 }
 
 FIT, TUNE, TRAIN = "/svm/fit", "/svm/tune", "/perceptron/train"
+SCHEMAS = {FIT: SvmFit, TUNE: SvmTune, TRAIN: PerceptronTrain}
+IMPORT = "/models/import"
+WEIGHTS = {"weights": [0.5, 0.01], "bias": -1.5, "classes": ["no", "yes"]}
 MODELS = {
     "linear": (FIT, "two", {"validation_fraction": 0.25}),
     "hard": (FIT, "two", {"C": "hard"}),
@@ -107,7 +125,19 @@ MODELS = {
     "bare": (FIT, "bare", {}),
     "bare-text": (FIT, "bare-text", {}),
     "bare-text-perceptron": (TRAIN, "bare-text", {"epochs": 3}),
+    "regression": (FIT, "prices", {}),
+    "regression-rbf": (FIT, "prices", {"kernel": "rbf", "folds": 2}),
+    "novelty": (FIT, "two", {"task": "novelty", "nu": 0.2}),
+    "step": (TRAIN, "customers", {"activation": "step", "features": ["age"], "epochs": 3}),
+    "text": (FIT, "messages", {"features": ["text"]}),
+    "text-perceptron": (TRAIN, "messages", {"features": ["text"], "epochs": 3}),
+    "dates": (FIT, "messages", {"features": ["sent"], "scale": "auto"}),
+    "vectors": (FIT, "messages", {"features": ["embedding"], "kernel": "rbf"}),
+    "calibrated-three": (FIT, "three", {"folds": 3}),
+    "threshold": (FIT, "loans", {"threshold": {"recall": 0.95}}),
+    "weights": (IMPORT, "two", WEIGHTS | {"C": 1}),
 }
+PIN = {"name": "live", "model": "threshold"}
 PERCEPTRONS = [name for name, (path, _, _) in MODELS.items() if path == TRAIN]
 JOBS = {
     "running": (FIT, "customers", {"kernel": "rbf"}),
@@ -120,13 +150,15 @@ JOBS = {
     "queued-spellings": (FIT, "spellings", {}),
     "queued-sparse": (FIT, "sparse", {"kernel": "rbf"}),
     "queued-text": (FIT, "bare-text", {}),
+    "queued-regression": (TUNE, "prices", {"folds": 2}),
+    "queued-words": (TRAIN, "messages", {"features": ["text"], "epochs": 3}),
 }
-# With no scaling, a linear fit gives all of these one class.
+# With no scaling, a linear fit gives all of these one class, so the default is to fit again.
 TINY = {"X": [[0.001], [0.002], [0.003], [0.008], [0.009]], "y": list("aaabb")}
 
 
 def fill(client):
-    """Gives the ids of the datasets, and that of the job which holds up the others."""
+    """Gives the ids of the datasets."""
     ids = {
         name: client.post("/datasets", content=content, params={"name": name}).json()["id"]
         for name, content in FILES.items()
@@ -134,17 +166,28 @@ def fill(client):
     for name, X in GRIDS.items():
         body = {"X": X, "y": [row % 2 for row in ROWS], "name": name}
         ids[name] = calls.post(client, "/datasets", body)["id"]
+    ids["messages"] = calls.post(client, "/datasets", {"records": MESSAGES})["id"]
     for name, (path, data, fields) in MODELS.items():
         calls.post(client, path, {"dataset": ids[data], "name": name, **fields})
+    calls.post(client, IMPORT, WEIGHTS | {"name": "bare-weights"})
+    client.put(f"/names/{PIN['name']}", json={"model": PIN["model"]}).raise_for_status()
+    return ids
 
-    endless = {"dataset": calls.noise(client, 200, 2), "solver": "libsvm", "C": 1e12}
-    blocker = calls.post(client, FIT, endless, headers=calls.ASYNC)["id"]
+
+def leave_jobs(store, ids):
+    """As a server that dies leaves them. A live one would finish such small jobs at once."""
+
+    def add(path, **body):
+        fit = read_fit(json.dumps(body).encode(), SCHEMAS[path], Limits())
+        if fit.resume:
+            fit = resumed(fit, store.models.get(fit.resume))
+        return store.queue.add(fit.spec, fit.datasets, fit.name, 3600, small=True)
+
+    store.queue.cancel(add(FIT, dataset=ids["two"])["id"])
     for name, (path, data, fields) in JOBS.items():
-        calls.post(
-            client, path, {"dataset": ids[data], "name": name, **fields}, headers=calls.ASYNC
-        )
-    calls.post(client, FIT, {"dataset": TINY, "name": "queued-inline"}, headers=calls.ASYNC)
-    return ids, blocker
+        add(path, dataset=ids[data], name=name, **fields)
+    add(FIT, dataset=TINY, name="queued-inline")
+    store.queue.claim(0, 1)
 
 
 def get(url, **query):
@@ -187,7 +230,9 @@ def questions(client, ids):
         )
         export = client.get(f"{url}/export").json() | {"name": f"imported-{name}"}
         asked = predictions(export["name"], data, ids)
-        yield export["name"], [post("/models/import", json=export), *asked]
+        yield export["name"], [post(IMPORT, json=export), *asked]
+    yield "bare-weights", [post("/models/bare-weights/predict", json={"X": [[1, 2], [5, 2]]})]
+    yield "pin", [get("/names"), *predictions(PIN["name"], MODELS[PIN["model"]][1], ids)]
     for name in PERCEPTRONS:
         body = {"resume": name, "epochs": 2, "name": f"resumed-{name}"}
         asked = predictions(body["name"], MODELS[name][1], ids)
@@ -217,10 +262,9 @@ def save(folder):
     (folder / "postgres-schema.sql").write_text(postgres_schema())
     with tempfile.TemporaryDirectory() as data:
         with Server("--data-dir", data, "--workers", 1) as server:
-            ids, blocker = fill(server.client)
+            ids = fill(server.client)
         with closing(Store(Settings(data_dir=data))) as store:
-            store.queue.cancel(blocker)
-            store.queue.claim(1)  # as a server that dies leaves it
+            leave_jobs(store, ids)
             assert store.jobs.counts() == {"running": 1, "queued": len(JOBS)}
         shutil.make_archive(folder / "store", "zip", data)
 

@@ -1,8 +1,10 @@
-"""What 0.1.0 stored answers as it did, on both databases. `save_every_kind.py` made the folder."""
+"""What a release stored answers as it did, on both databases. See `save_every_kind.py`."""
 
 import gzip
 import json
 import shutil
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -12,19 +14,28 @@ from tests.api.calls import ok
 from tests.faults import calls
 from tests.server import Server
 
-FOLDER = Path(__file__).with_name("saved") / "0.1.0-every-kind"
-SAVED = json.loads(gzip.decompress((FOLDER / "answers.json.gz").read_bytes()))
-STORED_MODELS = [name.removeprefix("imported-") for name in SAVED if name.startswith("imported-")]
+FOLDERS = {
+    folder.name.removesuffix("-every-kind"): folder
+    for folder in sorted(Path(__file__).parent.glob("saved/*-every-kind"))
+}
+SAVED = {
+    release: json.loads(gzip.decompress((folder / "answers.json.gz").read_bytes()))
+    for release, folder in FOLDERS.items()
+}
+SUBJECTS = [(release, subject) for release in SAVED for subject in SAVED[release]]
+STORED_MODELS = [
+    (release, name) for release, name in SUBJECTS if f"imported-{name}" in SAVED[release]
+]
 
 # A model that is made after the store is opened has its own id, times and account of the fit.
 OF_THE_MAKING = {"id", "model_id", "created_at", "params", "solver", "warnings"}
 
 
-def copy_to_postgres(file, url):
+def copy_to_postgres(file, schema, url):
     source = create_engine(f"sqlite:///{file}", poolclass=NullPool)
     target = create_engine(make_url(url).set(drivername="postgresql+psycopg"), poolclass=NullPool)
     with target.begin() as connection:
-        connection.exec_driver_sql((FOLDER / "postgres-schema.sql").read_text())
+        connection.exec_driver_sql(schema.read_text())
     tables = MetaData()
     tables.reflect(source)
     with source.connect() as reader, target.begin() as writer:
@@ -38,20 +49,33 @@ def copy_to_postgres(file, url):
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def upgraded(request, tmp_path_factory):
-    """A client of a server that has opened the saved store and ended its jobs."""
-    folder = tmp_path_factory.mktemp("saved")
-    shutil.unpack_archive(FOLDER / "store.zip", folder)
-    settings = {"data_dir": folder}
-    if request.param == "postgres":
-        postgres = request.getfixturevalue("postgres_server")
+def opened(request, tmp_path_factory):
+    """Gives a client of a server that has opened a release's store and ended its jobs."""
+
+    @cache
+    def client_for(release):
+        folder = tmp_path_factory.mktemp("saved")
+        shutil.unpack_archive(FOLDERS[release] / "store.zip", folder)
+        settings = {"data_dir": folder}
+        if postgres:
+            settings = {"database_url": postgres.new_database()}
+            schema = FOLDERS[release] / "postgres-schema.sql"
+            copy_to_postgres(folder / "marginline.db", schema, settings["database_url"])
+        client = servers.enter_context(Server("--workers", 1, **settings)).client
+        for job in calls.everything(client, "jobs"):
+            calls.ended(client, job["id"])
+        return client
+
+    postgres = request.getfixturevalue("postgres_server") if request.param == "postgres" else None
+    if postgres:
         postgres.start()
-        settings = {"database_url": postgres.new_database()}
-        copy_to_postgres(folder / "marginline.db", settings["database_url"])
-    with Server("--workers", 1, **settings) as server:
-        for job in calls.everything(server.client, "jobs"):
-            calls.ended(server.client, job["id"])
-        yield server.client
+    with ExitStack() as servers:
+        yield client_for
+
+
+@pytest.fixture
+def upgraded(opened, release):
+    return opened(release)
 
 
 def assert_holds(answer, saved, where):
@@ -74,40 +98,42 @@ def without(document, fields):
     return {field: value for field, value in document.items() if field not in fields}
 
 
+@pytest.mark.parametrize("release", SAVED)
 def test_every_unfinished_job_succeeds(upgraded):
     jobs = calls.everything(upgraded, "jobs")
     assert [job["error"] for job in jobs if job["error"]] == []
     assert [job["state"] for job in jobs].count("cancelled") == 1
 
 
-@pytest.mark.parametrize("subject", SAVED)
-def test_it_answers_as_it_did(upgraded, subject):
-    was_stored = subject in STORED_MODELS or subject.startswith("dataset-")
-    for number, each in enumerate(SAVED[subject]):
+@pytest.mark.parametrize(("release", "subject"), SUBJECTS)
+def test_it_answers_as_it_did(upgraded, release, subject):
+    was_stored = (release, subject) in STORED_MODELS or subject.startswith("dataset-")
+    for number, each in enumerate(SAVED[release][subject]):
         request, saved = each["request"], each["answer"]
         if not was_stored:
             saved = without(saved, OF_THE_MAKING)
         elif request["method"] == "POST":
             saved = without(saved, {"warnings"})  # these are about the rows that were sent
-        if subject == "customers-rbf" and "view" in saved:
+        if (release, subject) == ("0.1.0", "customers-rbf") and "view" in saved:
             # Its slice shows no boundary, so it takes the changelog's step to keep that view.
             request = request | {"params": (request.get("params") or {}) | {"plane": "features"}}
         assert_holds(ok(upgraded.request(**request)), saved, f"{number}: {request['url']}")
 
 
-@pytest.mark.parametrize("name", STORED_MODELS)
-def test_a_stored_model_exported_today_predicts_as_it_did(upgraded, name):
+@pytest.mark.parametrize(("release", "name"), STORED_MODELS)
+def test_a_stored_model_exported_today_predicts_as_it_did(upgraded, release, name):
     export = ok(upgraded.get(f"/models/{name}/export")) | {"name": None}
     copy = ok(upgraded.post("/models/import", json=export))
-    for each in SAVED[name]:
+    for each in SAVED[release][name]:
         if each["request"]["url"].endswith("/predict"):
             request = each["request"] | {"url": f"/models/{copy['id']}/predict"}
             saved = without(each["answer"], OF_THE_MAKING)
             assert_holds(ok(upgraded.request(**request)), saved, name)
 
 
-def test_stored_documents_have_the_fields_that_were_added(upgraded):
-    for name in STORED_MODELS:
+def test_stored_documents_have_the_fields_that_were_added(opened):
+    upgraded = opened("0.1.0")
+    for name in (name for release, name in STORED_MODELS if release == "0.1.0"):
         model = ok(upgraded.get(f"/models/{name}"))
         assert model["diagnostics"] == []
         assert model["metrics"]["cross_validation"] is None

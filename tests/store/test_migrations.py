@@ -8,12 +8,12 @@ import pytest
 
 from tests.faults import calls
 from tests.server import Server
-from tests.store.test_every_kind import FOLDER
+from tests.store.test_every_kind import FOLDERS
 
 
 @pytest.mark.parametrize("damage", [b"\xff{", b'{"spec": 1}'])
 def test_damaged_rows_stay_as_they_are_and_the_rest_are_upgraded(tmp_path, damage):
-    shutil.unpack_archive(FOLDER / "store.zip", tmp_path)
+    shutil.unpack_archive(FOLDERS["0.1.0"] / "store.zip", tmp_path)
     with closing(sqlite3.connect(tmp_path / "marginline.db")) as database, database:
         ids = {}
         for table in ("datasets", "models"):
