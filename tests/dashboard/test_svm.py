@@ -120,6 +120,7 @@ def test_a_dropped_file_takes_a_label_axes_and_a_plane(screen):
         }""",
         FLOWERS,
     )
+    screen.press("Use this table")
     expect(screen["#refusal"]).to_contain_text("kind")
     screen.refused(422)
     screen["#label"].select_option("kind")
