@@ -206,3 +206,17 @@ def test_a_kernel_meets_each_row_once(monkeypatch):
     monkeypatch.setattr(Sums, "at", counted)
     regress(*wavy(1000, 3), 0.01, 1, RBF)
     assert set(repeats) == {0}
+
+
+@pytest.mark.parametrize("epsilon", [0, 1])
+@pytest.mark.parametrize("seed", range(6))
+def test_an_exact_fit_of_a_lattice_is_proven_at_a_huge_cost(seed, epsilon):
+    """Many sets of multipliers are optimal here, and most are far too large to prove anything."""
+    random = np.random.default_rng(seed)
+    lattice = random.integers(0, 3, (40, 3))
+    X, y = 1e4 * lattice, lattice @ [2.0, -1.0, 1.0] + epsilon * random.integers(-1, 2, 40)
+    solution = regress(X, y, epsilon, 1e5)
+    assert abs(X @ solution.weights + solution.bias - y).max() <= epsilon + 1e-12
+    # With no loss, the units only scale w, so Clarabel is given plain ones.
+    weights, _ = clarabel_plane(lattice.astype(float), y, epsilon, 1e3)
+    assert 1e4 * solution.weights == pytest.approx(weights, abs=1e-6)

@@ -21,6 +21,8 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _SMALLEST, _LARGEST = 1e-50, 1e50
 _MOST_STRETCH = 1e-9
 _ON_MARGIN = 1e-6
+# Lower costs to try after a failed proof, as multiples of |w|².
+_HEADROOMS = np.array([1e1, 1e3, 1e5])
 
 
 def solve_linear(hinge: Hinge, factors: Sequence[float], report: Report) -> Iterator[Solution]:
@@ -34,12 +36,35 @@ def solve_linear(hinge: Hinge, factors: Sequence[float], report: Report) -> Iter
         with np.errstate(all="ignore"):
             soft = _softened(scaled, progress)
             centred = centred or _checked_rows(hinge)
-            problem = LinearProblem.of(centred.rows, soft)
-            attempt = netted(problem, solve_soft(soft, problem, centred.extents, attempt, progress))
-            solution = _solution(
-                scaled, centred, _stretched(problem, centred.extents, attempt), progress
-            )
+            attempt, solution = _proven(scaled, soft, centred, attempt, progress)
         yield solution
+
+
+def _proven(
+    hinge: Hinge, soft: Hinge, centred: CentredRows, start: Attempt | None, progress: StepCounter
+) -> tuple[Attempt, Solution]:
+    """The optimum of `soft`, as an answer to `hinge`.
+
+    Where no row falls short, multipliers about as large as |w|² will do. But if many sets are
+    optimal, the one found is about as large as the costs, and the proof drowns in its rounding.
+    Lower costs then have the same optimum, and their multipliers prove it for the true ones.
+    """
+    problem, extents = LinearProblem.of(centred.rows, soft), centred.extents
+
+    def solved(posed: Hinge, start: Attempt | None) -> tuple[Attempt, Solution]:
+        part = problem if posed is soft else LinearProblem.of(centred.rows, posed)
+        attempt = netted(part, solve_soft(posed, part, extents, start, progress))
+        return attempt, _solution(hinge, centred, _stretched(problem, extents, attempt), progress)
+
+    attempt, solution = solved(soft, start)
+    if solution.certificate.converged:
+        return attempt, solution
+    for ceiling in _HEADROOMS * (attempt.plane[:-1] @ attempt.plane[:-1]):
+        if 0 < ceiling < soft.costs.max():
+            again = solved(replace(soft, costs=np.minimum(soft.costs, ceiling)), None)
+            if again[1].certificate.converged:
+                return again
+    return attempt, solution
 
 
 def _softened(hinge: Hinge, progress: StepCounter) -> Hinge:
