@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any, Generic, NamedTuple
 
@@ -30,25 +31,26 @@ def fit(table: Table, params: Params, limits: Limits, validation: Table | None =
 
 def train(params: Params, workers: Workers, deliver: Callable[[Model], Result]) -> Result:
     """`deliver` runs beside the last step, so that the model need not travel to be packed."""
+    solved = None
     if isinstance(params, TuneParams):
         job = _Fit(params, deliver, *tune(params, workers))
     elif folds := params.fold_count:
-        [settled] = workers.map(_settle, [(params,)], (0, 0.15))
+        [(settled, solved)] = workers.map(_settle, [(params,)], (0, 0.15))
         [results] = cross_validate([settled], folds, workers, (0.15, 0.9))
         job = _Fit(params, deliver, params, results)
     else:
         job = _Fit(params, deliver, params, [])
 
-    start = 0.9 if job.folds else 0.0
-    first: Callable[..., _Started[Result]] = _fit_unless_spread
-    [(finished, pieces)] = workers.map(first, [(job, workers.width)], (start, 1))
-    if finished is not None:
-        return finished
-    parts = shares(pieces, workers.width * CALLS_A_WORKER)
-    solved = workers.map(
-        _solve_share, [(params, job.params, each) for each in parts], (start, 0.97)
-    )
-    result: Result = workers.map(_assemble, [(job, list(chain(*solved)))], (0.97, 1))[0]
+    if solved is None:
+        start = 0.9 if job.folds else 0.0
+        first: Callable[..., _Started[Result]] = _fit_unless_spread
+        [(finished, pieces)] = workers.map(first, [(job, workers.width)], (start, 1))
+        if finished is not None:
+            return finished
+        parts = shares(pieces, workers.width * CALLS_A_WORKER)
+        calls = [(params, job.params, each) for each in parts]
+        solved = list(chain(*workers.map(_solve_share, calls, (start, 0.97))))
+    result: Result = workers.map(_assemble, [(job, solved)], (0.97, 1))[0]
     return result
 
 
@@ -64,7 +66,7 @@ class _Fit(Generic[Result]):
 
     def finish(self, given: TrainingInput, data: TrainingSet, solved: list[Any]) -> Result:
         first = Fitted(data, self.params, learner_for(self.params, data).assemble(solved))
-        fitted = unless_guessing(first, lambda params: _fit_whole(given, params))
+        fitted = unless_guessing(first, partial(_fit_whole, given))
         model = model_of(fitted, [fold.scored for fold in self.folds], self.tuning)
         found = diagnose(model, fitted.data, self.requested)
         return self.deliver(replace(model, record=model.record.noting(*found)))
@@ -75,18 +77,28 @@ class _Started(NamedTuple, Generic[Result]):
     pieces: int
 
 
+class _Settled(NamedTuple):
+    params: Params
+    solved: list[Any] | None = None  # the pieces of the requested fit, if it had to be made
+
+
 def _fit_whole(given: TrainingInput, params: Params) -> Fitted:
     data = given.prepare(params)
     return Fitted(data, params, learn(learner_for(params, data), silent))
 
 
-def _settle(given: TrainingInput, report: Report, params: Params) -> Params:
+def _settle(given: TrainingInput, report: Report, params: Params) -> _Settled:
     """The settings that the model will end with, which are those to cross-validate."""
     if isinstance(params, PerceptronParams) and given.resumed and given.resumed.history:
-        return params.model_copy(update={"epochs": given.resumed.history.epochs + params.epochs})
+        epochs = given.resumed.history.epochs + params.epochs
+        return _Settled(params.model_copy(update={"epochs": epochs}))
     if not may_be_refitted(params) or not given.select(params).classes:
-        return params
-    return unless_guessing(_fit_whole(given, params), lambda again: _fit_whole(given, again)).params
+        return _Settled(params)
+    data = given.prepare(params)
+    learner = learner_for(params, data)
+    solved = learner.solve(slice(None), report)
+    first = Fitted(data, params, learner.assemble(solved))
+    return _Settled(unless_guessing(first, partial(_fit_whole, given)).params, solved)
 
 
 def _fit_unless_spread(
