@@ -174,8 +174,10 @@ class SvmLearner:
 
 def support_of(train: Rows, members: Sequence[Members]) -> Support:
     """From members whose indexes are those of training rows."""
-    used = np.unique(np.concatenate([each.indexes for each in members]))
-    within = (replace(each, indexes=np.searchsorted(used, each.indexes)) for each in members)
+    is_used = np.zeros(len(train.codes), np.bool_)
+    is_used[np.concatenate([each.indexes for each in members])] = True
+    used, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
+    within = (replace(each, indexes=places[each.indexes]) for each in members)
     return Support(train.take(used) if len(used) else train.emptied(), tuple(within))
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from marginline.data import Label
 from marginline.model.consistency import require, require_indexes
@@ -15,7 +16,10 @@ from marginline.model.heads.calibration import Calibration
 from marginline.model.heads.head import BaseHead, Output, Predicted, Sides
 from marginline.model.heads.probabilities import coupled, logistic, normalised, with_label_on_top
 from marginline.model.rows import Rows
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Floats, Ints, Matrix
+
+# With more classes than this, votes are counted sooner by skipping the signs that are 0.
+_FEW_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +140,10 @@ class OneAgainstOne(Classifier):
         return identity[positive] - identity[negative]
 
     @cached_property
+    def _quick_signs(self) -> Matrix:
+        return csc_array(self.signs) if len(self.classes) > _FEW_CLASSES else self.signs
+
+    @cached_property
     def _pairs_by_class(self) -> tuple[Ints, Floats]:
         """The separators of each class in turn, and the class's sign in each."""
         classes, pairs = np.nonzero(self.signs.T)
@@ -149,16 +157,17 @@ class OneAgainstOne(Classifier):
 
     def scores(self, separator_scores: Floats) -> Floats:
         bounded = separator_scores.clip(-1e300, 1e300)  # so that no sum overflows
-        scores: Floats = self.tally(separator_scores > 0, bounded)
+        scores: Floats = self.tally(separator_scores > 0, bounded, self._quick_signs)
         return scores
 
-    def tally(self, above_zero: Any, separator_scores: Any) -> Any:
+    def tally(self, above_zero: Any, separator_scores: Any, signs: Matrix | None = None) -> Any:
         """A class's votes, plus less than a third of a vote that settles ties.
 
         It is plain arithmetic, so that exports can run it on symbols in place of arrays.
         """
-        votes = above_zero @ self.signs + self.votes_at_zero
-        sums = separator_scores @ self.signs
+        signs = self.signs if signs is None else signs
+        votes = above_zero @ signs + self.votes_at_zero
+        sums = separator_scores @ signs
         share = sums / ((abs(sums) + 1) * 3)
         if self.places is not None:
             share = (share + -1.0 * self.places) / (3 * len(self.classes))

@@ -80,11 +80,14 @@ class DenseRows:
 
     def column_products(self, weights: Floats) -> Floats:
         """Aᵀ diag(weights) A; the lower triangle is filled."""
-        roots = np.sqrt(weights)
+        roots, block_size = np.sqrt(weights), max(_BLOCK // self.width, 1024)
+        if self.count <= block_size:
+            whole = self.columns * roots
+            return whole @ whole.T
 
         def products(piece: slice) -> Floats:
             total = np.zeros((self.width, self.width))
-            for block in slices(piece.stop - piece.start, max(_BLOCK // self.width, 1024)):
+            for block in slices(piece.stop - piece.start, block_size):
                 scaled = self.columns[:, piece][:, block] * roots[piece][block]
                 total += scaled @ scaled.T
             return total

@@ -50,10 +50,14 @@ def iterates(
 ) -> Iterator[Iterate]:
     """Ever better answers, until rounding stops them. `ceiling` is a limit on D / C."""
     rows, targets, costs = problem.rows, problem.targets, problem.costs
-    system = system_for(rows, careful=ceiling < np.inf)
+    is_careful = ceiling < np.inf
+    system = system_for(rows, is_careful)
     plane = start.plane if start else np.zeros(rows.width)
     margins = rows.margins(plane)
-    point = _warm_point(targets - margins, costs, start.doubt) if start else _cold_point(costs)
+    if start:
+        point = _warm_point(targets - margins, costs, start.doubt)
+    else:
+        point = _cold_point(costs, np.inf if is_careful else _most_needed(problem) / rows.count)
     unmet = 1.0  # the share of the linear equations' error that is left
     for _ in range(_MOST_STEPS):
         shortfall = targets - margins
@@ -74,9 +78,25 @@ def iterates(
         unmet *= 1 - length
 
 
-def _cold_point(costs: Floats) -> Floats:
-    """(α, β, η, ξ) with equal products, where no costly row outweighs the rest."""
-    alpha = np.minimum(costs, np.median(costs)) / 2
+def _most_needed(problem: LinearProblem) -> float:
+    """A bound on Σ α that is far under Σ C if the classes lie well apart, and else infinite.
+
+    With targets of 1, Σ α is at most |w|² of any plane that meets them all. The plane tried is
+    the one that faces from one class's mean to the other's.
+    """
+    rows, positive = problem.rows, problem.signs > 0
+    count = np.count_nonzero(positive)
+    if not (0 < count < rows.count and (problem.targets == 1).all()):
+        return np.inf
+    plane = rows.combine(np.where(positive, 1 / count, 1 / (rows.count - count)))
+    margins = rows.margins(plane)
+    half_gap = (margins[positive].min() + margins[~positive].min()) / 2
+    return float(plane[:-1] @ plane[:-1] / half_gap**2) if half_gap > 0 else np.inf
+
+
+def _cold_point(costs: Floats, most: float) -> Floats:
+    """(α, β, η, ξ) with equal products, where no costly row outweighs the rest, nor `most`."""
+    alpha = np.minimum(costs, min(float(np.median(costs)), 2 * most)) / 2
     product = 2 * alpha.max()
     return np.array([alpha, costs - alpha, product / alpha, product / (costs - alpha)])
 

@@ -7,13 +7,14 @@ Eliminating dα leaves a square as large as the columns; eliminating dv, as larg
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from marginline.numerics.arrays import Flags, Floats
+from marginline.numerics.compiled import frozen
 from marginline.solvers.linear.categories import category_columns, category_products
 from marginline.solvers.linear.dense import DenseRows
 from marginline.solvers.linear.mirrored import MirroredRows, stored_rows
@@ -184,10 +185,9 @@ def _bordered(inverse: Callable[[Floats], Floats], border: Floats) -> Solve:
     return solve
 
 
+@lru_cache(maxsize=8)
 def _penalty(width: int) -> Floats:
-    penalty = np.ones(width)
-    penalty[-1] = 0
-    return penalty
+    return frozen(np.append(np.ones(width - 1), 0.0))
 
 
 def _inverse(
