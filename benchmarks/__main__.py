@@ -6,6 +6,7 @@ import platform
 from pathlib import Path
 
 from benchmarks import (
+    classes,
     cluster,
     dashboard,
     expert,
@@ -25,6 +26,7 @@ from benchmarks import (
 SECTIONS = {
     "linear": fits.linear,
     "small": fits.small,
+    "classes": classes.many,
     "rbf": fits.rbf,
     "regression": tasks.regression,
     "novelty": tasks.novelty,

@@ -44,6 +44,12 @@ def wide_linear(X, y, X_test, y_test, C):
     return _fit_and_score(LinearSVC(loss="hinge", C=C), X, y, X_test, y_test)
 
 
+def many_classes(X, y, X_test, y_test, solver):
+    """`SVC` parts every pair of classes, as we do; `LinearSVC` parts each from the rest."""
+    model = LinearSVC() if solver == "LinearSVC" else SVC(kernel="linear")
+    return _fit_and_score(model, X, y, X_test, y_test)
+
+
 def text(texts, y, test_texts, y_test):
     model = make_pipeline(_words_and_pairs(), LinearSVC(loss="hinge"))
     return _fit_and_score(model, texts, y, test_texts, y_test)
