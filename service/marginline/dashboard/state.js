@@ -56,7 +56,7 @@ const LEARNER = {
   degree: number(3),
   coef0: number(1),
   activation: text(),
-  learning_rate: number(0.2),
+  learning_rate: number(),
   epochs: number(50),
   minibatch_size: number(10),
   weight_decay: number(0),
