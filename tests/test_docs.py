@@ -22,8 +22,6 @@ from tests.server import Server
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
-# Its Python is a fragment, which cannot run alone.
-NOT_RUN = ROOT / "docs/diagnostics.md"
 
 EXAMPLE = re.compile(
     r"^```(bash|python)\n(.*?)^```\n(?:\s*```(text|jsonc?)\n(.*?)^```)?", re.DOTALL | re.MULTILINE
@@ -100,9 +98,7 @@ def server():
         yield server
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples_of(page) and page != NOT_RUN], ids=name_of
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=name_of)
 def test_the_examples_give_the_answers_shown(page, server, tmp_path):
     for each in dict.fromkeys([README, page]):
         check_examples(each, server, tmp_path)
