@@ -34,7 +34,8 @@ def test_scores_are_minus_those_of_one_class_svm(client, nu, solver):
     expected = -OneClassSVM(nu=nu or 0.05, tol=1e-10).fit(Z).decision_function(Z)
     scores = predict(client, model, X=CLOUD.tolist())["scores"]
     assert scores == approx(expected, abs=0.01 * np.ptp(expected))
-    assert model["metrics"]["train"]["outlier_share"] == approx(nu or 0.05, abs=0.02)
+    assert model["metrics"]["train"]["outlier_share"] == approx(np.mean(expected > 1e-6), abs=0.01)
+    assert model["metrics"]["train"]["outlier_share"] <= (nu or 0.05)
     assert (model["task"], model["label"], model["threshold"]) == ("novelty", None, None)
 
 
@@ -97,8 +98,18 @@ def test_by_default_the_centre_of_a_cloud_holds_no_outlier(client, features, str
     random = np.random.default_rng(0)
     cloud = random.normal(size=(1000, features))
     X = np.vstack([cloud, random.uniform(-6, 6, (strays, features))]).tolist()
+    scaled = StandardScaler().fit(X).transform
     centre = cloud[np.linalg.norm(cloud, axis=1) < 1].tolist()
-    assert "outlier" in predict(client, detector(client, X, gamma="scale"), X=centre)["labels"]
+    assert (OneClassSVM(nu=0.05).fit(scaled(X)).predict(scaled(centre)) < 0).any()
     model = detector(client, X)
     assert "outlier" not in predict(client, model, X=centre)["labels"]
     assert model["metrics"]["train"]["outlier_share"] == approx(0.05, abs=0.005)
+
+
+@pytest.mark.parametrize("nu", [0.01, 0.02, 0.1])
+def test_copies_of_a_row_on_the_frontier_are_no_outliers(client, data, nu):
+    dataset = upload(client, (data / "mammography.csv").read_text())["id"]
+    model = fit(client, dataset, task="novelty", nu=nu)
+    share = predict(client, model, dataset=dataset)["labels"].count("outlier") / 11_183
+    assert nu / 2 < share <= nu
+    assert model["metrics"]["train"]["outlier_share"] == approx(share)

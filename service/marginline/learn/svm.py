@@ -125,7 +125,7 @@ class SvmLearner:
     def _condensed(
         self, index: int, posed: Posed, solution: Solution, seconds: float
     ) -> SolvedSeparator:
-        problem, rows, origin, unit = posed
+        problem, rows, origin, unit = self._task.placed(posed, solution)
         solver = Solver(
             name=solution.name,
             iterations=solution.iterations,

@@ -22,6 +22,7 @@ from marginline.schemas.evaluation import LabelledNoveltyEvaluation, NoveltyEval
 from marginline.schemas.params import Params, SvmParams
 from marginline.schemas.record import Outliers
 from marginline.solvers.hinge import Hinge
+from marginline.solvers.solution import Solution
 
 DEFAULT_NU = 0.05
 _ROUNDING = 1e-12
@@ -55,9 +56,17 @@ class Novelty(TaskOf[Frontier]):
         return Frontier(data.label, VERDICTS)
 
     def pose(self, data: TrainingSet, params: SvmParams, head: Frontier, separator: int) -> Posed:
-        problem = Hinge.novelty(data.X, params.nu or DEFAULT_NU, _weights(data))
-        # Rows on the frontier score 0, and rounding must not make outliers of them.
-        return Posed(problem, origin=-_ROUNDING * abs(problem.balance), unit=-1.0)
+        return Posed(Hinge.novelty(data.X, params.nu or DEFAULT_NU, _weights(data)), unit=-1.0)
+
+    def placed(self, posed: Posed, solution: Solution) -> Posed:
+        """Rows on the frontier, which may be thousands of copies, score 0 only to a tolerance.
+
+        The frontier moves just past them, so that no more than a share nu of rows lie outside.
+        """
+        problem = posed.problem
+        may_be_outside = solution.alpha >= (1 - _ROUNDING) * problem.costs
+        lowest = solution.scores[~may_be_outside].min(initial=0.0)
+        return posed._replace(origin=float(lowest) - _ROUNDING * abs(problem.balance))
 
     def default_gamma(self, data: TrainingSet, params: SvmParams, usual: float) -> float:
         if params.kernel != "rbf" or params.nu == 1:

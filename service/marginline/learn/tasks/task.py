@@ -18,6 +18,7 @@ from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.params import Params, Scale, SvmParams, TaskName
 from marginline.schemas.record import Figures, HeldOutFigures
 from marginline.solvers.hinge import Hinge
+from marginline.solvers.solution import Solution
 
 ItsHead = TypeVar("ItsHead", bound=Head)
 
@@ -68,6 +69,10 @@ class TaskOf(ABC, Generic[ItsHead]):
 
     def default_gamma(self, data: TrainingSet, params: SvmParams, usual: float) -> float:
         return usual
+
+    def placed(self, posed: Posed, solution: Solution) -> Posed:
+        """With any shift of the scores that the solution calls for."""
+        return posed
 
     def resolved(self, params: SvmParams, head: ItsHead) -> dict[str, Any]:
         """Its own settings, with their defaults filled in."""
