@@ -100,6 +100,8 @@ def test_a_validation_dataset(client):
     assert model["metrics"]["validation"]["confusion_matrix"] == [[0, 1], [0, 1]]
     resumed = ok(client.post("/perceptron/train", json={"resume": model["id"], "epochs": 2}))
     assert len(read(client, resumed, "history")["validation_error"]) == 52
+    for each in (model, resumed):
+        del each["metrics"]["validation"]["roc"]["thresholds"]  # scores, which two epochs move
     assert resumed["metrics"]["validation"] == model["metrics"]["validation"]
 
 
