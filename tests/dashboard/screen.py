@@ -41,6 +41,11 @@ class Screen:
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
+    def type(self, selector, text):
+        """Key by key, in place of what is there."""
+        self[selector].click(click_count=3)
+        self.page.keyboard.type(text)
+
     def hold(self, url):
         """Hold back the next such request. The function returned waits for its route."""
         routes = []

@@ -92,7 +92,7 @@ def test_a_step_perceptron_with_class_weights_and_no_held_out_rows(screen, api):
 def test_train_more_adds_the_typed_epochs_each_time(screen):
     screen.open("learner=perceptron&epochs=4").press("Train")
     expect(screen["#epoch-value"]).to_have_text("Epoch 4 of 4")
-    screen["[name=epochs]"].fill("3")
+    screen.type("[name=epochs]", "3")
     for total in (7, 10):
         screen.press("Train more")
         expect(screen["#epoch-value"]).to_have_text(f"Epoch {total} of {total}")
@@ -101,7 +101,7 @@ def test_train_more_adds_the_typed_epochs_each_time(screen):
 def test_a_reload_keeps_the_curves_of_the_run_before(screen):
     screen.open("data=blobs&rows=5000&learner=perceptron&epochs=4&minibatch_size=1").press("Train")
     expect(screen["#epoch-value"]).to_have_text("Epoch 4 of 4")
-    screen["[name=epochs]"].fill("90000")
+    screen.type("[name=epochs]", "90000")
     screen.press("Train more")
     screen.state("job")
     held = screen.hold("**/events")
