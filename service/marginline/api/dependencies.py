@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from marginline.api.bodies import Body
 from marginline.api.guard import Access, require
 from marginline.api.services import Services, client, in_thread
-from marginline.api.work.sizes import cells
 from marginline.data import Table
+from marginline.data.summary import Size
 from marginline.schemas.queries import StrictQuery
 from marginline.schemas.validation import validate_query
 from marginline.worker.calls import Kept
@@ -70,15 +70,13 @@ ModelId = Annotated[
 ]
 
 
-async def stored_dataset(
-    request: Request, services: Services, id: str
-) -> tuple[dict[str, Any], Kept[Table]]:
-    """A dataset's document and table, which the read key may not reach by any route."""
+async def stored_dataset(request: Request, services: Services, id: str) -> tuple[Size, Kept[Table]]:
+    """A dataset's size and table, which the read key may not reach by any route."""
     require(request.scope, Access.FULL)
     datasets = services.store.datasets
     # Asks the store first, because a worker may still hold a dataset that was deleted.
-    document = await in_thread(datasets.get, id)
-    return document, Kept(id, partial(datasets.load, id), Table.from_bytes, cells(document))
+    size = await in_thread(datasets.size, id)
+    return size, Kept(id, partial(datasets.load, id), Table.from_bytes, size.cells)
 
 
 def _check_query(request: Request, given: Sequence[tuple[str, str]]) -> None:

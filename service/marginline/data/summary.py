@@ -1,6 +1,6 @@
 """What clients are told of each column."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -82,3 +82,13 @@ def _values(column: Column, counts: Ints, filled: Ints) -> dict[str, Any]:
     ranked = sorted((-int(counts[code]), text_of(column.levels[code])) for code in filled)
     top = [{"value": text[:_LONGEST_SHOWN], "count": -n} for n, text in ranked[:MOST_COMMON]]
     return {"distinct": len(filled), "most_common": top}
+
+
+class Size(NamedTuple):
+    rows: int
+    cells: int
+
+    @classmethod
+    def of(cls, summary: dict[str, Any]) -> Self:
+        width = sum(each.get("length") or 1 for each in summary["columns"])
+        return cls(summary["rows"], summary["rows"] * width)

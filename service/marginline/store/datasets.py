@@ -1,14 +1,18 @@
 """Datasets. One that is deleted stays, unlisted, for as long as an unfinished job holds it."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from sqlalchemy import Connection, bindparam, exists, select
 
+from marginline.data.summary import Size
 from marginline.numerics.arrays import Buffer, Packed
 from marginline.store import blobs, records
 from marginline.store.database import Database
 from marginline.store.records import AnyRow, AnySelect, Document
 from marginline.store.schema import datasets, holds
+
+_SIZES_KEPT = 1000
 
 _HAS_ID = datasets.c.id == bindparam("key")
 _DOCUMENT = records.document_columns(datasets).where(_HAS_ID, datasets.c.listed)
@@ -30,6 +34,8 @@ _RELEASE = (
 class Datasets:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # The summary of a very wide table is megabytes, too much to read for each fit.
+        self._size = lru_cache(_SIZES_KEPT)(lambda id: Size.of(self.get(id)))
 
     def add(self, packed: Packed, name: str | None) -> Document:
         with (
@@ -41,6 +47,10 @@ class Datasets:
 
     def get(self, id: str) -> Document:
         return records.read_document(self._find(_DOCUMENT, id))
+
+    def size(self, id: str) -> Size:
+        self._find(_BLOB, id)  # it never changes, but it may have been deleted
+        return self._size(id)
 
     def load(self, id: str) -> Buffer:
         return records.read_blob(self._database, lambda: self._find(_BLOB, id))[1]

@@ -22,6 +22,7 @@ from marginline.api.work.preview import preview
 from marginline.api.work.sizes import is_small, is_small_job
 from marginline.api.work.training import CheckedFit, check_rows, read_fit, resumed
 from marginline.data import Table
+from marginline.data.summary import Size
 from marginline.errors import Cancelled, InvalidInput, NotFound
 from marginline.learn.summary_checks import check_summary
 from marginline.numerics.arrays import Packed
@@ -104,8 +105,8 @@ async def preview_svm(
     fit = await services.read(read_fit, body, SvmFit)
     tables = []
     for given in fit.datasets.values():
-        document, table = await _dataset(request, services, given)
-        services.limits.check("max_preview_rows", document["rows"], "rows for a preview")
+        size, table = await _dataset(request, services, given)
+        services.limits.check("max_preview_rows", size.rows, "rows for a preview")
         tables.append(table)
     seconds = min(fit.time_limit or PREVIEW_SECONDS, PREVIEW_SECONDS)
     arguments = (fit.params, body.completed(query), services.limits, *tables)
@@ -114,11 +115,17 @@ async def preview_svm(
 
 async def _dataset(
     request: Request, services: Services, given: str | Packed
-) -> tuple[dict[str, Any], Kept[Table] | Packed]:
-    """The summary and the rows of a stored or inline dataset."""
+) -> tuple[Size, Kept[Table] | Packed]:
+    """The size and the rows of a stored or inline dataset."""
     if isinstance(given, str):
         return await stored_dataset(request, services, given)
-    return given.document, given
+    return Size.of(given.document), given
+
+
+async def _summary(services: Services, table: Kept[Table] | Packed) -> dict[str, Any]:
+    if isinstance(table, Packed):
+        return table.document
+    return await in_thread(services.store.datasets.get, table.id)
 
 
 async def _queue(
@@ -130,13 +137,13 @@ async def _queue(
         raise InvalidInput.at("/time_limit", f"At most {most:g}, or raise MARGINLINE_TIME_LIMIT.")
     params, limits = PARAMS[fit.kind](**fit.params), services.limits
     datasets = [await _dataset(request, services, given) for given in fit.datasets.values()]
-    small = is_small_job(params, [summary for summary, _ in datasets])
+    small = is_small_job(params, [size for size, _ in datasets])
     if fit.resume is None and (is_async or not services.dispatcher.has_room(small)):
-        (summary, table), *validation = datasets
+        (_, table), *validation = datasets
         if is_small(table):
             await services.compute(check_rows, table, params, limits, not validation)
         else:
-            await in_thread(check_summary, summary, params, limits)
+            await in_thread(check_summary, await _summary(services, table), params, limits)
     submit = services.dispatcher.submit
     return await in_thread(submit, fit.spec, fit.datasets, fit.name, fit.time_limit or most, small)
 

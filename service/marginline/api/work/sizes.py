@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from math import prod
-from typing import Any
 
+from marginline.data.summary import Size
 from marginline.limits import MB
 from marginline.model import Model
 from marginline.numerics.arrays import Packed
@@ -20,11 +20,6 @@ _LINEAR_PASSES = 100
 _USUAL_CHOICES = 5  # of C or gamma, where a tuning is given none
 
 
-def cells(summary: dict[str, Any]) -> int:
-    count: int = summary["rows"] * sum(each.get("length") or 1 for each in summary["columns"])
-    return count
-
-
 def is_small(argument: object) -> bool:
     """Whether an argument of a call brings few rows, or none."""
     match argument:
@@ -33,7 +28,7 @@ def is_small(argument: object) -> bool:
         case Kept():
             return argument.cells <= _SMALL_CELLS
         case Packed():
-            return cells(argument.document) <= _SMALL_CELLS
+            return Size.of(argument.document).cells <= _SMALL_CELLS
     return not hasattr(argument, "readinto")  # only a large body is a file
 
 
@@ -42,8 +37,8 @@ def is_large_view(model: Model, query: ViewQuery) -> bool:
     return query.resolution > _SMALL_RESOLUTION or work > _SMALL_VIEW_WORK
 
 
-def is_small_job(params: Params, summaries: Iterable[dict[str, Any]]) -> bool:
-    visits = sum(cells(each) * _passes(params, each["rows"]) for each in summaries)
+def is_small_job(params: Params, sizes: Iterable[Size]) -> bool:
+    visits = sum(each.cells * _passes(params, each.rows) for each in sizes)
     return visits * _fits(params) <= _SMALL_JOB_WORK
 
 
