@@ -43,7 +43,7 @@ class Screen:
 
     def type(self, selector, text):
         """Key by key, in place of what is there."""
-        self[selector].click(click_count=3)
+        self[selector].press("ControlOrMeta+a")
         self.page.keyboard.type(text)
 
     def hold(self, url):

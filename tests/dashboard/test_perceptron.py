@@ -81,6 +81,7 @@ def test_scrubbing_shows_that_epoch_and_so_does_a_reload(screen, api, trained):
     assert_shows_epoch(screen, api, trained, 8)
 
 
+@pytest.mark.chromium_only  # Firefox logs a rejection even when the page has handled it
 def test_a_failed_job_says_why(screen):
     screen.open("learner=perceptron&weight_decay=1.999&learning_rate=1e308").press("Train")
     expect(screen["#toast"]).to_be_visible()

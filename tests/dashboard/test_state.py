@@ -64,7 +64,8 @@ def test_back_does_not_bring_back_a_deleted_model(screen, api, reference):
 
 
 def test_a_saved_models_defaults_do_not_bind_the_next_fit(screen, api, reference):
-    open_saved(screen.open(), fit(api, reference))
+    model = fit(api, reference)
+    open_saved(screen.open(), model)
     with screen.page.expect_response("**/svm/preview*") as answer:
         screen.page.get_by_label("RBF").check()
     assert answer.value.json()["params"]["scale"] == "auto"

@@ -170,7 +170,7 @@ OTHER_KINDS = {
 }
 NOVELTY = {
     "novelty": lambda: svm(generated("moons"), task="novelty", nu=0.1),
-    "novelty, one feature": lambda: svm(blobs(2, 1), task="novelty"),
+    "novelty, one feature": lambda: svm(blobs(2, 1), task="novelty", nu=0.2),
 }
 EVERY_KIND = KINDS | OTHER_KINDS | NOVELTY
 
