@@ -95,10 +95,10 @@ class RayCluster:
             assert pids, "the node did not start"
             self._nodes.append([psutil.Process(int(pid)) for pid in pids])
 
-    def workers(self):
-        """The processes that run tasks, on every node."""
+    def busy_workers(self):
+        """The processes that are running a call, on every node."""
         family = psutil.Process(self._host.pid).children(recursive=True)
-        return [process for process in family if _is_worker(process)]
+        return [process for process in family if _is_busy(process)]
 
     def kill_node(self):
         """The last one started, with no warning to the others."""
@@ -111,9 +111,9 @@ class RayCluster:
         self._host, self._nodes = None, []
 
 
-def _is_worker(process):
+def _is_busy(process):
     with suppress(psutil.NoSuchProcess):
-        return process.name().startswith("ray::") and "Agent" not in process.cmdline()[0]
+        return process.name() == "ray::run"
 
 
 def _kill_trees(roots):

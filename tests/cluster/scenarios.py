@@ -96,29 +96,32 @@ def test_models_equal_the_local_ones(client, local, path, fields, rows):
 
 
 def test_a_cancel_or_a_time_limit_stops_the_task(client, cluster):
-    def running():
-        return [worker for worker in cluster.workers() if worker.name() == "ray::run"]
-
     endless = {"dataset": calls.noise(client, 20_000, 2), "epochs": 100_000}
     id = calls.under_way(client, "/perceptron/train", endless)
-    [worker] = running()
+    [worker] = cluster.busy_workers()
     calls.post(client, f"/jobs/{id}/cancel", None)
     eventually(lambda: gone(worker.pid))
     assert "train_error" in client.get(f"/jobs/{id}/events").text
 
     refusal = client.post("/perceptron/train", json=endless | {"time_limit": 1})
     assert refusal.json()["title"] == "Time limit reached"
-    eventually(lambda: not running())
+    eventually(lambda: not cluster.busy_workers())
 
 
 def test_a_tuning_survives_the_loss_of_a_node(client, local, cluster):
     def tuning(client):
-        # Long enough for a node whose worker was killed above to start another and join in.
         fields = {"kernel": "rbf", "C": [1, 3, 10], "gamma": [0.1, 0.3, 1], "folds": 10}
         return "/svm/tune", {"dataset": calls.noise(client, 5000, 2), **fields}
 
-    id = calls.under_way(client, *tuning(client))
-    eventually(lambda: sum(worker.name() == "ray::run" for worker in cluster.workers()) == 2)
+    def caught_on_both_nodes():
+        """A tuning's id, unless it ends before a node whose worker was killed above joins in."""
+        id = calls.post(client, *tuning(client), headers=calls.ASYNC)["id"]
+        while not calls.job(client, id)["finished_at"]:
+            if len(cluster.busy_workers()) == 2:
+                return id
+        return None
+
+    id = eventually(caught_on_both_nodes, 120)
     cluster.kill_node()
     survivor = essence(client, calls.ended(client, id)["model_id"])
     assert survivor == essence(local, calls.post(local, *tuning(local))["id"])
