@@ -129,10 +129,8 @@ class Encoder:
         return _joined_names([each.terms for each in self.features])
 
     def term(self, position: int) -> str:
-        """One of the `terms`. A text has too many to name them all for that."""
+        """One of the `terms`, without naming them all."""
         feature, span = self.spans[bisect(self.spans, position, key=lambda each: each[1].start) - 1]
-        if isinstance(feature, FreeText):
-            return f"{feature.name}={feature.words_of(position - span.start)}"
         return str(feature.terms[position - span.start])
 
     @cached_property
@@ -227,8 +225,8 @@ class Encoder:
         return self.width > max(DENSE_TERMS, 10 * self._filled_terms)
 
 
-def _joined_names(groups: list[tuple[str, ...]]) -> tuple[str, ...]:
-    return groups[0] if len(groups) == 1 else tuple(chain.from_iterable(groups))
+def _joined_names(groups: list[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(groups[0] if len(groups) == 1 else chain.from_iterable(groups))
 
 
 def _slices(sizes: list[int]) -> list[slice]:

@@ -1,5 +1,6 @@
 """What every kind of feature does, and what it is given to do it with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
@@ -60,11 +61,12 @@ class Feature(Protocol):
     def columns(self) -> tuple[str, ...]: ...
 
     @property
-    def terms(self) -> tuple[str, ...]: ...
+    def terms(self) -> Sequence[str]:
+        """Their names."""
 
     @property
     def width(self) -> int:
-        """How many terms it has. Naming them may take long."""
+        """How many terms it has."""
 
     @property
     def filled_terms(self) -> int:

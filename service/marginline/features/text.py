@@ -4,6 +4,7 @@ A term that occurs n times in a text weighs (1 + ln n) times its rarity, which i
 1 + ln((1 + texts) / (1 + texts that have it)). Each text's weights are then brought to length 1.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -50,12 +51,9 @@ class FreeText:
     def columns(self) -> tuple[str, ...]:
         return (self.name,)
 
-    @cached_property
-    def terms(self) -> tuple[str, ...]:
-        named, words = [f"{self.name}={word}" for word in self.words], self.words
-        firsts, seconds = np.divmod(self.pairs, len(words))
-        pairs = zip(firsts.tolist(), seconds.tolist(), strict=True)
-        return (*named, *(f"{named[first]} {words[second]}" for first, second in pairs))
+    @property
+    def terms(self) -> Sequence[str]:
+        return _TermNames(self)
 
     @property
     def width(self) -> int:
@@ -143,6 +141,19 @@ class FreeText:
     @cached_property
     def _codes(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
+
+
+@dataclass(frozen=True)
+class _TermNames(Sequence[str]):
+    """Each is made when it is asked for, as most answers name only a few of very many."""
+
+    text: FreeText
+
+    def __len__(self) -> int:
+        return self.text.width
+
+    def __getitem__(self, term: int) -> str:  # type: ignore[override]
+        return f"{self.text.name}={self.text.words_of(term)}"
 
 
 def _recoded_pairs(pairs: Ints, new_codes: Ints, words: int) -> Ints:
