@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from marginline.data.summary import Size
 from marginline.errors import Damaged, InvalidInput, NotFound, StorageFull, Unavailable
 from marginline.numerics.arrays import Packed
 from marginline.store import blobs, schema
@@ -32,6 +33,17 @@ def test_a_dataset_comes_back_whole_and_leaves_nothing(store, chunks):
             use(added["id"])
     assert blob_ids(store) == set()
     assert samples.count(store, schema.loose_blobs) == 0
+
+
+def test_a_size_is_read_once_and_ends_with_its_dataset(store, monkeypatch):
+    summary = {"rows": 10, "columns": [{"name": "age"}, {"name": "embedding", "length": 4}]}
+    id = store.datasets.add(Packed(summary, b""), None)["id"]
+    assert store.datasets.size(id) == Size(rows=10, cells=50)
+    monkeypatch.setattr(store.datasets, "get", lambda _: pytest.fail("the summary was read again"))
+    assert store.datasets.size(id) == Size(rows=10, cells=50)
+    store.datasets.delete(id)
+    with pytest.raises(NotFound, match=id):
+        store.datasets.size(id)
 
 
 def test_pages_are_newest_first_and_steady_under_changes(store):
