@@ -126,6 +126,12 @@ def test_kept_columns_come_first_in_csv_and_stay_text(client, ages):
     assert lines[2].startswith("008,,yes,")
 
 
+def test_an_output_gives_way_to_a_kept_column_in_any_letter_case(client, ages):
+    text = "age,income,Score,PREDICTED_score / 25,12,a,b"
+    lines = send(client, ages, text, CSV, keep=["Score", "PREDICTED_score"]).text.splitlines()
+    assert lines[0] == "Score,PREDICTED_score,label,predicted_predicted_score"
+
+
 def test_another_unit_is_refused_and_singular_is_plural(client):
     model = trained(client, "term,y / 1 month,a / 12 months,a / 48 months,b / 60 months,b")
     assert model["units"] == {"term": "months"}

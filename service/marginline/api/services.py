@@ -29,6 +29,9 @@ Result = TypeVar("Result")
 
 # The largest tables that the event loop builds. Columns cost most, and those of text far more.
 LOOP_CELLS, LOOP_COLUMNS, LOOP_TEXT_COLUMNS = 250_000, 1000, 32
+# The most scoring for the event loop and for a thread, in multiplications: about a millisecond,
+# and about a tenth of a second.
+LOOP_WORK, THREAD_WORK = 2_000_000, 500_000_000
 
 # Where to hear from the client of the request in hand.
 client: ContextVar[Receive] = ContextVar("client")
@@ -110,6 +113,18 @@ class Services:
         except Outgrown:
             result = await self._attend(pending(small=False))
         return result
+
+    async def score(
+        self, rows: int, function: Callable[..., Result], loaded: Loaded, *args: Any
+    ) -> Result:
+        """Score rows that are already encoded, in the nearest place that their work allows."""
+        model = loaded.model
+        work = rows * model.work_per_row
+        if work > THREAD_WORK:
+            return await self.compute(function, loaded, *args, large=True)
+        if work > LOOP_WORK or model.scorer.type == "kernel":
+            return await in_thread(function, model, *args)
+        return function(model, *args)
 
     async def _attend(self, pending: PendingCall) -> Any:
         """The call's result. If the client hangs up first, the call is ended."""

@@ -1,6 +1,6 @@
-"""Column names: finding the one that a user means."""
+"""Column names: finding the one that a user means, and choosing one that is free."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from marginline.data.values import folded, shown
@@ -18,6 +18,14 @@ def default_label(names: Sequence[str]) -> str | None:
     # Beside a column called "label", a "y" is most likely a coordinate.
     found = [name for name in found if name.lower() != "y"] or found
     return found[0] if len(found) == 1 else None
+
+
+def output_name(name: str, columns: Iterable[str]) -> str:
+    """A result's name beside these columns. Most databases take no notice of letter case."""
+    taken = {each.lower() for each in columns}
+    while name.lower() in taken:
+        name = f"predicted_{name}"
+    return name
 
 
 def name_key(name: str) -> str:

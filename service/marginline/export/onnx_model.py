@@ -5,6 +5,7 @@ from importlib.metadata import version
 import numpy as np
 from onnx import helper
 
+from marginline.data.names import output_name
 from marginline.export import parts
 from marginline.export.onnx_graph import OPSET, OnnxGraph, Tensor
 from marginline.export.onnx_probabilities import probabilities
@@ -40,7 +41,7 @@ def to_onnx(model: Model) -> bytes:
 def _add_outputs(
     graph: OnnxGraph, head: Head, separator_scores: Tensor, columns: tuple[str, ...]
 ) -> None:
-    names = {each: parts.free_name(each, columns) for each in head.outputs}
+    names = {each: output_name(each, columns) for each in head.outputs}
     scores = parts.scores(head, separator_scores)
     width = 1 if len(head.sides) == 1 else len(head.classes)
     if "value" in names:

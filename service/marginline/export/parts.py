@@ -1,7 +1,5 @@
 """Each part of a model, in the operations that every format has."""
 
-from collections.abc import Iterable
-
 from marginline.errors import InvalidInput, listing
 from marginline.export.operations import ColumnReader, Values
 from marginline.export.spellings import Spellings
@@ -33,14 +31,6 @@ def scores(head: Head, separator_scores: Values) -> Values:
 
 def codes(head: Head, scores: Values) -> Values:
     return scores.above(head.decision_level) if len(head.sides) == 1 else scores.argmax()
-
-
-def free_name(name: str, columns: Iterable[str]) -> str:
-    """For an output. Most databases take names that differ only in case for one."""
-    taken = {each.lower() for each in columns}
-    while name.lower() in taken:
-        name = f"predicted_{name}"
-    return name
 
 
 def inexpressible(what: str, way_out: str) -> InvalidInput:

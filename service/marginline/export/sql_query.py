@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from marginline.data.names import output_name
 from marginline.data.values import text_of
 from marginline.export import parts
 from marginline.export.sql_expressions import TABLE, Expression, TableColumns, identifier
@@ -15,7 +16,7 @@ def to_sql(model: Model, table: str) -> str:
     selected = [f"{TABLE}.*"]
     known_columns = [*model.encoder.columns, model.head.label or ""]
     for name, expression in _outputs(model).items():
-        alias = identifier(parts.free_name(name, known_columns))
+        alias = identifier(output_name(name, known_columns))
         selected.append(f"{_Steps(expression).sql()} AS {alias}")
     listed = ",\n".join(selected)
     return f"SELECT {listed}\nFROM {identifier(table)} AS {TABLE}\n"

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from marginline.api.dependencies import ModelId, ReceivedBody, WithReadKey, stored_dataset
+from marginline.api.asking import ask
+from marginline.api.dependencies import ModelId, ReceivedBody, WithReadKey
 from marginline.api.description import BODY_ERRORS, KEYED_ERRORS, NOT_FOUND, takes
 from marginline.api.guard import Access, holds
 from marginline.api.replies import reply
-from marginline.api.work import explanations as work
-from marginline.api.work.predictions import StoredRows
+from marginline.api.work.explanations import ExplainQuestion
 from marginline.schemas.bodies import Predict
 from marginline.schemas.explanation import ExplainQuery, Explanations
 
@@ -33,12 +33,6 @@ async def explain(
     nearest record that gets another label.
     """
     loaded, query = await services.model(model_id), body.completed(query)
-    question = work.Question(loaded.id, query, holds(request.scope, Access.FULL), services.limits)
-    read = work.explain_json if body.is_json(query) else work.explain_file
-    options = query.options(body.charset)
-    answer = await services.compute(read, body.content, loaded, options, question)
-    if isinstance(answer, StoredRows):
-        id = answer.dataset_id
-        _, table = await stored_dataset(request, services, id)
-        answer = await services.compute(work.explain_dataset, loaded, table, id, question)
-    return reply(answer)
+    may_see_rows = holds(request.scope, Access.FULL)
+    question = ExplainQuestion(loaded.id, query, may_see_rows, services.limits)
+    return reply(await ask(question, request, services, loaded, body, query))

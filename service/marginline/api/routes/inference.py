@@ -21,7 +21,6 @@ from marginline.api.description import (
 )
 from marginline.api.observe import request_id
 from marginline.api.replies import BINARY, header, reply
-from marginline.api.routes.predictions import score
 from marginline.api.shortcut import ShortcutRoute
 from marginline.api.work import inference as work
 from marginline.errors import InvalidInput
@@ -70,7 +69,7 @@ async def infer(
     ids = (loaded.id, request_id(request.scope))
     if inference := services.read_here(work.read, body, loaded.model, split):
         rows = inference.rows.X.shape[0]
-        text, raw = await score(services, rows, work.answer, loaded, inference, *ids, limits)
+        text, raw = await services.score(rows, work.answer, loaded, inference, *ids, limits)
     else:
         text, raw = await services.compute(
             work.read_and_answer, body.content, loaded, split, *ids, limits

@@ -1,15 +1,10 @@
 import json
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from marginline.api.dependencies import (
-    ModelId,
-    ReceivedBody,
-    WithReadKey,
-    stored_dataset,
-)
+from marginline.api.asking import ask
+from marginline.api.dependencies import ModelId, ReceivedBody, WithReadKey
 from marginline.api.description import (
     BODY_ERRORS,
     KEYED_ERRORS,
@@ -19,20 +14,16 @@ from marginline.api.description import (
     takes,
 )
 from marginline.api.replies import CSV, reply, wants_csv
-from marginline.api.services import Services, in_thread
 from marginline.api.shortcut import ShortcutRoute
-from marginline.api.work import predictions as work
+from marginline.api.work.evaluations import EvaluateQuestion
+from marginline.api.work.predictions import PredictQuestion
+from marginline.api.work.rows import Inputs, read_json
 from marginline.errors import InvalidInput
 from marginline.schemas.bodies import Evaluate, Predict
 from marginline.schemas.evaluation import AnyEvaluation
 from marginline.schemas.queries import EvaluateQuery, FileQuery, PredictQuery
 from marginline.schemas.responses import Prediction
-from marginline.store import Loaded
 
-Result = TypeVar("Result")
-
-# In multiplications: about a millisecond, and about a tenth of a second.
-LOOP_WORK, THREAD_WORK = 2_000_000, 500_000_000
 _NO_QUERY = PredictQuery()
 
 router = APIRouter(tags=["predictions"], responses=KEYED_ERRORS)
@@ -66,21 +57,14 @@ async def predict(
     """
     loaded, csv = await services.model(model_id), wants_csv(request)
     query = body.completed(query)
-    options = query.options(body.charset)
-    output = (loaded.id, csv, services.limits)
-    answer: work.Written | work.StoredRows
-    if not body.is_json(query):
-        answer = await services.compute(work.answer_file, body.content, loaded, options, *output)
-    elif csv or not (rows := services.read_here(work.read_json, body, loaded.model, options)):
-        answer = await services.compute(work.answer_json, body.content, loaded, options, *output)
-    elif isinstance(rows, work.Inputs):
-        answer = await score(services, rows.X.shape[0], work.answer_rows, loaded, rows, *output)
+    question = PredictQuestion(loaded.id, query.keep, csv, services.limits)
+    rows = None
+    if body.is_json(query) and not csv:  # a few rows are answered without a trip to a worker
+        rows = services.read_here(read_json, body, loaded.model, query.options(body.charset))
+    if isinstance(rows, Inputs):
+        answer = await services.score(rows.X.shape[0], question.answer_rows, loaded, rows)
     else:
-        answer = rows
-    if isinstance(answer, work.StoredRows):
-        id = answer.dataset_id
-        _, table = await stored_dataset(request, services, id)
-        answer = await services.compute(work.answer_dataset, loaded, table, id, query.keep, *output)
+        answer = await ask(question, request, services, loaded, body, query)
     if not csv:
         return reply(answer.content)
     # CSV has no place for warnings. Escaped to ASCII, they are safe in a header.
@@ -112,23 +96,5 @@ async def evaluate(
         raise InvalidInput(
             'Send JSON. For a file, POST it to /datasets, then send {"dataset": id}.'
         )
-    output = (loaded.id, query.outlier, services.limits)
-    answer = await services.compute(work.evaluate_json, body.content, loaded, *output)
-    if isinstance(answer, work.StoredRows):
-        id = answer.dataset_id
-        _, table = await stored_dataset(request, services, id)
-        answer = await services.compute(work.evaluate_dataset, loaded, table, id, *output)
-    return reply(answer)
-
-
-async def score(
-    services: Services, rows: int, function: Callable[..., Result], loaded: Loaded, *args: Any
-) -> Result:
-    """Score rows that are already encoded, in the nearest place that their work allows."""
-    model = loaded.model
-    work = rows * model.work_per_row
-    if work > THREAD_WORK:
-        return await services.compute(function, loaded, *args, large=True)
-    if work > LOOP_WORK or model.scorer.type == "kernel":
-        return await in_thread(function, model, *args)
-    return function(model, *args)
+    question = EvaluateQuestion(loaded.id, query.outlier, services.limits)
+    return reply(await ask(question, request, services, loaded, body, FileQuery(format="json")))

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from marginline.api.dependencies import ModelId, ReceivedBody, WithReadKey, stored_dataset
+from marginline.api.asking import ask
+from marginline.api.dependencies import ModelId, ReceivedBody, WithReadKey
 from marginline.api.description import BODY_ERRORS, KEYED_ERRORS, NOT_FOUND, takes
 from marginline.api.replies import reply
 from marginline.api.work import ranking as work
-from marginline.api.work.predictions import StoredRows
 from marginline.schemas.ranking import Rank, RankedRows, RankQuery
 
 router = APIRouter(tags=["predictions"], responses=KEYED_ERRORS)
@@ -33,10 +33,5 @@ async def rank(
     """
     loaded, query = await services.model(model_id), body.completed(query)
     work.check_order(loaded.model, query)
-    asked = (loaded, query, loaded.id, services.limits)
-    read = work.rank_json if body.is_json(query) else work.rank_file
-    answer = await services.compute(read, body.content, query.options(body.charset), *asked)
-    if isinstance(answer, StoredRows):
-        _, table = await stored_dataset(request, services, answer.dataset_id)
-        answer = await services.compute(work.rank_dataset, table, answer.dataset_id, *asked)
-    return reply(answer)
+    question = work.RankQuestion(loaded.id, query, services.limits)
+    return reply(await ask(question, request, services, loaded, body, query))

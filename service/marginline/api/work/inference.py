@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from marginline.api.work.predictions import Inputs, predict, read_rows
+from marginline.api.work.predictions import predict
+from marginline.api.work.rows import Inputs, read_rows
 from marginline.data import ReadOptions, parse_json
 from marginline.data.cells import Origin
 from marginline.data.names import Names

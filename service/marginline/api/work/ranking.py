@@ -1,13 +1,21 @@
 """Rows to a ranking. They are read as for a prediction or, with labels, as for an evaluation."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from marginline.api.work import predictions
-from marginline.api.work.predictions import Inputs, StoredRows
-from marginline.data import Coded, ReadOptions, Table, json_table, read_table
+from marginline.api.work.rows import (
+    Inputs,
+    StoredRows,
+    as_cells,
+    inputs_of,
+    kept_cells,
+    parse_request,
+    read_request,
+)
+from marginline.data import Coded, ReadOptions, Table, json_table
 from marginline.errors import InvalidInput
 from marginline.learn.ranking import Ranked, least_certain, most_wrong
 from marginline.learn.tasks import labelled_rows
@@ -35,58 +43,60 @@ def check_order(model: Model, query: RankQuery) -> None:
         )
 
 
-def rank_json(
-    body: Buffer, options: ReadOptions, model: Model, query: RankQuery, id: str, limits: Limits
-) -> bytes | StoredRows:
-    """The ranking of inline rows, or the dataset that the body names."""
-    request = predictions.parse_request(Rank, body, model, options, limits)
-    if query.order == "uncertain":
-        rows = predictions.read_request(request, model, options, limits)
-        return rows if isinstance(rows, StoredRows) else _uncertain(rows, model, query, id, limits)
-    if isinstance(request, Rank) and request.dataset is not None:
-        return StoredRows(request.dataset)
-    document = dict(request)
-    if isinstance(request, Rank) and request.X is not None and request.features is None:
-        document["X"] = predictions.as_cells(model, request.X)
-        document["features"] = model.encoder.columns if query.keep else None
-    table = json_table(document, replace(options, expected=model.encoder), limits)
-    return _rank_table(table, [], model, query, id, limits)
+class RankQuestion(NamedTuple):
+    model_id: str
+    query: RankQuery
+    limits: Limits
 
+    def answer_json(self, body: Buffer, model: Model, options: ReadOptions) -> bytes | StoredRows:
+        request = parse_request(Rank, body, model, options, self.limits)
+        if self.query.order == "uncertain":
+            rows = read_request(request, model, options, self.limits)
+            return rows if isinstance(rows, StoredRows) else self._uncertain(model, rows)
+        if isinstance(request, Rank) and request.dataset is not None:
+            return StoredRows(request.dataset)
+        document = dict(request)
+        if isinstance(request, Rank) and request.X is not None and request.features is None:
+            document["X"] = as_cells(model, request.X)
+            document["features"] = model.encoder.columns if self.query.keep else None
+        table = json_table(document, replace(options, expected=model.encoder), self.limits)
+        return self._wrong(table, model, ())
 
-def rank_file(
-    body: Buffer, options: ReadOptions, model: Model, query: RankQuery, id: str, limits: Limits
-) -> bytes:
-    table = read_table(body, replace(options, expected=model.encoder), limits)
-    return _rank_table(table, list(table.warnings), model, query, id, limits)
+    def answer_table(self, table: Table, model: Model, warnings: Sequence[str]) -> bytes:
+        if self.query.order == "wrong":
+            return self._wrong(table, model, warnings)
+        rows = inputs_of(model, table, self.query.keep, self.limits, warnings)
+        return self._uncertain(model, rows)
 
+    def _wrong(self, table: Table, model: Model, warnings: Sequence[str]) -> bytes:
+        kept = {name: table.as_typed(name) for name in self.query.keep}
+        rows, more = labelled_rows(model, table, self.query.outlier, self.limits)
+        ranked = most_wrong(model, rows, self.query.limit)
+        listed, classes = rows.take(ranked.rows), np.array(model.head.classes, object)
+        actual = classes[listed.codes] if listed.values is None else listed.values
+        columns = _columns(model, listed.numbers, ranked) | {"actual": actual}
+        return self._written(ranked.total, columns, kept, [*warnings, *more])
 
-def rank_dataset(
-    table: Table, dataset_id: str, model: Model, query: RankQuery, id: str, limits: Limits
-) -> bytes:
-    return _rank_table(predictions.as_known(model, table, dataset_id), [], model, query, id, limits)
+    def _uncertain(self, model: Model, rows: Inputs) -> bytes:
+        model.check_room_for_scores(rows.X.shape[0], self.limits)
+        ranked = least_certain(model, rows.X, self.query.limit)
+        columns = _columns(model, ranked.rows, ranked)
+        return self._written(ranked.total, columns, rows.kept, rows.warnings)
 
-
-def _rank_table(
-    table: Table, warnings: list[str], model: Model, query: RankQuery, id: str, limits: Limits
-) -> bytes:
-    if query.order == "uncertain":
-        inputs = predictions.inputs_of(model, table, query.keep, limits)
-        inputs = inputs._replace(warnings=warnings + inputs.warnings)
-        return _uncertain(inputs, model, query, id, limits)
-    kept = {name: table.as_typed(name) for name in query.keep}
-    rows, more = labelled_rows(model, table, query.outlier, limits)
-    ranked = most_wrong(model, rows, query.limit)
-    listed, classes = rows.take(ranked.rows), np.array(model.head.classes, object)
-    actual = classes[listed.codes] if listed.values is None else listed.values
-    columns = _columns(model, listed.numbers, ranked) | {"actual": actual}
-    return _written(id, query, ranked, columns, kept, warnings + more)
-
-
-def _uncertain(rows: Inputs, model: Model, query: RankQuery, id: str, limits: Limits) -> bytes:
-    model.check_room_for_scores(rows.X.shape[0], limits)
-    ranked = least_certain(model, rows.X, query.limit)
-    columns = _columns(model, ranked.rows, ranked)
-    return _written(id, query, ranked, columns, rows.kept, rows.warnings)
+    def _written(
+        self, total: int, columns: dict[str, Any], kept: dict[str, Coded], warnings: list[str]
+    ) -> bytes:
+        rows = zip(*columns.values(), strict=True)
+        items = [dict(zip(columns, row, strict=True)) for row in rows]
+        answer = {
+            "model_id": self.model_id,
+            "order": self.query.order,
+            "total": total,
+            "items": items,
+        }
+        if kept:
+            answer["kept"] = kept_cells(kept, columns["row"])
+        return to_json(answer | {"warnings": warnings})
 
 
 def _columns(model: Model, numbers: Ints, ranked: Ranked) -> dict[str, Any]:
@@ -95,18 +105,3 @@ def _columns(model: Model, numbers: Ints, ranked: Ranked) -> dict[str, Any]:
         return {"row": numbers, "value": answers, "residual": ranked.measures}
     scores = ranked.predicted.scores
     return {"row": numbers, "label": answers, "score": scores, "lead": ranked.measures}
-
-
-def _written(
-    id: str,
-    query: RankQuery,
-    ranked: Ranked,
-    columns: dict[str, Any],
-    kept: dict[str, Coded],
-    warnings: list[str],
-) -> bytes:
-    items = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    answer = {"model_id": id, "order": query.order, "total": ranked.total, "items": items}
-    if kept:
-        answer["kept"] = predictions.kept_cells(kept, columns["row"])
-    return to_json(answer | {"warnings": warnings})
