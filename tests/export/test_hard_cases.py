@@ -53,6 +53,7 @@ def sql_results(client, model, records, databases):
         ),
         (["2", "20", "0", "-3", "x"], ["2.0", "+2", "2.", "20.000", "200", "02", "-0", "-3.0"]),
         (["2", "20", "1", "x"], ["2,00", "2e+01", "2.000000e+00", "2.5", "2e0", "TRUE", "false"]),
+        (["New York", "2", "x"], ["New\xa0York", "NEW\xa0YORK", "New  York", "2.00E+00"]),
         (["1.1", "1.10", "07", "7", "x"], ["1.1", "1.10", "1.100", "07", "7.0", "007"]),
         (["true", "false"], ["True", "1", "0.0", "yes"]),
         (["true", "false"], [True, False, None]),
@@ -67,6 +68,17 @@ def test_spellings_of_categories(client, databases, trained, cells):
     assert len(set(predicted(client, model, records)["score"])) > 1
     check_onnx(client, model, records)
     check_sql(client, model, records, databases)
+
+
+@pytest.mark.parametrize("cell", ["\uff58", "\ufb01ne", "New\u2009York", "STRAßE", "2.000e+00"])
+def test_the_spellings_that_only_predict_knows_count_as_unseen(client, databases, cell):
+    trained = ["x", "fine", "New York", "strasse", "2"]
+    model = train(client, dataset_of(client, {"c": trained}, type="c:category"), epochs=3)
+    known, unseen = predicted(client, model, records_of(c=[cell, "other"]))["score"]
+    assert known != pytest.approx(unseen)
+    from_onnx = run_onnx(exported(client, model, format="onnx"), records_of(c=[cell]))
+    for results in [from_onnx, *sql_results(client, model, records_of(c=[cell]), databases)]:
+        assert results["score"][0] == pytest.approx(unseen)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +140,15 @@ def test_outputs_give_way_to_columns(client, databases):
     assert list(results)[:2] == ["label", "predicted_predicted_score"]
     for results in sql_results(client, model, records, databases):
         assert list(results) == ["predicted_label", "predicted_predicted_score"]
+
+
+def test_sql_outputs_give_way_to_columns_that_are_no_features(client, databases):
+    dataset = dataset_of(client, {"x": [1.5, 2.5, 4.0], "Score": [0.5, 3.5]})
+    model = fit(client, dataset, exclude=["Score"])
+    for results in sql_results(client, model, [{"x": 1.0, "Score": 2.0}], databases):
+        assert list(results) == ["label", "predicted_score"]
+    client.delete(f"/datasets/{dataset}").raise_for_status()
+    check_sql(client, model, [{"x": 1.0}], databases)
 
 
 def with_weights(client, model, weights):

@@ -61,7 +61,7 @@ def _by_term(feature: Category, texts: set[str]) -> list[tuple[int, list[str]]]:
 def _of_text(value: str) -> set[str]:
     """Formats differ in the letters that they fold beyond ASCII, so the usual cases are listed."""
     if value.isascii():
-        return {folded(value)}
+        return {folded(value), folded(value).replace(" ", "\xa0")}  # as pasted from a page
     cases = (value, folded(value), value.lower(), value.upper(), value.title(), value.capitalize())
     return {unicodedata.normalize(form, trimmed(each)) for each in cases for form in ("NFC", "NFD")}
 
@@ -70,8 +70,8 @@ def _of_number(number: int) -> set[str]:
     size = abs(number)
     digits, _, power = f"{Decimal(size).normalize():e}".partition("e")
     plain = [str(size), f"{size},0", f"{size},00"]
-    # As databases, C and NumPy write exponents.
-    scientific = [f"{digits}e{int(power):+03}", f"{size:.1e}", f"{size:e}", f"{size:.18e}"]
+    # As databases, spreadsheets, C and NumPy write exponents.
+    scientific = [f"{digits}e{int(power):+03}", *(f"{size:.{places}e}" for places in (1, 2, 6, 18))]
     return {"true", "false"}.union(*(_signed(number, text) for text in plain + scientific))
 
 

@@ -1,6 +1,7 @@
 """A linear model as one SELECT."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from marginline.data.names import output_name
 from marginline.data.values import text_of
@@ -12,9 +13,10 @@ MOST_WEIGHTS = 100_000
 MOST_SELECTED = 1664  # by PostgreSQL in one SELECT; SQLite takes 2,000
 
 
-def to_sql(model: Model, table: str) -> str:
+def to_sql(model: Model, table: str, other_columns: Sequence[str]) -> str:
+    """`other_columns` are those that the table is likely to have, though the model reads none."""
     selected = [f"{TABLE}.*"]
-    known_columns = [*model.encoder.columns, model.head.label or ""]
+    known_columns = [*model.encoder.columns, model.head.label or "", *other_columns]
     for name, expression in _outputs(model).items():
         alias = identifier(output_name(name, known_columns))
         selected.append(f"{_Steps(expression).sql()} AS {alias}")

@@ -7,10 +7,11 @@ from marginline.api.description import BYTES, KEYED_ERRORS, NOT_FOUND, TEXT, rai
 from marginline.api.replies import BINARY, reply
 from marginline.api.services import in_thread
 from marginline.api.work import exports as work
-from marginline.errors import QueueFull
+from marginline.errors import NotFound, QueueFull
 from marginline.model import stored as stored_form
 from marginline.schemas.bodies import ModelExport
 from marginline.schemas.queries import ExportQuery
+from marginline.store import Store
 
 _SQL = "application/sql"
 # Bytes come first: a generated client reads every answer as the first type that it knows.
@@ -37,8 +38,19 @@ async def export_model(
     if query.format == "onnx":
         return Response(await services.compute(work.as_onnx, loaded), media_type=BINARY)
     if query.format == "sql":
-        select = await services.compute(work.as_sql, loaded, query.table)
+        columns = await in_thread(_columns_of, services.store, loaded.model.record.dataset_id)
+        select = await services.compute(work.as_sql, loaded, query.table, columns)
         return Response(select, media_type=f"{_SQL}; charset=utf-8")
     small = len(loaded.blob) <= 200_000
     export = services.compute(stored_form.export, loaded, stored["name"], query.rows, here=small)
     return reply(await export)
+
+
+def _columns_of(store: Store, dataset_id: str | None) -> list[str]:
+    """A model may have no dataset, or outlive it."""
+    if dataset_id is None:
+        return []
+    try:
+        return [column["name"] for column in store.datasets.get(dataset_id)["columns"]]
+    except NotFound:
+        return []

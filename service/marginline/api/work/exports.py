@@ -17,7 +17,7 @@ def as_onnx(model: Model) -> bytes:
     return to_onnx(model)
 
 
-def as_sql(model: Model, table: str) -> str:
+def as_sql(model: Model, table: str, other_columns: list[str]) -> str:
     from marginline.export.sql_query import to_sql  # other calls need not wait for SQLAlchemy
 
-    return to_sql(model, table)
+    return to_sql(model, table, other_columns)
