@@ -52,6 +52,16 @@ def test_the_label_the_types_and_what_is_left_out_can_be_changed(screen, api):
     assert (model["label"], model["features"]) == ("churn", ["zone", "joined"])
 
 
+def test_edited_rows_keep_the_order_of_their_dates(screen, api):
+    dataset = upload(api, SHOP, label="churn", dayfirst=True)["id"]
+    screen.open(f'data={dataset}&features=["spend","joined"]&edits={{"0":null}}')
+    screen.press("Save model")
+    model = ok(api.get(f"/models/{screen.state('model')}"))
+    edited = ok(api.get(f"/datasets/{model['dataset_id']}"))
+    [joined] = [column for column in edited["columns"] if column["name"] == "joined"]
+    assert (edited["rows"], joined["min"], joined["max"]) == (39, "2024-02-01", "2024-02-09")
+
+
 def test_a_file_that_is_refused_has_a_way_on(screen, api):
     screen.open().choose_file("marks.csv", 'size,label\n"1,234",a\n"2,345",b\n')
     expect(screen["#upload [role=alert]"]).to_contain_text("under Decimal mark")

@@ -9,6 +9,7 @@ import polars as pl
 import xlsxwriter
 
 from marginline.data import ReadOptions, read_table
+from marginline.data.output import to_records
 from marginline.features import Encoder, choose_features, match
 from marginline.limits import Limits
 
@@ -70,7 +71,7 @@ def read(body, limits=LIMITS, **options):
 
 
 def values(table):
-    return [list(record.values()) for record in table.records(0, table.rows)]
+    return [list(record.values()) for record in to_records(table, 0, table.rows)]
 
 
 def types(table):

@@ -97,6 +97,18 @@ def test_an_unsettled_order_is_refused_only_in_use():
     assert elapsed(learnt(cells, dayfirst=False), cells) == [0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["01/02/2024", "03/04/2024"], {"dayfirst": True}, ["2024-02-01", "2024-04-03"]),
+        (["1/2/24 8:00:00.5", "NA"], {"dayfirst": False}, ["2024-01-02T08:00:00.500", None]),
+        (["01/02/2024", "03/04/2024"], {}, ["01/02/2024", "03/04/2024"]),
+    ],
+)
+def test_records_keep_a_stated_order(cells, options, expected):
+    assert [when for when, _ in values(read(file_of(cells), **options))] == expected
+
+
 def test_the_model_remembers_the_order():
     encoder = learnt(["01/01/2024", "31/12/2024"])
     assert elapsed(encoder, ["01/02/2024", "2024-01-03"]) == [31, 2]

@@ -4,6 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from marginline.data.output import to_csv
 from marginline.data.read import delimited
 from marginline.errors import InvalidInput, TooLarge, UnsupportedFormat
 from marginline.limits import Limits
@@ -289,7 +290,7 @@ def test_limits_hold_at_their_edge(limit, edge):
 def test_what_is_written_reads_back_the_same():
     rows = [["=1+1", -1.5, "NA"], ["'=2", "NA", "-1"], ["@x", 1e308, "+ve"], ["a\nb", "", "NA"]]
     table = read(as_csv([["+name", "b", "y"], *rows]))
-    written = table.to_csv()
+    written = to_csv(table)
     assert written.startswith(b"'+name,b,y\n'=1+1,-1.5,NA\n")
     assert values(read(written)) == values(table)
-    assert values(read(read(CLEAN).to_csv())) == ROWS
+    assert values(read(to_csv(read(CLEAN)))) == ROWS

@@ -7,6 +7,7 @@ from contextlib import suppress
 import pytest
 
 from marginline.data import Table
+from marginline.data.output import to_csv, to_records
 from marginline.data.read import delimited, json_body
 from marginline.errors import InvalidInput, TooLarge, UnsupportedFormat
 from tests.data import samples
@@ -45,8 +46,8 @@ def damaged(body, chance, keep_length=False):
 
 def use(body):
     table = Table.from_bytes(samples.read(body).to_bytes())
-    json.dumps([table.summary(), table.records(0, 9)], allow_nan=False)
-    table.to_csv()
+    json.dumps([table.summary(), to_records(table, 0, 9)], allow_nan=False)
+    to_csv(table)
     table.labels(None, LIMITS)
     encoder = samples.fitted(table)
     samples.encode_new(encoder, samples.read(body, expected=encoder))

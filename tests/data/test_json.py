@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from marginline.data import parse_json, table_from_arrays, table_from_records
+from marginline.data.output import to_records
 from marginline.data.read import json_body
 from marginline.errors import InvalidInput, TooLarge
 from marginline.limits import Limits
@@ -104,7 +105,7 @@ def test_records_may_lack_keys_and_give_numbers_as_text():
     records = [{"age": "20", "plan": "basic", "Class": "no"}, {"Class": "yes", "age": 31.5}]
     table = table_from_records(records, LIMITS)
     assert (table.label, types(table)["age"]) == ("Class", "number")
-    assert table.records(0, 2)[1] == {"age": 31.5, "plan": None, "Class": "yes"}
+    assert to_records(table, 0, 2)[1] == {"age": 31.5, "plan": None, "Class": "yes"}
     with pytest.raises(InvalidInput, match="/dataset/records/1/a"):
         table_from_records([{"a": 1}, {"a": [1]}], LIMITS, "/dataset")
 

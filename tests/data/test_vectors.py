@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from marginline.data import Table
+from marginline.data.output import to_csv
 from marginline.errors import InvalidInput, TooLarge
 from marginline.limits import Limits
 from tests.data.samples import LIMITS, as_parquet, encode_new, fitted, read, types, values
@@ -37,7 +38,7 @@ FILES = {
 def test_every_form_gives_the_same_column(form):
     table = Table.from_bytes(read(FILES[form]).to_bytes())
     facts = {"name": "e", "type": "vector", "missing": 1, "length": 3}
-    for each in (table, read(table.to_csv())):
+    for each in (table, read(to_csv(table))):
         assert each.summary()["columns"][0] == facts
         assert [row[0] for row in values(each)] == VECTORS
     encoder = fitted(table)

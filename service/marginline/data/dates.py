@@ -80,6 +80,12 @@ def iso_date(seconds: float) -> str:
     return str(np.datetime64(int(seconds // 1), "s")).removesuffix("T00:00:00")
 
 
+def iso_moment(seconds: float) -> str:
+    """As `iso_date`, but to the millisecond."""
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{np.datetime64(whole, 's')}.{milliseconds:03}" if milliseconds else iso_date(whole)
+
+
 def read_dates(values: Sequence[Label]) -> Dates:
     """With one more entry, of NaN, for the code of an empty cell to select."""
     import polars as pl

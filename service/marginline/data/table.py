@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from marginline.data import version1
 from marginline.data.cells import SAMPLE_ROWS, Origin, recoded
 from marginline.data.columns import Column, of_one_type
-from marginline.data.csv_output import Coded, write_csv
+from marginline.data.csv_output import Coded
 from marginline.data.dates import Dates, read_dates
 from marginline.data.names import Names
 from marginline.data.summary import (
@@ -131,6 +131,12 @@ class Table:
             return self.coded[position]
         return Column.of_numbers(self._measured(position), strays=self.coded.get(position))
 
+    def shown_column(self, position: int) -> Column:
+        """Text and dates stay as typed. So do strays, which are all that their column has coded."""
+        column = self.coded[position]
+        is_text = column.type in ("text", "date") and self.names[position] != self.label
+        return column if is_text or self.slots[position] >= 0 else self.column_at(position)
+
     def dates_at(self, position: int) -> Dates:
         """Any column read as dates, by the levels of `column_as_typed`."""
         if position not in self._dates:
@@ -146,7 +152,8 @@ class Table:
         """A column to hand back. Text that is all plain integers becomes them, as labels do."""
         position = self.index.require(name, "to keep")
         if position in self.vectors:
-            return self._vectors_as_text(position)
+            codes = np.where(self.missing_at(position), -1, np.arange(self.rows))
+            return Coded(vectors_as_text(self.vectors[position]), codes)
         column = self.column_as_typed(position)
         if column.typed or not all(map(_is_plain_integer, column.levels)):
             return Coded(column.levels, column.codes)
@@ -212,7 +219,7 @@ class Table:
                 dates, dayfirst = self.dates_at(position), self.dayfirst_at(position)
                 facts = describe_dates(self.coded[position], dates, dayfirst)
             elif position in self.coded:
-                facts = describe_column(self._shown_column(position), facts, name == self.label)
+                facts = describe_column(self.shown_column(position), facts, name == self.label)
             unit = {"unit": self.units.get(position)} if self.type_at(position) == "number" else {}
             columns.append({"name": name, **(facts or {}), **unit})
         classes = self.own_classes()
@@ -224,40 +231,6 @@ class Table:
             "encoding": self.origin.encoding,
             "warnings": list(self.warnings),
         }
-
-    def records(self, start: int, stop: int) -> list[dict[str, Any]]:
-        start, stop, _ = slice(start, stop).indices(self.rows)
-        block = dense(self.block[start : max(start, stop)])
-        cells = np.full((len(block), len(self.names)), None, object)
-        values = np.where(np.isnan(block), np.array(None), block)
-        whole = _are_whole(block)
-        values[whole] = block[whole].astype(np.int64)
-        cells[:, self.slots >= 0] = values
-        for position in self.coded:
-            column, is_label = self._shown_column(position), self.names[position] == self.label
-            for row, code in enumerate(column.codes[start:stop].tolist()):
-                if code >= 0:
-                    cells[row, position] = column.levels[code] if is_label else column.value(code)
-        for position, matrix in self.vectors.items():
-            for row in np.flatnonzero(~np.isnan(matrix[start:stop, 0])).tolist():
-                cells[row, position] = matrix[start + row].tolist()
-        return [dict(zip(self.names, row, strict=True)) for row in cells.tolist()]
-
-    def to_csv(self, limits: Limits | None = None) -> bytes:
-        cells = self.rows * self.cells_per_row
-        (limits or Limits()).check("max_cells", cells, "cells for a CSV file")
-        block = dense(self.block)
-        columns: dict[str, Floats | Coded] = {}
-        for position, name in enumerate(self.names):
-            slot = self.slots[position]
-            if position in self.vectors:
-                columns[name] = self._vectors_as_text(position)
-            elif position in self.coded or _are_whole(np.nan_to_num(block[:, slot])).all():
-                column = self.column_at(position)
-                columns[name] = Coded(column.levels, column.codes)
-            else:
-                columns[name] = block[:, slot]
-        return write_csv(columns)
 
     def to_bytes(self) -> Buffer:
         tree = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -296,16 +269,6 @@ class Table:
     def _dates(self) -> dict[int, Dates]:
         return {}
 
-    def _vectors_as_text(self, position: int) -> Coded:
-        codes = np.where(self.missing_at(position), -1, np.arange(self.rows))
-        return Coded(vectors_as_text(self.vectors[position]), codes)
-
-    def _shown_column(self, position: int) -> Column:
-        """Text and dates stay as typed. So do strays, which are all that their column has coded."""
-        column = self.coded[position]
-        is_text = column.type in ("text", "date") and self.names[position] != self.label
-        return column if is_text or self.slots[position] >= 0 else self.column_at(position)
-
     def _measured(self, position: int) -> Floats:
         slot = self.slots[position]
         return dense(self.block[:, slot : slot + 1])[:, 0]
@@ -330,8 +293,3 @@ def check_class_count(label: str, kind: ColumnType, count: int, limits: Limits) 
 def _is_plain_integer(level: Label) -> bool:
     number = plain_integer(text := text_of(level))
     return number is not None and str(number) == text and abs(number) <= EXACT_INTEGERS
-
-
-def _are_whole(numbers: Floats) -> Flags:
-    whole: Flags = (numbers == np.rint(numbers)) & (np.abs(numbers) <= EXACT_INTEGERS)
-    return whole

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 from pydantic import Field
 
-from marginline.data.dates import iso_date
+from marginline.data.dates import iso_date, iso_moment
 from marginline.data.values import MISSING_DATE_MARKS, folded, shown
 from marginline.errors import InvalidInput
 from marginline.features.feature import Excerpt
@@ -87,10 +87,7 @@ class Date:
 
     def date_of(self, terms: Floats) -> str:
         """The date that has these terms, to the millisecond."""
-        seconds, milliseconds = divmod(round((self.first + terms[0] * _DAY) * 1000), 1000)
-        if not milliseconds:
-            return iso_date(seconds)
-        return f"{np.datetime64(seconds, 's')}.{milliseconds:03}"
+        return iso_moment(self.first + terms[0] * _DAY)
 
     def plain_terms(self, values: list[Any]) -> list[float] | None:
         return None

@@ -21,7 +21,7 @@ from marginline.api.replies import CSV, created, reply, wants_csv
 from marginline.api.services import in_thread
 from marginline.api.work import datasets as work
 from marginline.api.work.bodies import checked
-from marginline.data import Table
+from marginline.data.output import to_csv
 from marginline.errors import InvalidInput, QueueFull, TooLarge
 from marginline.schemas.bodies import Generate, InlineDataset
 from marginline.schemas.queries import FeaturesQuery, PageQuery, RowsQuery, UploadQuery
@@ -140,7 +140,5 @@ async def list_rows(
     """
     _, table = await stored_dataset(request, services, dataset_id)
     if wants_csv(request):
-        return Response(
-            await services.compute(Table.to_csv, table, services.limits), media_type=CSV
-        )
+        return Response(await services.compute(to_csv, table, services.limits), media_type=CSV)
     return reply(await services.compute(work.page_of_rows, table, query))

@@ -13,6 +13,7 @@ from marginline.data import (
     parse_json,
     read_table,
 )
+from marginline.data.output import to_records
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
 from marginline.features.selection import choose_features
@@ -90,4 +91,4 @@ def page_of_rows(table: Table, query: RowsQuery) -> bytes:
     # A page of a very wide table is cut short rather than refused.
     stop = min(start + min(query.limit, 1_000_000 // table.cells_per_row + 1), table.rows)
     following = str(stop) if stop < table.rows else None
-    return to_json(RowPage(items=table.records(start, stop), next=following))
+    return to_json(RowPage(items=to_records(table, start, stop), next=following))
