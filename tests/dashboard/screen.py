@@ -42,7 +42,7 @@ class Screen:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def type(self, selector, text):
-        """Key by key, in place of what is there."""
+        """Key by key, in place of what is there. In Firefox, no `change` follows a `fill`."""
         self[selector].press("ControlOrMeta+a")
         self.page.keyboard.type(text)
 

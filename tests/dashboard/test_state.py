@@ -132,7 +132,10 @@ def test_the_task_and_its_setting_reach_the_model(screen, api, choices, typed, p
     for choice in choices:
         screen.page.get_by_role("radio", name=choice).check()
     for name, text in typed.items():
-        screen[f"#{name}, [name={name}]"].fill(text)
+        if name == "nu":  # a slider, of powers of ten
+            screen["#nu"].fill(text)
+        else:
+            screen.type(f"[name={name}]", text)
     screen.press("Save model")
     assert params.items() <= api.get(f"/models/{screen.state('model')}").json()["params"].items()
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.api.calls import fit, train
+
 REFERENCE = {"weights": [-0.743727, 5.355440], "bias": -2.209649}
 SQUARE = "a,b,label\n0,0,no\n0,2,no\n4,0,yes\n4,2,yes\n"
 FLOWERS = "length,width,height,kind\n" + "".join(
@@ -207,17 +209,40 @@ def test_a_slice_moves_with_its_held_value_and_recovers_from_a_bad_one(screen, a
     model = api.post("/svm/fit", json={"dataset": dataset, "C": 1000}).json()["id"]
     view = {"x": {"min": -2, "max": 4}, "y": {"min": -1, "max": 1}}
     screen.open(f"model={model}&x=x0&y=x1&bounds=[-2,4,-1,1]")["#held summary"].click()
-    held = screen.page.get_by_label("x2", exact=True)
-    held.fill("0")
-    held.press("Enter")
+    screen.type("#held input", "0\n")
     assert screen.settle().vertices(view)[:, 0] == pytest.approx([2, 2])
 
-    held.fill("high")
-    held.press("Enter")
+    screen.type("#held input", "high\n")
     expect(screen["#refusal"]).to_contain_text("high")
     screen.press("Reset view")
     expect(screen["#drawing .boundary"]).to_have_count(1)
     screen.refused(422)
+
+
+def test_a_held_value_stays_as_typed_while_the_picture_is_redrawn(screen, api):
+    model = fit(api, {"X": [[0, 0, 0], [2, 0, 2]], "y": [0, 1]})["id"]
+    screen.open(f"model={model}&x=x0&y=x1")["#held summary"].click()
+    held = screen.hold("**/margins*")
+    screen.type("#held input", "1\n")
+    screen.type("#held input", "25")
+    held().continue_()
+    expect(screen.settle()["#held input"]).to_have_value("25")
+
+
+@pytest.mark.parametrize(
+    ("learn", "cells", "between", "named"),
+    [
+        (fit, [0, 5, 9], "null", "All classes"),
+        (fit, [0, 5, 9], '["b","c"]', "b against c"),
+        (fit, [0, 5, 9], '["b"]', "b"),
+        (fit, ["u", "v", "w"], "null", "a against b"),  # with no number, the API chooses a pair
+        (train, [0, 5, 9], '["a","b"]', "a and b"),
+    ],
+)
+def test_the_lines_menu_names_what_is_drawn(screen, api, learn, cells, between, named):
+    model = learn(api, {"X": [[cell] for cell in cells] * 4, "y": list("abc") * 4})["id"]
+    screen.open(f"model={model}&between={between}")
+    expect(screen["#between option:checked"]).to_have_text(named)
 
 
 def test_back_returns_to_the_last_dataset(screen):

@@ -7,23 +7,33 @@ import { html, useState } from "../ui.js";
 const setter = (name) => (value) => revise({ [name]: value });
 
 /** What is being typed stays in the box, whatever is drawn meanwhile, until it is entered. */
-export function NumberField({ name, title, set = setter(name), ...limits }) {
+export function TypedInput({ value, enter, ...attributes }) {
   const [typed, setTyped] = useState(null);
-  function enter({ target }) {
+  function finish({ target }) {
     if (!target.reportValidity()) return;
     setTyped(null);
-    set(target.value === "" ? (DEFAULT_LEARNER[name] ?? null) : target.valueAsNumber);
+    enter(target);
   }
+  return html`<input
+    ...${attributes}
+    value=${typed ?? value}
+    onInput=${({ target }) => setTyped(target.value)}
+    onChange=${finish}
+  />`;
+}
+
+export function NumberField({ name, title, set = setter(name), ...limits }) {
+  const enter = ({ value, valueAsNumber }) =>
+    set(value === "" ? (DEFAULT_LEARNER[name] ?? null) : valueAsNumber);
   return html`<label>
     ${title}
-    <input
+    <${TypedInput}
       type="number"
       name=${name}
       placeholder="default"
       ...${limits}
-      value=${typed ?? state[name] ?? ""}
-      onInput=${({ target }) => setTyped(target.value)}
-      onChange=${enter}
+      value=${state[name] ?? ""}
+      enter=${enter}
     />
   </label>`;
 }

@@ -3,6 +3,7 @@
 import { MOST_LISTED_COLUMNS } from "../data.js";
 import { classesInView } from "../draw/plot.js";
 import { number } from "../format.js";
+import { TypedInput } from "../panels/fields.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { html } from "../ui.js";
@@ -67,12 +68,15 @@ export function LinesMenu({ scene }) {
     if (view.plane === "features") update({ between, ...axesOf(view) });
     else update({ ...DEFAULT_VIEW, plane: between && state.plane, between });
   }
-  const pairs = lineChoices(scene).map((pair) => [JSON.stringify(pair), pair.join(" against ")]);
-  const all = numericFeatures(scene).length ? [["null", "All classes"]] : [];
+  const shown = classesInView(scene) ?? scene.state.between;
+  const value = JSON.stringify(shown);
+  const options = new Map(numericFeatures(scene).length ? [["null", "All classes"]] : []);
+  for (const pair of lineChoices(scene)) options.set(JSON.stringify(pair), pair.join(" against "));
+  // A link, or a choice made for the other learner, can ask for lines that the menu lacks.
+  if (shown && !options.has(value)) options.set(value, shown.join(" and "));
   return html`<label>
     Lines
-    <${Picker} id="between" options=${[...all, ...pairs]} choose=${choose}
-      value=${JSON.stringify(classesInView(scene))} />
+    <${Picker} id="between" options=${[...options]} choose=${choose} value=${value} />
   </label>`;
 }
 
@@ -89,9 +93,9 @@ export function HeldValues({ scene }) {
   const field = ([name, value]) =>
     html`<label key=${name}>
       ${name}
-      <input value=${typed.get(name) ?? ""}
+      <${TypedInput} value=${typed.get(name) ?? ""}
         placeholder=${typeof value === "number" ? number(value) : (value ?? "missing")}
-        onChange=${({ target }) => hold(name, target.value)} />
+        enter=${({ value }) => hold(name, value)} />
     </label>`;
   return html`<details id="held">
     <summary>Values at which the other features are held</summary>
@@ -121,8 +125,8 @@ function heldNumbers(view) {
   return [view.x.name, view.y.name, ...held];
 }
 
-/** An SVM has a separator for each pair of classes, and a perceptron one for each class. */
+/** A model has a separator for each pair of classes or, as a perceptron does, for each class. */
 function lineChoices({ model, classes }) {
-  if (model?.kind === "perceptron") return classes.map((label) => [label]);
+  if (model?.separators[0].negative === null) return classes.map((label) => [label]);
   return classes.flatMap((first, i) => classes.slice(i + 1).map((second) => [first, second]));
 }
