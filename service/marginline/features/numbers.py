@@ -162,10 +162,10 @@ class Numbers:
 
 def whole_columns(X: Matrix) -> Flags:
     """Which columns hold no fraction. A gap is none."""
-    whole = np.ones(X.shape[1], bool)
     if is_sparse(X):
-        whole[X.indices[np.floor(X.data) < X.data]] = False
-        return whole
+        fractions = np.bincount(X.indices[np.floor(X.data) < X.data], minlength=X.shape[1])
+        return np.asarray(fractions == 0)
+    whole = np.ones(X.shape[1], bool)
     for rows in [slice(16), *row_slices(*X.shape)]:  # the first few settle most tables
         if not whole.any():
             break

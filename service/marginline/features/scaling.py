@@ -114,7 +114,7 @@ class Scaling:
         """Only the few terms that are shifted fill up."""
         if self._shifts.nnz:
             X = X - self._shifts[np.zeros(X.shape[0], np.int32)]
-        return csr_array((X.data / self.scale[X.indices], X.indices, X.indptr), shape=X.shape)
+        return csr_array((X.data / self.scale.take(X.indices), X.indices, X.indptr), shape=X.shape)
 
     def _fill(self, scaled: Floats, X: Matrix, rows: slice) -> None:
         with np.errstate(over="raise"):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
@@ -62,7 +63,7 @@ def order_statistics(X: Matrix, weights: Floats | None = None) -> Floats:
         if weights is None:
             shares = stored / X.shape[0]
         else:
-            shares = np.bincount(X.indices, _by_cell(X, weights), X.shape[1]) / weights.sum()
+            shares = _stored_sums(X, np.ones(X.nnz), weights) / weights.sum()
         if len(crowded := np.flatnonzero(shares >= 0.5 - _TIE)):
             medians[crowded] = order_statistics(X[:, crowded].toarray(), weights)[1]
         return np.array([low, medians, high])
@@ -124,15 +125,18 @@ def _weighted_middles(series: Floats, weights: Floats) -> Floats:
     return found
 
 
-def _by_cell(X: Matrix, weights: Floats) -> Floats:
-    """The weight of each stored cell of a sparse matrix, which is that of its row."""
-    return np.repeat(weights, np.diff(X.indptr))
+def _stored_sums(X: Matrix, values: Floats, weights: Floats | None) -> Floats:
+    """By column, the weighted sum of `values`, which has one for each cell that X stores."""
+    cells = csr_array((values, X.indices, X.indptr), shape=X.shape)
+    total: Floats = (np.ones(X.shape[0]) if weights is None else weights) @ cells
+    return total
 
 
 def safe_units(low: Floats, high: Floats) -> Floats:
     """Powers of two in which sums and squares neither overflow nor vanish; mostly 1."""
     exponents = np.frexp(np.fmax(np.abs(low), np.abs(high)))[1]
-    units: Floats = np.ldexp(1.0, np.where(np.abs(exponents) > 300, exponents - 1, 0))
+    units = np.ones(exponents.shape)
+    np.ldexp(units, exponents - 1, out=units, where=np.abs(exponents) > 300)
     return units
 
 
@@ -159,17 +163,15 @@ def sums(
 
 
 def _sparse_sums(X: Matrix, units: Floats, about: Floats | None, weights: Floats | None) -> Floats:
-    values, width = X.data if (units == 1).all() else X.data / units[X.indices], X.shape[1]
-    by_cell = None if weights is None else _by_cell(X, weights)
-    if about is not None:
-        values = (values - about[X.indices]) ** 2
-    stored = np.bincount(X.indices, values if by_cell is None else values * by_cell, width)
+    values = X.data if (units == 1).all() else X.data / units.take(X.indices)
     if about is None:
-        return stored.astype(np.float64)
-    zeros = total_weight(X, weights) - np.bincount(X.indices, by_cell, width)
+        return _stored_sums(X, values, weights)
+    squares = _stored_sums(X, (values - about.take(X.indices)) ** 2, weights)
+    zeros = X.shape[0] - np.bincount(X.indices, minlength=X.shape[1])
     if weights is not None:  # rounding must not leave a full column with a trace of zeros
-        zeros[np.bincount(X.indices, minlength=width) == X.shape[0]] = 0
-    return np.asarray(stored + np.maximum(zeros, 0) * about**2)
+        unstored = weights.sum() - _stored_sums(X, np.ones(X.nnz), weights)
+        zeros = np.where(zeros > 0, np.maximum(unstored, 0), 0)
+    return np.asarray(squares + zeros * about**2)
 
 
 def total_weight(X: Matrix, weights: Floats | None) -> float:
