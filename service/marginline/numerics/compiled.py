@@ -24,7 +24,10 @@ def vectorised(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """For code that allocates nothing: compile with no counting of references, which is slow."""
+    """For code that allocates nothing: compile with no counting of references, which is slow.
+
+    Its arithmetic is that of its callers, which must all be `compiled` or all `vectorised`.
+    """
     return _compile(function, forceinline=True, _nrt=False)
 
 

@@ -174,7 +174,7 @@ def _padded(weights: Floats) -> Floats:
     return w
 
 
-@vectorised
+@inlined
 def _dot(
     starts: Starts, columns: Columns, values: Floats, row: int, w: Floats, terms: int
 ) -> float:
@@ -193,7 +193,7 @@ def _dot(
     return dot
 
 
-@vectorised
+@inlined
 def _add(
     starts: Starts,
     columns: Columns,
@@ -215,16 +215,16 @@ def _add(
             store(w, term, sums)
     else:
         for k in range(size):
-            row = order[_u(first + k)]
+            row, step = order[_u(first + k)], steps[k]
             for entry in range(starts[row], starts[row + 1]):
-                w[columns[entry]] += steps[k] * values[entry]
+                w[columns[entry]] += step * values[entry]
     moved = 0.0
     for k in range(size):
         moved += steps[k]
     return moved
 
 
-@vectorised
+@inlined
 def _fetch(starts: Starts, columns: Columns, values: Floats, row: int, terms: int) -> None:
     """Shuffled rows are far apart in memory, and waiting for them is most of an epoch."""
     if starts is None:
