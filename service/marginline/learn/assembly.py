@@ -13,7 +13,7 @@ from marginline.learn.learner import Fitted
 from marginline.learn.scored import Scored, pooled
 from marginline.learn.tasks import TASKS, foreign_settings
 from marginline.model import Extent, Model, Rows
-from marginline.numerics.arrays import Matrix, is_sparse
+from marginline.numerics.arrays import is_sparse
 from marginline.schemas.record import Metrics, Record, Tuning
 
 MAX_SAMPLE_ROWS = 2000
@@ -25,7 +25,7 @@ SAMPLE_CELLS = 1_000_000
 def model_of(fitted: Fitted, folds: Sequence[Scored], tuning: Tuning | None) -> Model:
     data, params, learnt = fitted.data, fitted.params, fitted.learnt
     parts = [data.train, *([data.validation] if data.validation else [])]
-    extent = _extent(data.encoder, [part.X for part in parts])
+    extent = _extent(data.encoder, data.train, data.validation)
     widths = [2 * (margin or 0) for margin in learnt.training.margins(learnt.scorer)]
     results = widths, learnt.scorer.biases, extent.mean, extent.maximum - extent.minimum
     if not all(np.isfinite(each).all() for each in results):
@@ -95,11 +95,15 @@ def _sample(parts: list[Rows], seed: int) -> Rows:
     return joined.take(np.argsort(joined.numbers, kind="stable"))
 
 
-def _extent(encoder: Encoder, matrices: list[Matrix]) -> Extent:
+def _extent(encoder: Encoder, train: Rows, validation: Rows | None) -> Extent:
     from marginline.numerics.scan import means_and_extremes, sparse_means
 
-    match encoder.features, matrices:
-        case [Numbers() as numbers], [X] if is_sparse(X):  # their extremes are known, and shared
-            return Extent(sparse_means(X), numbers.lows, numbers.highs)
-    means, lows, highs = zip(*map(means_and_extremes, matrices), strict=True)
-    return Extent(means[0], np.min(lows, axis=0), np.max(highs, axis=0))
+    match encoder.features:
+        case [Numbers() as numbers] if is_sparse(train.X):  # their extremes are known, and shared
+            mean, low, high = sparse_means(train.X), numbers.lows, numbers.highs
+        case _:
+            mean, low, high = means_and_extremes(train.X)
+    if validation:
+        _, held_low, held_high = means_and_extremes(validation.X)
+        low, high = np.minimum(low, held_low), np.maximum(high, held_high)
+    return Extent(mean, low, high)
