@@ -33,8 +33,10 @@ def step_standing(X: Matrix, codes: Ints, weights: Floats) -> Standing:
     positives = np.arange(units) + (units == 1)
     wrong, least, is_settled = 0, np.full(units, np.inf), True
     is_finite = np.isfinite(weights).all()
-    for part in parallel.slices(len(codes), CELLS_IN_CACHE // units + 1):
-        scores = X[part] @ slopes + weights[:, -1]
+    parts = parallel.slices(len(codes), CELLS_IN_CACHE // units + 1)
+    for part in parts:
+        rows = X if len(parts) == 1 else X[part]  # a slice of sparse rows is a copy
+        scores = rows @ slopes + weights[:, -1]
         outputs, targets = scores > 0, codes[part, None] == positives
         labels = outputs[:, 0] if units == 1 else scores.argmax(axis=1)
         wrong += int(np.count_nonzero(labels != codes[part]))
