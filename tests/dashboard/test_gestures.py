@@ -155,6 +155,14 @@ def contributions(explanation):
     return pytest.approx([each["contribution"] for each in explanation["contributions"]], rel=0.01)
 
 
+def test_a_contribution_that_is_only_rounding_reads_as_zero(screen, api):
+    weights = {"weights": [1, 1e-18], "bias": -1, "classes": [0, 1]}
+    dataset = stored(api, {"X": [[0, 0], [2, 3]], "y": [0, 1]})
+    model = ok(api.post("/models/import", json=weights | {"dataset": dataset}))
+    screen.open(f"data={dataset}&model={model['id']}&selected=1")
+    assert listed(screen) == [1, 0]
+
+
 @pytest.mark.parametrize("saved", [False, True])
 def test_a_click_on_a_point_says_why_and_points_to_its_nearest_record(screen, api, saved):
     dataset = stored(api, CLASSES)

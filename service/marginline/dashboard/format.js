@@ -14,10 +14,15 @@ export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const shorten = (text, most) =>
   text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
 
-const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial" };
+export const TASKS = { classify: "Classify", regress: "Regress", novelty: "Novelty" };
+export const KERNELS = { linear: "Linear", rbf: "RBF", poly: "Polynomial" };
 
 export const learnerName = (kind, kernel) =>
   kind === "svm" ? `${KERNELS[kernel]} SVM` : "Perceptron";
+
+/** The classes for which an explanation's lower and higher scores speak. */
+export const rivalsIn = ({ label, runner_up }, classes) =>
+  classes.length > 2 ? [runner_up, label] : classes;
 
 export const moment = (time) =>
   new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });

@@ -63,6 +63,12 @@ export function svmFields(state) {
   });
 }
 
+/** A search chooses C and gamma for itself. */
+function tuneFields(state) {
+  const { C, gamma, ...fixed } = svmFields(state);
+  return fixed;
+}
+
 export const canBeHard = ({ kernel, task }) =>
   kernel === "linear" && !["regress", "novelty"].includes(task);
 
@@ -72,6 +78,13 @@ export function perceptronFields(state) {
   const own = ["activation", "learning_rate", "epochs", "minibatch_size", "weight_decay"];
   return withoutNulls(pick(state, [...own, ...CLASS_CHOICES, ...EVERY_LEARNER]));
 }
+
+/** By training route: the fields that the state gives it. */
+export const FIELDS_FOR = {
+  "svm/fit": svmFields,
+  "svm/tune": tuneFields,
+  "perceptron/train": perceptronFields,
+};
 
 /** The controls, set to the way that a model was trained. */
 export function settingsOf({ kind, task, params }) {

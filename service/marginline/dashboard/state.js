@@ -88,6 +88,9 @@ export const DEFAULT_DATA = initial(DATA);
 export const DEFAULT_LEARNER = initial(LEARNER);
 export const DEFAULT_VIEW = initial(VIEW);
 
+/** These belong to one task on one label. */
+export const NO_TASK_SETTINGS = { epsilon: null, nu: null, class_weight: null, threshold: null };
+
 /** Replaced, never mutated: a copy of the reference is a snapshot. */
 export let state = fromUrl();
 

@@ -10,17 +10,32 @@ export { render } from "./vendor/preact.js";
 
 export const html = htm.bind(h);
 
+/**
+ * The `answer` of `load`, which is run again when its `inputs` change, and its `error` if it failed.
+ * The last answer stands until another comes, and one that comes too late is dropped.
+ */
+export function useLatest(load, inputs) {
+  const [outcome, setOutcome] = useState({});
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (answer) => wanted && setOutcome({ answer }),
+      (error) => wanted && setOutcome(({ answer }) => ({ answer, error })),
+    );
+    return () => (wanted = false);
+  }, inputs);
+  return outcome;
+}
+
 /** The `answer` to a call, or its `error`; neither while it is under way, or if `call` is null. */
 export function useAnswer(call) {
   const signature = JSON.stringify(call);
-  const [outcome, setOutcome] = useState({});
-  useEffect(() => {
-    let wanted = Boolean(call);
-    const settle = (fields) => wanted && setOutcome({ signature, ...fields });
-    if (call) json(call).then((answer) => settle({ answer }), (error) => settle({ error }));
-    return () => (wanted = false);
-  }, [signature]);
-  return outcome.signature === signature ? outcome : {};
+  async function ask() {
+    const outcome = call && (await json(call).then((answer) => ({ answer }), (error) => ({ error })));
+    return { signature, ...outcome };
+  }
+  const latest = useLatest(ask, [signature]).answer;
+  return latest && latest.signature === signature ? latest : {};
 }
 
 /** `run` does `work`, unless it is still `busy` with it. `error` is why it last failed. */

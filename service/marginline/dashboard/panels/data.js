@@ -3,8 +3,8 @@
 import { get } from "../api.js";
 import { MOST_LISTED_COLUMNS, isGenerated, isStored, openData } from "../data.js";
 import { count } from "../format.js";
-import { DEFAULT_VIEW, revise, state } from "../state.js";
-import { html, useEffect, useState } from "../ui.js";
+import { DEFAULT_VIEW, NO_TASK_SETTINGS, revise, state } from "../state.js";
+import { html, useLatest } from "../ui.js";
 import { Check, Menu, NumberField } from "./fields.js";
 
 const GENERATORS = {
@@ -56,13 +56,9 @@ export function Source({ scene }) {
 
 /** Read again when the dataset changes. The read key may not list datasets, and gets none. */
 function useOwnDatasets(currentId) {
-  const [datasets, setDatasets] = useState([]);
-  useEffect(() => {
-    let wanted = true;
-    const keep = ({ items }) => wanted && setDatasets(items);
-    if (currentId !== undefined) get("datasets", { limit: 50 }).then(keep, () => {});
-    return () => (wanted = false);
-  }, [currentId]);
+  const list = async () => (currentId === undefined ? page : get("datasets", { limit: 50 }));
+  const page = useLatest(list, [currentId]).answer;
+  const datasets = page?.items ?? [];
   return datasets.filter(({ name }) => !Object.hasOwn(GENERATORS, name?.split(",")[0]));
 }
 
@@ -80,8 +76,7 @@ export function Columns({ scene }) {
 const ALL_FEATURES = { ...DEFAULT_VIEW, features: null, include: null, exclude: null };
 
 function setLabel(label) {
-  const ofTheOldLabel = { task: null, epsilon: null, nu: null, class_weight: null, threshold: null };
-  revise({ ...ALL_FEATURES, ...ofTheOldLabel, label });
+  revise({ ...ALL_FEATURES, ...NO_TASK_SETTINGS, task: null, label });
 }
 
 const keepOnly = (features) => revise({ ...ALL_FEATURES, features });

@@ -1,4 +1,4 @@
-// Controls that read and write the field of the state that shares their name.
+// Controls. One that has a `name` reads and writes that field of the state, unless told otherwise.
 
 import { number } from "../format.js";
 import { DEFAULT_LEARNER, revise, state } from "../state.js";
@@ -38,18 +38,18 @@ export function NumberField({ name, title, set = setter(name), ...limits }) {
   </label>`;
 }
 
-/** `options` are [value, text] pairs, among which null is a value too. */
+/** `options` are [value, text] pairs, among which null is a value too. The text may be left out. */
+export const Picker = ({ options, value, choose, ...attributes }) =>
+  html`<select
+    ...${attributes}
+    value=${value ?? ""}
+    onChange=${({ target }) => choose(options[target.selectedIndex][0])}
+  >
+    ${options.map(([each, text]) => html`<option key=${each} value=${each ?? ""}>${text ?? each}</option>`)}
+  </select>`;
+
 export const Menu = ({ name, title, options, value = state[name], set = setter(name) }) =>
-  html`<label>
-    ${title}
-    <select
-      id=${name}
-      value=${value ?? ""}
-      onChange=${({ target }) => set(options[target.selectedIndex][0])}
-    >
-      ${options.map(([each, text]) => html`<option value=${each ?? ""}>${text}</option>`)}
-    </select>
-  </label>`;
+  html`<label>${title}<${Picker} id=${name} options=${options} value=${value} choose=${set} /></label>`;
 
 export const Segments = ({ name, title, options, value = state[name], set = setter(name) }) =>
   html`<fieldset class="segments">

@@ -1,14 +1,13 @@
 // The task, the learner and their settings. The rarer ones are folded away.
 
+import { KERNELS, TASKS } from "../format.js";
 import { canBeHard, isHard } from "../requests.js";
-import { DEFAULT_VIEW, revise, sameSubject, state, update } from "../state.js";
+import { DEFAULT_VIEW, NO_TASK_SETTINGS, revise, sameSubject, state, update } from "../state.js";
 import { html } from "../ui.js";
 import { columnOptions } from "./data.js";
 import { Check, Menu, NumberField, Segments, Slider } from "./fields.js";
 
-const TASKS = Object.entries({ classify: "Classify", regress: "Regress", novelty: "Novelty" });
 const LEARNERS = Object.entries({ svm: "SVM", perceptron: "Perceptron" });
-const KERNELS = Object.entries({ linear: "Linear", rbf: "RBF", poly: "Polynomial" });
 const ACTIVATIONS = [
   [null, "Sigmoid"],
   ["step", "Step"],
@@ -26,10 +25,9 @@ const taskOf = (scene) =>
   state.task ?? (sameSubject(scene.state, state) ? scene.task : null) ?? "classify";
 
 function setTask(task) {
-  const cleared = { epsilon: null, nu: null, class_weight: null, threshold: null };
   // A frontier goes around the rows, which a straight line cannot do.
   const kernel = task === "novelty" ? "rbf" : state.kernel;
-  revise({ ...DEFAULT_VIEW, ...cleared, task, kernel, learner: "svm" });
+  revise({ ...DEFAULT_VIEW, ...NO_TASK_SETTINGS, task, kernel, learner: "svm" });
 }
 
 const setLearner = (learner) => revise({ ...DEFAULT_VIEW, x: state.x, y: state.y, learner });
@@ -41,7 +39,7 @@ export function Learner({ scene }) {
   const task = taskOf(scene);
   return html`
     <h2 id="learner-title">Learner</h2>
-    <${Segments} name="task" title="Task" options=${TASKS} value=${task} set=${setTask} />
+    <${Segments} name="task" title="Task" options=${Object.entries(TASKS)} value=${task} set=${setTask} />
     ${task === "classify" &&
     html`<${Segments} name="learner" title="Learner" options=${LEARNERS} set=${setLearner} />`}
     ${state.learner === "svm" ? html`<${Svm} task=${task} />` : html`<${Perceptron} />`}
@@ -50,7 +48,7 @@ export function Learner({ scene }) {
 }
 
 const Svm = ({ task }) => html`
-  <${Segments} name="kernel" title="Kernel" options=${KERNELS} set=${setKernel} />
+  <${Segments} name="kernel" title="Kernel" options=${Object.entries(KERNELS)} set=${setKernel} />
   ${task === "novelty"
     ? html`<${Slider} name="nu" title="Share of outliers (nu)" min="-3" max="0" value=${state.nu ?? 0.05} />`
     : html`<${Cost} task=${task} />`}

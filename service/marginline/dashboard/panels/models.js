@@ -6,7 +6,7 @@ import { Problem } from "../problem.js";
 import { stateOf } from "../requests.js";
 import { modelOf } from "../scene.js";
 import { navigate, revise, state } from "../state.js";
-import { html, useAction, useEffect, useRef, useState } from "../ui.js";
+import { html, useAction, useEffect, useLatest, useRef, useState } from "../ui.js";
 import { Jobs, useJobs } from "./jobs.js";
 
 const PAGE = 20;
@@ -38,20 +38,6 @@ function Lists({ scene }) {
   `;
 }
 
-/** The newest models, in as many pages as were asked for. They are read again for each `version`. */
-function useModels(version, pages) {
-  const [listing, setListing] = useState({});
-  useEffect(() => {
-    let wanted = true;
-    newestModels(pages).then(
-      (found) => wanted && setListing(found),
-      (error) => wanted && setListing((known) => ({ ...known, error })),
-    );
-    return () => (wanted = false);
-  }, [version, pages]);
-  return listing;
-}
-
 async function newestModels(pages, cursor = null) {
   const page = await get("models", { limit: PAGE, cursor });
   if (pages === 1 || !page.next) return page;
@@ -59,9 +45,11 @@ async function newestModels(pages, cursor = null) {
   return { ...older, items: [...page.items, ...older.items] };
 }
 
+/** The list is read again for each `version`. */
 function Models({ scene, version }) {
   const [pages, setPages] = useState(1);
-  const { items, next, error } = useModels(version, pages);
+  const { answer, error } = useLatest(() => newestModels(pages), [version, pages]);
+  const { items, next } = answer ?? {};
   // The read key cannot reach datasets, so its page opens on the newest model.
   const isFirst = useRef(true);
   useEffect(() => {

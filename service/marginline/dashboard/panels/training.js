@@ -3,7 +3,7 @@
 import { MOST_EDITABLE_ROWS, candidateColumns, datasetOf, withoutNulls } from "../data.js";
 import { percent } from "../format.js";
 import { run, startJob } from "../jobs.js";
-import { perceptronFields, svmFields } from "../requests.js";
+import { FIELDS_FOR } from "../requests.js";
 import { state } from "../state.js";
 import { html, useState } from "../ui.js";
 
@@ -17,14 +17,6 @@ async function findModel(named) {
   await startJob("svm/tune", withoutNulls({ task: asked.task, kernel, ...named }));
 }
 
-function tune(named) {
-  const { C, gamma, ...fixed } = svmFields(state);
-  return startJob("svm/tune", { ...fixed, ...named });
-}
-
-const save = (named) => startJob("svm/fit", { ...svmFields(state), ...named });
-const train = (named) => startJob("perceptron/train", { ...perceptronFields(state), ...named });
-
 export function Actions({ scene }) {
   // A name means its newest model, so one that was typed for other data must not carry over.
   const [typed, setTyped] = useState({});
@@ -32,6 +24,7 @@ export function Actions({ scene }) {
   const named = name.trim() ? { name: name.trim() } : {};
   const isSaved = state.model && (!named.name || named.name === scene.model?.name);
   const [isSvm, canTune] = [state.learner === "svm", state.task !== "novelty"];
+  const starter = (route) => () => startJob(route, { ...FIELDS_FOR[route](state), ...named });
   const resume = () =>
     startJob("perceptron/train", {
       resume: state.model,
@@ -57,11 +50,11 @@ export function Actions({ scene }) {
         ${state.job ? `Working…${progress}` : "Find a good model"}
       <//>`}
       ${isSvm
-        ? html`<${Start} id="save" class=${canTune ? "" : "primary"} start=${() => save(named)} isDone=${isSaved}>Save model<//>`
-        : html`<${Start} id="train" start=${() => train(named)}>Train<//>`}
+        ? html`<${Start} id="save" class=${canTune ? "" : "primary"} start=${starter("svm/fit")} isDone=${isSaved}>Save model<//>`
+        : html`<${Start} id="train" start=${starter("perceptron/train")}>Train<//>`}
       ${isSvm &&
       canTune &&
-      html`<${Start} id="tune" start=${() => tune(named)}
+      html`<${Start} id="tune" start=${starter("svm/tune")}
         title="Choose C and gamma for these settings, and save the best model">Tune<//>`}
       ${scene.history &&
       scene.state.model === state.model &&

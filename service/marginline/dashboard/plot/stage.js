@@ -1,6 +1,7 @@
 // The middle of the page: the view's toolbar, the figure, and what a click on it finds out.
 
 import { count, learnerName, number } from "../format.js";
+import { Picker } from "../panels/fields.js";
 import { Problem } from "../problem.js";
 import { DRAWING_CLASSES } from "../scene.js";
 import { DEFAULT_VIEW, navigate, state, update } from "../state.js";
@@ -8,7 +9,7 @@ import { html, useState } from "../ui.js";
 import { addPoint, canAdd, canMove, canRemove, removePoint } from "./edits.js";
 import { Figure, placeOf } from "./figure.js";
 import { predictAt } from "./predict.js";
-import { AxisMenus, HeldValues, LinesMenu, Picker, Planes } from "./toolbar.js";
+import { AxisMenus, HeldValues, LinesMenu, Planes } from "./toolbar.js";
 import { Why, useWhy } from "./why.js";
 
 /** `children` go under the figure. */

@@ -3,17 +3,11 @@
 import { MOST_LISTED_COLUMNS } from "../data.js";
 import { classesInView } from "../draw/plot.js";
 import { number } from "../format.js";
-import { TypedInput } from "../panels/fields.js";
+import { Picker, TypedInput } from "../panels/fields.js";
 import { axesOf } from "../requests.js";
 import { DEFAULT_VIEW, state, update } from "../state.js";
 import { html } from "../ui.js";
 import { AT_THE_MEAN } from "./predict.js";
-
-/** A menu of [value, text] pairs. */
-export const Picker = ({ options, value, choose, ...attributes }) =>
-  html`<select ...${attributes} value=${value} onChange=${({ target }) => choose(target.value)}>
-    ${options.map(([value, text]) => html`<option key=${value} value=${value}>${text ?? value}</option>`)}
-  </select>`;
 
 export function Planes({ scene }) {
   const { view, features, classes, task, metrics } = scene;

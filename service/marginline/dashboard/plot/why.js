@@ -2,13 +2,14 @@
 
 import { pathOf } from "../api.js";
 import { colourOf } from "../draw/marks.js";
-import { count, number, shorten } from "../format.js";
+import { count, number, rivalsIn, shorten } from "../format.js";
 import { Problem, inPageTerms } from "../problem.js";
 import { update } from "../state.js";
 import { html, useAnswer, useEffect, useRef } from "../ui.js";
 import { cellsAt } from "./edits.js";
 
 const MOST_LISTED = 8;
+const ROUNDING = 1e-9; // a smaller share of the largest contribution is shown as 0
 const UNREADABLE =
   "This row's values cannot be read, so it cannot be explained. That takes the full key, and " +
   "the dataset that the model was trained on.";
@@ -127,11 +128,11 @@ function Nearest({ scene: { task, view }, explanation: { nearest, reason } }) {
 /** With enough digits to tell the two values apart. */
 function changeInWords({ feature, from, to }) {
   const digits = [4, 6, 9].find((each) => written(from, each) !== written(to, each)) ?? 17;
-  return `${feature} at ${written(to, digits)} instead of ${written(from, digits)}`;
+  return `${feature} set to ${written(to, digits)} instead of ${written(from, digits)}`;
 }
 
 function Contributions({ scene: { classes }, explanation }) {
-  const { contributions, base, score, label, runner_up } = explanation;
+  const { contributions, base, score } = explanation;
   const listed = contributions.filter(({ feature }) => feature !== null).slice(0, MOST_LISTED);
   const bars = listed.map(({ feature, value, contribution }) => [
     `${feature}: ${written(value)}`,
@@ -141,17 +142,19 @@ function Contributions({ scene: { classes }, explanation }) {
     bars.push(["all the rest", bars.reduce((rest, [, part]) => rest - part, score - base)]);
   }
   const longest = Math.max(...bars.map(([, part]) => Math.abs(part))) || 1;
-  const [less, more] = classes.length > 2 ? [runner_up, label] : classes;
+  const [less, more] = rivalsIn(explanation, classes);
   const style = (part) => ({
     "--share": `${Math.abs(part) / longest}`,
     background: colourOf(Math.max(classes.indexOf(part < 0 ? less : more), 0)),
   });
-  const bar = ([name, part]) =>
-    html`<li>
+  function bar([name, exact]) {
+    const part = Math.abs(exact) < ROUNDING * longest ? 0 : exact;
+    return html`<li>
       <span>${name}</span>
       <span class=${part < 0 ? "bar less" : "bar more"} style=${style(part)}></span>
       <span>${part > 0 && "+"}${number(part, 3)}</span>
     </li>`;
+  }
   return html`<ul id="contributions">${bars.map(bar)}</ul>
     <small>
       These take the ${classes.length ? "score" : "prediction"} from ${number(base)}, for an average

@@ -1,6 +1,7 @@
 // An uploaded table, a column to a line: its type, its first cells, and whether a fit would use it.
 
 import { count, shorten } from "../format.js";
+import { Check, Picker } from "../panels/fields.js";
 import { html } from "../ui.js";
 
 // Lines for a sparse dataset's 50,000 columns would freeze the page.
@@ -15,22 +16,18 @@ export function Columns({ dataset, records, choice, types, stale, isUsed, onType
     const cells = records.map((record) => shorten(String(record[name] ?? "–"), 24));
     return html`
       <li key=${name}>
-        <label class="check">
-          <input
-            type="checkbox"
-            checked=${isUsed(name)}
-            disabled=${isLabel || missing === dataset.rows}
-            onChange=${({ target }) => onTick(name, target.checked)}
-          />
-          <b>${name}</b>
-        </label>
-        <select
+        <${Check}
+          title=${html`<b>${name}</b>`}
+          checked=${isUsed(name)}
+          disabled=${isLabel || missing === dataset.rows}
+          set=${(isTicked) => onTick(name, isTicked)}
+        />
+        <${Picker}
           aria-label="Type of ${name}"
+          options=${TYPES.map((each) => [each])}
           value=${types.get(name) ?? type}
-          onChange=${({ target }) => onType(name, target.value)}
-        >
-          ${TYPES.map((each) => html`<option value=${each}>${each}</option>`)}
-        </select>
+          choose=${(chosen) => onType(name, chosen)}
+        />
         <span class="cells">${cells.join(" · ")}</span>
         <small>
           ${isLabel ? "The label. " : choice && !isUsed(name) && whyLeftOut(column, dataset, choice)}

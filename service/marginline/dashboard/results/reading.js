@@ -1,7 +1,10 @@
 // Sending a file, and the controls for what its text leaves in doubt.
 
 import { pathOf, send } from "../api.js";
+import { Menu } from "../panels/fields.js";
 import { html } from "../ui.js";
+
+export const AUTOMATIC = [null, "Automatic"];
 
 const ENCODINGS = [
   ["utf-8", "UTF-8"],
@@ -47,16 +50,12 @@ const CONTROLS = {
 /** `reading` is a query of any route that takes a file. `onChange` gets a name and its value. */
 export function ReadingControls({ reading, onChange }) {
   const control = ([name, { title, choices }]) => html`
-    <label>
-      ${title}
-      <select
-        value=${reading[name] ?? ""}
-        onChange=${({ target }) => onChange(name, target.value || null)}
-      >
-        <option value="">Automatic</option>
-        ${choices.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
-      </select>
-    </label>
+    <${Menu}
+      title=${title}
+      options=${[AUTOMATIC, ...choices]}
+      value=${reading[name] ?? null}
+      set=${(value) => onChange(name, value)}
+    />
   `;
   return html`<div class="reading">${Object.entries(CONTROLS).map(control)}</div>`;
 }

@@ -1,8 +1,9 @@
 // Scoring a file: each of its rows gets an answer, beside the columns that say which row it is.
 
 import { json, pathOf } from "../api.js";
+import { Check } from "../panels/fields.js";
 import { Problem } from "../problem.js";
-import { html, useAction, useEffect, useState } from "../ui.js";
+import { html, useAction, useLatest, useState } from "../ui.js";
 import { MOST_COLUMNS } from "./columns.js";
 import { Dialog } from "./dialog.js";
 import { download } from "./files.js";
@@ -37,17 +38,11 @@ async function columnsOf(file, reading, model) {
 
 function Scoring({ model, file, onClose }) {
   const [reading, setReading] = useState({});
-  const [columns, setColumns] = useState(null);
   const [ticks, setTicks] = useState(new Map());
-  useEffect(() => {
-    let wanted = true;
-    columnsOf(file, reading, model).then((names) => wanted && setColumns(names));
-    return () => (wanted = false);
-  }, [reading]);
-  function reread(name, value) {
-    setColumns(null);
-    setReading({ ...reading, [name]: value });
-  }
+  const read = async () => ({ reading, names: await columnsOf(file, reading, model) });
+  const { answer } = useLatest(read, [reading]);
+  const columns = answer?.reading === reading ? answer.names : null;
+  const reread = (name, value) => setReading({ ...reading, [name]: value });
 
   const isKept = (name) => ticks.get(name) ?? !model.features.includes(name);
   const scoring = useAction(async () => {
@@ -57,16 +52,8 @@ function Scoring({ model, file, onClose }) {
     await download({ ...call, headers: { Accept: "text/csv" } }, filename);
     onClose();
   });
-  const checkbox = (name) => html`
-    <label class="check">
-      <input
-        type="checkbox"
-        checked=${isKept(name)}
-        onChange=${({ target }) => setTicks(new Map(ticks).set(name, target.checked))}
-      />
-      ${name}
-    </label>
-  `;
+  const tick = (name) => (isTicked) => setTicks(new Map(ticks).set(name, isTicked));
+  const checkbox = (name) => html`<${Check} title=${name} checked=${isKept(name)} set=${tick(name)} />`;
   return html`
     <${Dialog} id="scoring" title="Score ${file.name}" onClose=${onClose}>
       <${ReadingControls} reading=${reading} onChange=${reread} />

@@ -1,7 +1,7 @@
 // Typing a text, and seeing which of its words decided the answer.
 
 import { pathOf } from "../api.js";
-import { number } from "../format.js";
+import { number, rivalsIn } from "../format.js";
 import { Problem } from "../problem.js";
 import { html, useAnswer, useEffect, useState } from "../ui.js";
 
@@ -66,7 +66,8 @@ function Words({ item, model, texts }) {
     .filter(({ feature, value }) => texts.includes(feature) && value !== null)
     .sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution))
     .slice(0, MOST_WORDS);
-  const [down, up] = directions(model, item);
+  const [down, up] =
+    model.task === "regress" ? ["less", "more"] : rivalsIn(item, model.classes).map(String);
   const word = ({ value, contribution }) => html`
     <li>
       <b>${value}</b>
@@ -79,10 +80,4 @@ function Words({ item, model, texts }) {
       ? html`<ul id="words">${words.map(word)}</ul>`
       : html`<small>The model knows none of these words.</small>`}
   `;
-}
-
-/** What a lower and a higher score stand for. */
-function directions({ task, classes }, { label, runner_up }) {
-  if (task === "regress") return ["less", "more"];
-  return (classes.length > 2 ? [runner_up, label] : classes).map(String);
 }

@@ -2,15 +2,16 @@
 
 import { pathOf } from "../api.js";
 import { openDataset } from "../data.js";
-import { count } from "../format.js";
+import { TASKS, count } from "../format.js";
+import { Menu } from "../panels/fields.js";
 import { Problem, inPageTerms } from "../problem.js";
 import { html, useAnswer, useEffect, useRef, useState } from "../ui.js";
 import { Columns, MOST_COLUMNS } from "./columns.js";
 import { Dialog } from "./dialog.js";
-import { ReadingControls } from "./reading.js";
+import { AUTOMATIC, ReadingControls } from "./reading.js";
 import { useTrialDataset } from "./trial.js";
 
-const TASKS = { "": "Automatic", classify: "Classify", regress: "Regress", novelty: "Novelty" };
+const TASK_OPTIONS = [AUTOMATIC, ...Object.entries(TASKS)];
 const LEARNER_FOR = { regress: { learner: "svm" }, novelty: { learner: "svm", kernel: "rbf" } };
 
 export function Upload() {
@@ -89,7 +90,7 @@ function Review({ file, onClose }) {
             label=${label ?? dataset.label}
             onChange=${(label) => setNamed({ ...named, label })}
           />
-          <${TaskMenu} task=${task} onChange=${setTask} />
+          <${Menu} title="Task" options=${TASK_OPTIONS} value=${task} set=${setTask} />
         </div>
         <${Columns}
           ...${{ dataset, records, choice, types, isUsed }}
@@ -121,27 +122,11 @@ function useChoice({ dataset, busy, error }, task) {
   return { choice: latest.current, refusal, busy: !error && !answer && !refusal };
 }
 
-const TaskMenu = ({ task, onChange }) => html`
-  <label>
-    Task
-    <select value=${task ?? ""} onChange=${({ target }) => onChange(target.value || null)}>
-      ${Object.entries(TASKS).map(([value, text]) => html`<option value=${value}>${text}</option>`)}
-    </select>
-  </label>
-`;
-
 function LabelMenu({ dataset, label, onChange }) {
   const listed = dataset.columns.slice(0, MOST_COLUMNS).map(({ name }) => name);
   const names = [...new Set([...listed, label ?? listed[0]])];
-  return html`
-    <label>
-      Label to predict
-      <select value=${label ?? ""} onChange=${({ target }) => onChange(target.value || null)}>
-        ${!label && html`<option value="">Choose…</option>`}
-        ${names.map((name) => html`<option value=${name}>${name}</option>`)}
-      </select>
-    </label>
-  `;
+  const options = [...(label ? [] : [[null, "Choose…"]]), ...names.map((name) => [name])];
+  return html`<${Menu} title="Label to predict" options=${options} value=${label} set=${onChange} />`;
 }
 
 function summary({ rows, columns, label, classes }, { task } = {}) {
