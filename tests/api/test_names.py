@@ -85,3 +85,8 @@ def test_a_pin_survives_a_restart_and_takes_the_full_key(tmp_path):
         assert client.put("/names/live", json={"model": new}).status_code == 403
         assert client.delete("/names/live").status_code == 403
         assert answering(client, "live") == old
+
+
+def test_pinning_is_counted_under_its_own_method(client, name):
+    client.put(f"/names/{name}", json={"model": train(client, None)}).raise_for_status()
+    assert 'method="PUT",route="/names/{name}"' in client.get("/metrics").text
