@@ -18,6 +18,7 @@ from marginline.api.description import (
 )
 from marginline.api.replies import created, reply
 from marginline.api.services import in_thread
+from marginline.api.work import imports
 from marginline.api.work import models as work
 from marginline.errors import NotFound, Pinned, QueueFull
 from marginline.schemas.model import StoredModel, TrainingHistory, WeightPage
@@ -53,11 +54,11 @@ async def import_model(
     With `dataset`, weights get rows, metrics and support vectors. With `C` too, `solver.excess`
     says how far they are from the optimum.
     """
-    read = await services.compute(work.imported, body.content, services.limits)
+    read = await services.compute(imports.imported, body.content, services.limits)
     if isinstance(read, PlainWeights):
         _, table = await stored_dataset(request, services, read.dataset)
         read = await services.compute(
-            work.imported_with_rows, read, table, read.dataset, services.limits
+            imports.imported_with_rows, read, table, read.dataset, services.limits
         )
     model, name = read
     stored = await in_thread(services.store.models.add, model, body.completed(query).name or name)

@@ -52,12 +52,9 @@ def from_json(body: Buffer, options: ReadOptions, limits: Limits) -> tuple[Packe
     return packed(text.noted_in(json_table(document, options, limits)), limits), name
 
 
-def inline_table(
-    rows: InlineDataset,
-    limits: Limits,
-    pointer: str,
-    expected: Encoder | None = None,
-) -> Table:
+def inline_table(sent: Any, limits: Limits, pointer: str, expected: Encoder | None = None) -> Table:
+    """`pointer` is where the rows stand in the request."""
+    rows = validate(InlineDataset, sent, pointer)
     options = ReadOptions(types=rows.types, expected=expected)
     return json_table(dict(rows), options, limits, pointer)
 
@@ -67,7 +64,7 @@ def id_or_packed(dataset: Any, limits: Limits, pointer: str) -> str | Packed:
         return dataset
     if not isinstance(dataset, dict):
         raise InvalidInput.at(pointer, "Give a dataset's id, or an object with X and y or records.")
-    return packed(inline_table(validate(InlineDataset, dataset, pointer), limits, pointer), limits)
+    return packed(inline_table(dataset, limits, pointer), limits)
 
 
 def generated(request: Generate, limits: Limits) -> Packed:

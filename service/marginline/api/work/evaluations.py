@@ -11,7 +11,7 @@ from marginline.limits import Limits
 from marginline.model import Model
 from marginline.numerics.arrays import Buffer
 from marginline.schemas.answer import to_json
-from marginline.schemas.bodies import Evaluate, InlineDataset
+from marginline.schemas.bodies import Evaluate
 from marginline.schemas.validation import validate
 
 
@@ -26,8 +26,7 @@ class EvaluateQuestion(NamedTuple):
         dataset = validate(Evaluate, parse_json(body, self.limits, options.encoding)).dataset
         if isinstance(dataset, str):
             return StoredRows(dataset)
-        rows = validate(InlineDataset, dataset, "/dataset")
-        table = inline_table(rows, self.limits, "/dataset", expected=model.encoder)
+        table = inline_table(dataset, self.limits, "/dataset", expected=model.encoder)
         return self.answer_table(table, model, ())
 
     def answer_table(self, table: Table, model: Model, warnings: Sequence[str]) -> bytes:

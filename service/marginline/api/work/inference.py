@@ -1,8 +1,5 @@
 """Open Inference Protocol tensors to rows, and predictions to tensors."""
 
-import math
-import struct
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +7,7 @@ from numpy.typing import NDArray
 
 from marginline.api.work.predictions import predict
 from marginline.api.work.rows import Inputs, read_rows
+from marginline.api.work.tensors import read_tensor, tensor_bytes
 from marginline.data import ReadOptions, parse_json
 from marginline.data.cells import Origin
 from marginline.data.names import Names
@@ -23,7 +21,6 @@ from marginline.schemas.inference import (
     Datatype,
     InferenceRequest,
     InferenceResponse,
-    InputTensor,
     ModelMetadata,
     OutputTensor,
     TensorMetadata,
@@ -37,7 +34,6 @@ _TENSORS = {
     "score": "decision_function",
     "probability": "predict_proba",
 }
-_TEXT_LENGTH = struct.Struct("<I")
 _ONE_VALUE_A_ROW = "Each feature's tensor must hold one value a row."
 
 
@@ -78,7 +74,7 @@ def read(body: Buffer, model: Model, header_length: int | None, limits: Limits) 
     limits.check("max_features", len(request.inputs), "tensors")
     raw, tensors = view[split:], {}
     for index, tensor in enumerate(request.inputs):
-        tensors[tensor.name], raw = _tensor(tensor, raw, f"/inputs/{index}", limits)
+        tensors[tensor.name], raw = read_tensor(tensor, raw, f"/inputs/{index}", limits)
     if len(raw) or len(tensors) < len(request.inputs):
         raise InvalidInput.at("/inputs", "Names must differ, and sizes add up to the bytes sent.")
     rows = read_rows(model, _rows(model, tensors), model.encoder.columns, ReadOptions(), limits)
@@ -100,7 +96,7 @@ def answer(
         shape, data = ((len(tensor),), tensor) if is_list else (tensor.shape, tensor.ravel())
         output = OutputTensor(name=name, datatype=types[name], shape=shape)
         if binary:
-            raw.append(_to_bytes(data, types[name]))
+            raw.append(tensor_bytes(data, types[name]))
             output["parameters"] = {"binary_data_size": len(raw[-1])}
         else:
             output["data"] = data
@@ -170,70 +166,3 @@ def _cells(grid: NDArray[Any], is_vector: bool) -> Any:
     if grid.size != len(grid):
         raise InvalidInput.at("/inputs", _ONE_VALUE_A_ROW)
     return grid.ravel().tolist()
-
-
-def _tensor(
-    tensor: InputTensor, raw: memoryview, pointer: str, limits: Limits
-) -> tuple[NDArray[Any], memoryview]:
-    """The tensor's values, and the raw bytes that are left."""
-    count = math.prod(tensor.shape)
-    limits.check("max_rows", tensor.shape[0], "rows")
-    limits.check("max_features", math.prod(tensor.shape[1:]), "columns")
-    size = (tensor.parameters or {}).get("binary_data_size")
-    if size is None:
-        values = _from_json(tensor.data, tensor.datatype, pointer)
-    elif type(size) is int and 0 <= size <= len(raw):
-        values, raw = _from_bytes(raw[:size], tensor.datatype, pointer), raw[size:]
-    else:
-        raise InvalidInput.at(
-            f"{pointer}/parameters/binary_data_size",
-            f"{len(raw)} bytes follow the JSON, whose length is Inference-Header-Content-Length.",
-        )
-    if values.size != count or not count:
-        raise InvalidInput.at(
-            f"{pointer}/shape", f"{tensor.shape} must hold some values, and {values.size} came."
-        )
-    return values.reshape(tensor.shape), raw
-
-
-def _from_json(data: Any, datatype: str, pointer: str) -> NDArray[Any]:
-    if not isinstance(data, list):
-        raise InvalidInput.at(f"{pointer}/data", "Expected a list of values.")
-    if data and all(isinstance(row, list) and len(row) == len(data[0]) for row in data):
-        data = [cell for row in data for cell in row]
-    plain = datatype.startswith("FP") and set(map(type, data)) <= {int, float}
-    return np.fromiter(data, np.float64 if plain else object, len(data))
-
-
-def _from_bytes(raw: memoryview, datatype: str, pointer: str) -> NDArray[Any]:
-    try:
-        values = _texts(raw) if datatype == "BYTES" else np.frombuffer(raw, _dtype(datatype))
-    except (ValueError, struct.error):
-        raise InvalidInput.at(pointer, f"The bytes are not whole {datatype} values.") from None
-    if values.dtype.kind != "f":
-        return values
-    if not np.isfinite(values).all():
-        raise InvalidInput.at(pointer, f"Value {np.isfinite(values).argmin()} is not finite.")
-    return np.require(values, np.float64, "A")
-
-
-def _texts(raw: memoryview) -> NDArray[Any]:
-    texts, end = [], 0
-    while end < len(raw):
-        start = end + _TEXT_LENGTH.size
-        end = start + _TEXT_LENGTH.unpack_from(raw, end)[0]
-        texts.append(str(raw[start:end], "utf-8"))
-    if end > len(raw):
-        raise ValueError("the last text is cut short")
-    return np.array(texts, dtype=object)
-
-
-def _to_bytes(data: Any, datatype: str) -> bytes:
-    if datatype != "BYTES":
-        return np.asarray(data, _dtype(datatype)).tobytes()
-    return b"".join(_TEXT_LENGTH.pack(len(text)) + text for text in map(str.encode, data))
-
-
-@cache
-def _dtype(datatype: str) -> np.dtype[Any]:
-    return np.dtype(datatype.lower().replace("fp", "float")).newbyteorder("<")
