@@ -158,3 +158,7 @@ def test_public_csv_files_agree_with_polars_told_their_form(data, name):
             "ticket",
             "cabin",
         ]
+
+
+def test_a_made_up_name_gives_way_to_a_real_one():
+    assert read(as_parquet({" ": [1, 2], "x0": [3, 4]})).names == ["x0_", "x0"]

@@ -116,3 +116,6 @@ class Sheet:
     points_may_group: bool = False  # The file is of a kind in which 1.234 is often 1234.
     further_cells: int = 0  # How many more cells than columns a row has, because of vectors.
     warnings: list[str] = field(default_factory=list)
+
+    def keep_rows(self, rows: Flags | slice) -> None:
+        self.columns = [column.take(rows) for column in self.columns]

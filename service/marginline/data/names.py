@@ -13,6 +13,17 @@ def default_names(count: int) -> list[str]:
     return [f"x{position}" for position in range(count)]
 
 
+def completed_names(written: Sequence[str]) -> list[str]:
+    """A column with no name is called by its position, unless another has that name."""
+    taken = set(map(name_key, written))
+    names = []
+    for name, made_up in zip(written, default_names(len(written)), strict=True):
+        while name_key(made_up) in taken:
+            made_up += "_"
+        names.append(name or made_up)
+    return names
+
+
 def default_label(names: Sequence[str]) -> str | None:
     found = [name for name in names if name.lower() in LABEL_NAMES]
     # Beside a column called "label", a "y" is most likely a coordinate.

@@ -16,6 +16,10 @@ from marginline.numerics.arrays import Floats, Ints
 LIST_TYPES = frozenset({list, np.ndarray})
 
 
+def is_list_of_numbers(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) <= {int, float}
+
+
 def not_a_vector(name: str, row: int, found: str) -> InvalidInput:
     return InvalidInput(
         f"Column {shown(name)} holds vectors, but row {row} (counted from 0) has {found}. "
@@ -43,7 +47,7 @@ def vector_length(sheet: Sheet, at: int, lengths: Ints, limits: Limits) -> int:
 def vectors_of_lists(sheet: Sheet, at: int, values: Sequence[Any], limits: Limits) -> Cells:
     """From JSON values. An array among them is known to hold finite numbers."""
     for row, value in enumerate(values):
-        if type(value) is list and not set(map(type, value)) <= {int, float}:
+        if type(value) is list and not is_list_of_numbers(value):
             odd = next(each for each in value if type(each) not in (int, float))
             found = "null" if odd is None else shown(odd)
             raise not_a_vector(sheet.names[at], row, f"{found} in its list")
@@ -74,5 +78,5 @@ def _parsed(level: Label) -> Any:
     if isinstance(level, str) and level.startswith("[") and level.count("[") == 1:
         with suppress(orjson.JSONDecodeError):
             values = orjson.loads(level)
-            return np.array(values, float) if set(map(type, values)) <= {int, float} else values
+            return np.array(values, float) if is_list_of_numbers(values) else values
     return None if folded(level) in MISSING_NUMBER_MARKS else level

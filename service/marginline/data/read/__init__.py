@@ -9,9 +9,10 @@ from marginline.data.build import build_table
 from marginline.data.options import FileFormat, ReadOptions
 from marginline.data.read.json_body import looks_like_json
 from marginline.data.read.libsvm import looks_like_libsvm
+from marginline.data.read.refusals import unknown_format
 from marginline.data.read.text import decode_text, detect_text
 from marginline.data.table import Table
-from marginline.errors import InvalidInput, UnsupportedFormat
+from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics.arrays import Buffer
 
@@ -76,7 +77,4 @@ def _choose(readers: list[_Reader], data: memoryview, options: ReadOptions) -> _
 def _refuse(signatures: dict[bytes, str], data: memoryview) -> None:
     for signature, what in signatures.items():
         if re.match(signature, data):
-            raise UnsupportedFormat(
-                f"The file is {what}. "
-                "Send delimited text such as CSV, xlsx, Parquet, LIBSVM text or JSON."
-            )
+            raise unknown_format(what)

@@ -1,35 +1,22 @@
 """What CSV files and workbooks share: from cells under a header to a sheet of named columns."""
 
-import re
 from contextlib import suppress
 
 import numpy as np
 
 from marginline.data.cells import Cells, Origin, Sheet
-from marginline.data.dates import looks_like_date
-from marginline.data.names import default_label, default_names, name_key
+from marginline.data.names import completed_names
 from marginline.data.numerals import marks_that_fit, read_numbers
 from marginline.data.options import ReadOptions
+from marginline.data.read.footer import drop_footer_and_empty_rows
 from marginline.data.read.layout import REPEATED_HEADER, Header
-from marginline.data.values import counted, shown, text_of
+from marginline.data.values import text_of
 from marginline.errors import InvalidInput
-from marginline.numerics.arrays import Flags, Ints
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|std ?dev):?", re.IGNORECASE)
-_FOOTER = 10  # rows
+from marginline.numerics.arrays import Flags
 
 
 def column_names(header: Header | None, width: int) -> list[str]:
-    """A column with no name is called by its position, unless another has that name."""
-    written = _padded(header.names if header else [], width)
-    taken = set(map(name_key, written))
-    names = []
-    for name, made_up in zip(written, default_names(width), strict=True):
-        while name_key(made_up) in taken:
-            made_up += "_"
-        names.append(name or made_up)
-    return names
+    return completed_names(_padded(header.names if header else [], width))
 
 
 def columns_to_spell(header: Header | None, width: int, options: ReadOptions) -> set[int]:
@@ -46,7 +33,7 @@ def settled(sheet: Sheet, header: Header | None, options: ReadOptions) -> Sheet:
     if header:
         _drop_repeated_header(sheet, header)
     if not _starts_with_text(sheet, header, options):
-        _drop_footer_and_empty_rows(sheet, options)
+        drop_footer_and_empty_rows(sheet, options)
     if header:
         _settle_named_columns(sheet, header)
     else:
@@ -107,7 +94,7 @@ def _drop_repeated_header(sheet: Sheet, header: Header) -> None:
         for row in filter(any, [header.units, *header.titles]):
             repeats |= _rows_that_read(sheet, row)
         sheet.warnings.append(REPEATED_HEADER)
-        _keep_rows(sheet, ~repeats)
+        sheet.keep_rows(~repeats)
 
 
 def _rows_that_read(sheet: Sheet, texts: list[str]) -> Flags:
@@ -130,76 +117,6 @@ def _starts_with_text(sheet: Sheet, header: Header | None, options: ReadOptions)
             types = model.column_types(sheet.names, Origin(header is None))
             return types.get(0) in ("text", "vector")
     return False
-
-
-def _drop_footer_and_empty_rows(sheet: Sheet, options: ReadOptions) -> None:
-    """An empty row stays wherever it may be owed a result."""
-    filled = np.zeros(len(sheet.columns[0].codes), np.bool_)
-    for column in sheet.columns:
-        filled |= column.filled()
-        if filled.all():
-            break
-    rows = np.flatnonzero(filled)
-    table = _without_totals(sheet, _without_notes(sheet, rows, options), options)
-    if options.expected and len(table) == len(rows):
-        return
-    end = int(table[-1]) + 1 if len(table) else 0
-    _keep_rows(sheet, slice(end))
-    has_label = options.label or default_label(sheet.names)
-    if len(table) < end and has_label and not options.expected:
-        sheet.warnings.append(f"Skipped {counted(end - len(table), 'empty row')}.")
-        _keep_rows(sheet, filled[:end])
-
-
-def _without_notes(sheet: Sheet, rows: Ints, options: ReadOptions) -> Ints:
-    """Notes are last rows that hold only a phrase, in the first column."""
-    first, *others = sheet.columns
-    end, note = len(rows), None
-    while others and end > max(len(rows) - _FOOTER, 1 if options.expected else 2):
-        row = rows[end - 1]
-        text = _remark(first, row, options)
-        if " " not in text or marks_that_fit(text) or any(_has(each, row) for each in others):
-            break
-        end, note = end - 1, text
-    if note:
-        sheet.warnings.append(f"Skipped the text below the table: {shown(note)}.")
-    return rows[:end]
-
-
-def _without_totals(sheet: Sheet, rows: Ints, options: ReadOptions) -> Ints:
-    """A row of totals ends the table, if only rows of other statistics follow it."""
-    first = sheet.columns[0]
-    for at in range(len(rows) - 1, max(len(rows) - _FOOTER, 0 if options.expected else 1), -1):
-        # The word stands in the first column, or anywhere if that is empty.
-        searched = [first] if _has(first, rows[at]) else sheet.columns
-        words = [_remark(column, rows[at], options) for column in searched]
-        if total := next(filter(_TOTAL.fullmatch, words), None):
-            count = len(rows) - at
-            skipped = "The last row was" if count == 1 else f"The last {count} rows were"
-            sheet.warnings.append(f"{skipped} skipped, because of the word {shown(total)}.")
-            return rows[:at]
-        if not any(map(_STATISTIC.fullmatch, words)):
-            break
-    return rows
-
-
-def _remark(column: Cells, row: int, options: ReadOptions) -> str:
-    """The cell's text, unless another row has it too, or it is a value that the model reads."""
-    code = column.codes[row]
-    if code < 0 or np.count_nonzero(column.codes == code) > 1:
-        return ""
-    text = text_of(column.levels[code])
-    if options.expected and looks_like_date(text) and looks_like_date(column.levels[0]):
-        return ""
-    return "" if options.expected and options.expected.has_category(text) else text
-
-
-def _has(column: Cells, row: int) -> bool:
-    return bool(column.take(slice(row, row + 1)).filled()[0])
-
-
-def _keep_rows(sheet: Sheet, rows: Flags | slice) -> None:
-    sheet.columns = [column.take(rows) for column in sheet.columns]
 
 
 def _padded(texts: list[str], width: int) -> list[str]:

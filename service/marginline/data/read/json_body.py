@@ -14,6 +14,7 @@ import orjson
 from marginline.data.build import check_size
 from marginline.data.read.inline import escaped
 from marginline.data.read.text import Text, decode_text
+from marginline.data.vectors import is_list_of_numbers
 from marginline.errors import InvalidInput
 from marginline.limits import Limits
 from marginline.numerics.arrays import Buffer, Floats
@@ -160,13 +161,9 @@ def _refilled(record: dict[str, Any]) -> dict[str, Any]:
 def _with_vectors(record: dict[str, Any]) -> dict[str, Any]:
     """With an array for each list of numbers, which takes a quarter of the memory."""
     return {
-        key: np.array(value, np.float64) if _is_vector(value) else value
+        key: np.array(value, np.float64) if is_list_of_numbers(value) else value
         for key, value in record.items()
     }
-
-
-def _is_vector(value: Any) -> bool:
-    return type(value) is list and set(map(type, value)) <= {int, float}
 
 
 def _matrix(body: memoryview, start: int, limits: Limits) -> tuple[Floats, int] | None:

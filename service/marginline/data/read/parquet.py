@@ -10,7 +10,9 @@ import polars as pl
 
 from marginline.data.build import check_size
 from marginline.data.cells import SAMPLE_ROWS, Cells, Origin, Sheet
+from marginline.data.names import completed_names
 from marginline.data.options import ReadOptions
+from marginline.data.read.refusals import unreadable
 from marginline.data.read.series import series_cells
 from marginline.data.values import EXACT_INTEGERS, trimmed
 from marginline.data.vectors import not_a_vector, vector_length
@@ -33,10 +35,9 @@ def read_parquet(data: memoryview, options: ReadOptions, limits: Limits) -> Shee
         return _read_sheet(bytes(data), options, limits)
     except _UNREADABLE as error:
         whole = bytes(data[:4]) == bytes(data[-4:]) == b"PAR1"
-        fault = "cannot be read" if whole else "is damaged, or is not Parquet"
         panicked = isinstance(error, pl.exceptions.PanicException)
-        reason = "its layout is unknown" if panicked else str(error).partition("\n")[0][:200]
-        raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
+        reason = "its layout is unknown" if panicked else error
+        raise unreadable("Parquet", reason, is_damaged=not whole) from None
 
 
 def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
@@ -44,7 +45,7 @@ def _read_sheet(data: bytes, options: ReadOptions, limits: Limits) -> Sheet:
     pandas = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
     frame, index = _with_index(frame, pandas.get("index_columns", []))
     written = [trimmed(name) for name in frame.columns]
-    names = [name or f"x{at}" for at, name in enumerate(written)]
+    names = completed_names(written)
     origin = Origin(
         nameless=[at for at, name in enumerate(written) if not name],
         stored_index=[at for at, name in enumerate(frame.columns) if name in index],

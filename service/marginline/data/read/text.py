@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import chardet
 
+from marginline.data.read.refusals import unknown_format
 from marginline.data.table import Table
 from marginline.data.values import shown
-from marginline.errors import InvalidInput, UnsupportedFormat
+from marginline.errors import InvalidInput
 from marginline.numerics.arrays import Buffer
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
@@ -42,10 +43,7 @@ def detect_text(data: Buffer) -> Text:
         compat_names=False,
     )["encoding"]
     if found is None:
-        raise UnsupportedFormat(
-            "The file is not text, and is in no known format. "
-            "Send delimited text such as CSV, xlsx, Parquet, LIBSVM text or JSON."
-        )
+        raise unknown_format("not text, and is in no known format")
     if found in ("ascii", "utf-8"):
         return Text(memoryview(data), "utf-8")
     return decode_text(data, found)._replace(guessed=found not in _UNICODE)

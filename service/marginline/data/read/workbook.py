@@ -14,6 +14,7 @@ from marginline.data.numerals import decimal_mark
 from marginline.data.options import ReadOptions
 from marginline.data.read.grid import columns_to_spell, settled
 from marginline.data.read.layout import find_header
+from marginline.data.read.refusals import unreadable
 from marginline.data.read.spreadsheet import UNCALCULATED, Book, Percentage, SparseRow
 from marginline.data.values import shown
 from marginline.errors import InvalidInput, MarginlineError, UnsupportedFormat, listing
@@ -32,9 +33,7 @@ def read_workbook(data: memoryview, options: ReadOptions, limits: Limits) -> She
     except (MarginlineError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error type of its own for what it cannot read
-        fault = "is damaged, or is not xlsx" if isinstance(error, _DAMAGE) else "cannot be read"
-        reason = str(error).partition("\n")[0][:200]
-        raise InvalidInput(f"The file {fault} ({reason}). Save it again.") from None
+        raise unreadable("xlsx", error, is_damaged=isinstance(error, _DAMAGE)) from None
     columns = [by_position[at] for at in sorted(by_position)]
     _match_decimal_mark(columns, options)
     head = list(islice(zip(*columns, strict=True), _HEAD_ROWS))
