@@ -74,8 +74,6 @@ class BranchAndBound:
     def _roots(self) -> list[Branch]:
         """For each class of the goal, the best choices of no category, of one, of two and so on."""
         freedom, goal = self._freedom, self._goal
-        low = np.minimum(freedom.numbers.lows, self._own)
-        high = np.maximum(freedom.numbers.highs, self._own)
         leader = int(goal.head.predict(self._scores(freedom.start[None])).codes[0])
         roots: list[tuple[tuple[float, ...], frozenset[Duel]]] = []
         for winner in goal.classes:
@@ -85,7 +83,7 @@ class BranchAndBound:
                 roots.append((codes, every_duel))  # enough in any head, so an early answer
                 if isinstance(goal.head, OneAgainstOne):  # where fewer may do
                     roots.append((codes, frozenset()))
-        return [Branch(codes, duels, low, high) for codes, duels in dict.fromkeys(roots)]
+        return [Branch(codes, duels, *freedom.reach) for codes, duels in dict.fromkeys(roots)]
 
     def _best_codes(self, duel: Duel) -> Iterator[tuple[float, ...]]:
         codes = self._freedom.start[self._freedom.count :].copy()

@@ -99,6 +99,12 @@ class Freedom:
         point: Floats = self.points_of(self.row[None])[0]
         return point
 
+    @cached_property
+    def reach(self) -> tuple[Floats, Floats]:
+        """The least and greatest of each number: its training range, widened to hold its start."""
+        own = self.start[: self.count]
+        return np.minimum(self.numbers.lows, own), np.maximum(self.numbers.highs, own)
+
     def points_of(self, X: Matrix) -> Floats:
         columns = [dense(X[:, self.numbers.terms])]
         for category, span in self.categories:

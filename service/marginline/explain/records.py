@@ -5,6 +5,7 @@ from typing import Any, assert_never
 import numpy as np
 
 from marginline.data import Table
+from marginline.data.values import simplest
 from marginline.features import match
 from marginline.features.category import Category
 from marginline.features.date import Date
@@ -14,8 +15,6 @@ from marginline.features.text import FreeText
 from marginline.features.vector import Vector
 from marginline.model import Model
 from marginline.numerics.arrays import Floats
-
-_MOST_EXACT_INTEGER = 2**53
 
 
 def written_cells(model: Model, table: Table) -> list[dict[str, Any]]:
@@ -40,15 +39,10 @@ def record_of(model: Model, row: Floats, written: dict[str, Any]) -> dict[str, A
     return record
 
 
-def plain_number(value: float) -> float:
-    """A whole number as an integer, so that it is written without a fraction."""
-    return int(value) if value.is_integer() and abs(value) < _MOST_EXACT_INTEGER else value
-
-
 def _values(feature: AnyFeature, terms: Floats, written: dict[str, Any]) -> list[Any]:
     match feature:
         case Numbers():
-            return list(map(plain_number, terms.tolist()))
+            return list(map(simplest, terms.tolist()))
         case Category() if terms.any():
             return [feature.values[int(np.argmax(terms))]]
         case Category() | FreeText():

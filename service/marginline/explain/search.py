@@ -133,7 +133,7 @@ class Search:
         progress = self._judge(nudged)[1]
         slope, own = (progress[:-1] - progress[-1]) / _NUDGE, freedom.start[:count]
         need = slope @ freedom.moves(point)[:count] - progress[-1]
-        ends = np.array([np.minimum(numbers.lows, own), np.maximum(numbers.highs, own)])
+        ends = np.array(freedom.reach)
         moves = shortest(slope[None], np.array([need]), *(ends - own) / numbers.deviations)
         if moves is None:
             return nudged[:0]

@@ -70,4 +70,4 @@ def notes(view: View) -> list[str]:
 def _value(value: float | str | None) -> str:
     if value is None:
         return "missing"
-    return value[:40] if isinstance(value, str) else f"{value:.4g}".replace("-", "−")
+    return value[:40] if isinstance(value, str) else number(value, 4)
