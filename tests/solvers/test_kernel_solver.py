@@ -11,6 +11,7 @@ from marginline.numerics import parallel
 from marginline.numerics.kernels import Kernel
 from marginline.solvers.choice import solve, solve_path
 from marginline.solvers.hinge import Hinge
+from marginline.solvers.kernel import rough
 from marginline.solvers.kernel.descent import Descent
 from tests.kernel_oracle import (
     assert_optimal,
@@ -171,6 +172,14 @@ def test_wide_rows_are_certified_in_double_precision(rows, C, gamma, outlier):
     solution = solve_kernel(*problem)
     assert_optimal(solution, *problem)
     assert_exact_scores(solution, X, kernel)
+
+
+def test_wide_rows_that_were_left_unwatched_too_soon_are_brought_back(monkeypatch):
+    for name, value in {"_CLEARANCE": 1e-9, "_BLOCK": 400, "_WORST": 25, "_DRAWN": 340}.items():
+        monkeypatch.setattr(rough, name, value)
+    X, signs = wavy_classes(0, 900, 130)
+    problem = X, signs, np.ones(len(X)), Kernel("rbf", 1 / 130)
+    assert_optimal(solve_kernel(*problem), *problem)
 
 
 @pytest.mark.parametrize(("rows", "terms"), [(9, 2), (900, 4), (600, 130), (2900, 3), (2900, 130)])
