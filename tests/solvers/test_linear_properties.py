@@ -133,3 +133,33 @@ def test_a_narrow_hard_margin_among_many_rows_is_found(seed):
 )
 def test_degenerate_problems_at_a_huge_cost(shape, seed):
     check(*random_problem(shape, seed), against_clarabel=True)
+
+
+@pytest.mark.parametrize("form", [np.array, csr_array])
+@pytest.mark.parametrize(("rows", "terms", "C"), [(100, 4, 1e3), (3000, 4, 1e3), (60, 400, 10.0)])
+def test_columns_that_differ_from_sums_of_others_only_by_cents(rows, terms, C, form):
+    """The optimum leans on those cents, which are lost in the squares of millions."""
+    random = np.random.default_rng(0)
+    amounts = random.normal(0, 1e6, (rows, 2))
+    X = (amounts @ random.random((2, terms))).round(2)
+    signs = np.sign(amounts[:, 0] + random.normal(0, 1e6, rows))
+    check(form(X), signs, np.full(rows, C), against_clarabel=terms * rows < 1000)
+
+
+@pytest.mark.parametrize("seed", [112, 316, 360])
+def test_a_lattice_in_mixed_units(seed):
+    random = np.random.default_rng(seed)
+    levels = random.integers(0, 2, (40, 4))
+    scores = levels @ random.integers(-2, 3, 4)
+    signs = np.where(scores > np.median(scores), 1.0, -1.0)
+    check(levels * [1e3, 1e4, 1e-3, 1], signs, np.full(40, 10.0), against_clarabel=True)
+
+
+@pytest.mark.parametrize(("reach", "converged"), [(1e10, True), (1e15, False)])
+def test_a_hard_margin_too_thin_to_prove_is_still_found(reach, converged):
+    """Each row has a twin in the other class, so only the first column parts them."""
+    far = np.random.default_rng(0).normal(0, reach, 20)
+    signs = np.repeat([1.0, -1.0], 20)
+    solution = solve_linear(np.c_[signs, np.tile(far, 2)], signs, None)
+    assert solution.certificate.converged is converged
+    assert solution.weights * [1, reach] == pytest.approx([1, 0], abs=1e-6)

@@ -55,7 +55,9 @@ def check_linear(X, y, epsilon, C):
     ours = objective(solution.weights, solution.bias + mean @ solution.weights)
     assert ours - bound <= 1e-8 * ours
     assert solution.certificate.objective == pytest.approx(ours, rel=1e-8)
-    np.testing.assert_allclose(solution.scores, X @ solution.weights + solution.bias, 1e-9, 1e-9)
+    scores = X @ solution.weights + solution.bias
+    rounding = 1e-15 * (abs(X) @ abs(solution.weights)).max()  # of that very sum
+    np.testing.assert_allclose(solution.scores, scores, 1e-9, max(1e-9, rounding))
     return solution, objective
 
 
@@ -220,3 +222,22 @@ def test_an_exact_fit_of_a_lattice_is_proven_at_a_huge_cost(seed, epsilon):
     # With no loss, the units only scale w, so Clarabel is given plain ones.
     weights, _ = clarabel_plane(lattice.astype(float), y, epsilon, 1e3)
     assert 1e4 * solution.weights == pytest.approx(weights, abs=1e-6)
+
+
+@pytest.mark.parametrize(("decimals", "C"), [(0, 0.1), (0, 1000), (2, 1e4)])
+def test_columns_that_differ_from_sums_of_others_only_by_rounding(decimals, C):
+    random = np.random.default_rng(0)
+    amounts = random.normal(0, 1e7, (100, 2))
+    X = (amounts @ random.random((2, 4))).round(decimals)
+    check_linear(X, amounts[:, 0] / 1e7 + random.normal(size=100), 0.5, C)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_fit_too_close_to_prove_says_so_and_is_still_close(seed):
+    """The tube all but holds the rows, and C times the rounding outweighs the whole objective."""
+    random = np.random.default_rng(seed)
+    X = 1e6 * random.normal(size=(100, 1)) + 1e-6 * random.normal(size=(100, 2))
+    y = X @ [2e-6, -1e-6] + random.integers(-1, 2, 100)
+    solution = solve(Hinge.regression(X, y, 1, np.full(100, 1e6)), None)
+    assert not solution.certificate.converged
+    assert abs(X @ solution.weights + solution.bias - y).max() <= 1 + 1e-10

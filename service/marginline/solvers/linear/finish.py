@@ -38,24 +38,27 @@ _NEARLY_EXACT = LINEAR_TOLERANCE / 4
 
 def solve_exactly(problem: LinearProblem, start: Start | None, progress: StepCounter) -> Attempt:
     """Take interior steps until the finish succeeds, or else give the best attempt met."""
-    best: list[tuple[float, Attempt]] = []
+    best: list[tuple[float, float, Attempt]] = []
     for ceiling in _CEILINGS:
         for iterate in _milestones(iterates(problem, start, progress, ceiling)):
-            for ranked in _candidates(problem, iterate, ceiling):
-                if ranked[0] < _EXACT:
-                    return ranked[1]
-                best = [min([ranked, *best], key=itemgetter(0))]
+            for gap, attempt in _candidates(problem, iterate, ceiling):
+                if gap < _EXACT:
+                    return attempt
+                # Every gap is 1 where nothing is proven, and then the objective decides.
+                ranked = gap, problem.judge(attempt).objective, attempt
+                best = [min([*best, ranked], key=itemgetter(0, 1))]
         if best[0][0] <= _NEARLY_EXACT:
             break
         start = None
-    return best[0][1]
+    return best[0][-1]
 
 
 def netted(problem: LinearProblem, attempt: Attempt) -> Attempt:
     """Leave at most one use of each row with a multiplier.
 
     In a tube of no width, both uses are on the margin together and only the difference of their
-    multipliers counts. That difference has lost digits, so it is fitted to the plane again.
+    multipliers counts. That difference has lost digits, so it is fitted to the plane again,
+    where that narrows the gap.
     """
     if not isinstance(problem.rows, MirroredRows):
         return attempt
@@ -66,8 +69,10 @@ def netted(problem: LinearProblem, attempt: Attempt) -> Attempt:
     net, costs = upper - lower, problem.costs[doubled]
     solve = system_for(rows.take(doubled))(costs)
     _, change = solve(np.zeros(len(doubled)), imbalance(rows, attempt.plane, net))
-    net[doubled] = np.clip(net[doubled] + change, -costs, costs)
-    return attempt._replace(alpha=np.maximum(np.concatenate([net, -net]), 0.0))
+    fitted = net.copy()
+    fitted[doubled] = np.clip(net[doubled] + change, -costs, costs)
+    both = (attempt._replace(alpha=np.maximum(np.r_[each, -each], 0.0)) for each in (fitted, net))
+    return min(both, key=lambda each: problem.judge(each).duality_gap)
 
 
 def _candidates(

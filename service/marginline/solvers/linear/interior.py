@@ -20,6 +20,7 @@ from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounte
 
 _MOST_STEPS = 500
 _LEAST_GAP = 1e-17
+_NEAR_ROUNDING = 1e-13  # a gap under this that grows again has met rounding
 
 
 class Start(NamedTuple):
@@ -59,11 +60,12 @@ def iterates(
     else:
         point = _cold_point(costs, np.inf if is_careful else _most_needed(problem) / rows.count)
     unmet = 1.0  # the share of the linear equations' error that is left
+    gap = np.inf
     for _ in range(_MOST_STEPS):
         shortfall = targets - margins
         weights, products, loss = _linearise(point, costs, 1 / ceiling)
-        gap = max(float(products / (plane[:-1] @ plane[:-1] / 2 + loss)), unmet)
-        if not gap > _LEAST_GAP:
+        previous, gap = gap, max(float(products / (plane[:-1] @ plane[:-1] / 2 + loss)), unmet)
+        if not gap > _LEAST_GAP or previous < min(gap, _NEAR_ROUNDING):
             return
         progress.step(gap)
         solve, excess = system(weights), imbalance(rows, plane, point[0])

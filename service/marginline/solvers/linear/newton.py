@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 
 from marginline.numerics.arrays import Flags, Floats
 from marginline.numerics.compiled import frozen
@@ -33,12 +33,15 @@ _NARROW, _NARROW_IF_CAREFUL = 320, 1500
 _LARGEST_SQUARE, _QUICK_SQUARE = 4000, 800
 _MOST_GRADIENT_STEPS, _USUAL_GRADIENT_STEPS = 500, 600
 _GRADIENT_TOLERANCE = 1e-7  # on the squared residual
+_MOST_ORTHOGONAL_CELLS = 1 << 20
 
 
 def system_for(rows: SignedRows, careful: bool = False) -> System:
     """The quickest form for these rows; if `careful`, the most stable one that is affordable."""
     if isinstance(rows, MirroredRows):
         return partial(_folded, system_for(rows.half, careful))
+    if careful and (rows.count + rows.width) * rows.width <= _MOST_ORTHOGONAL_CELLS:
+        return partial(_by_orthogonal_columns, rows.dense_columns(np.ones(rows.width, bool)))
     if isinstance(rows, SparseRows) and (run := category_columns(rows)):
         return partial(_by_other_columns, rows, run)
     narrow, few = (_NARROW_IF_CAREFUL, _LARGEST_SQUARE) if careful else (_NARROW, _QUICK_SQUARE)
@@ -82,6 +85,20 @@ def _folded(system: System, weights: Floats) -> Solve:
 def _by_columns(rows: StoredRows, weights: Floats) -> Solve:
     inverse = _inverse(rows.column_products(weights), _penalty(rows.width))
     return _rows_eliminated(rows, weights, inverse)
+
+
+def _by_orthogonal_columns(A: Floats, weights: Floats) -> Solve:
+    """The form by columns, as Q R = [√D A; P]. Forming Aᵀ D A would lose twice the digits."""
+    roots, width = np.sqrt(weights), A.shape[1]
+    Q, R = np.linalg.qr(np.vstack([A * roots[:, None], np.eye(width - 1, width)]))
+    Q = Q[: len(A)]
+
+    def solve(shortfall: Floats, excess: Floats) -> tuple[Floats, Floats]:
+        scaled = roots * shortfall
+        turned = scaled @ Q + dtrtrs(R, excess, trans=1)[0]
+        return dtrtrs(R, turned)[0], roots * (scaled - Q @ turned)
+
+    return solve
 
 
 def _by_other_columns(rows: SparseRows, run: slice, weights: Floats) -> Solve:

@@ -56,15 +56,13 @@ def _proven(
         attempt = netted(part, solve_soft(posed, part, extents, start, progress))
         return attempt, _solution(hinge, centred, _stretched(problem, extents, attempt), progress)
 
-    attempt, solution = solved(soft, start)
-    if solution.certificate.converged:
-        return attempt, solution
-    for ceiling in _HEADROOMS * (attempt.plane[:-1] @ attempt.plane[:-1]):
-        if 0 < ceiling < soft.costs.max():
+    best = solved(soft, start)
+    weights = best[0].plane[:-1]
+    for ceiling in _HEADROOMS * (weights @ weights):
+        if not best[1].certificate.converged and 0 < ceiling < soft.costs.max():
             again = solved(replace(soft, costs=np.minimum(soft.costs, ceiling)), None)
-            if again[1].certificate.converged:
-                return again
-    return attempt, solution
+            best = min(best, again, key=lambda each: each[1].certificate.duality_gap)
+    return best
 
 
 def _softened(hinge: Hinge, progress: StepCounter) -> Hinge:
