@@ -63,7 +63,7 @@ def test_a_kernel_answer_must_also_meet_the_kkt_conditions():
     margins = np.array([1.0, 1.0, 0.5])
     certificate = certify(problem, alpha, margins, 0.0, 1.0)
     assert certificate.duality_gap < 1e-5
-    assert bias_limits(problem, alpha, margins) == (0.5, 0)
+    assert bias_limits(problem.plain, alpha, margins) == (0.5, 0)
     assert not certificate.converged
 
 

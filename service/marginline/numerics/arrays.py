@@ -92,6 +92,12 @@ def dense(X: Matrix) -> Floats:
     return rows
 
 
+def runs(starts: Ints, sizes: Ints) -> Ints:
+    """The whole numbers from each start on, as many as its size, one run after another."""
+    offsets: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return offsets + np.arange(len(offsets))
+
+
 def pack(tree: object) -> Buffer:
     """The header's length, the header (JSON), then each array's bytes, aligned."""
     parts: list[Any] = []

@@ -11,7 +11,8 @@ import sys
 import numpy as np
 
 from marginline.numerics.arrays import Floats
-from marginline.solvers.hinge import HingeLoss
+from marginline.numerics.compiled import compiled, vectorised
+from marginline.solvers.hinge import HingeLoss, PlainLoss
 from marginline.solvers.solution import Certificate
 
 LINEAR_TOLERANCE = 1e-8
@@ -21,6 +22,7 @@ KERNEL_TOLERANCE = 1e-3
 _IMBALANCE = 1e-11
 # The gap's denominator is at least this share of B, as w and the loss can both be 0.
 _LEAST_SIZE = 1e-6
+_SMALLEST, _LARGEST = sys.float_info.min, sys.float_info.max
 
 
 def feasible(loss: HingeLoss, alpha: Floats) -> Floats:
@@ -34,22 +36,28 @@ def feasible(loss: HingeLoss, alpha: Floats) -> Floats:
     return np.where(heavier, alpha * max(1 - abs(excess) / weight, 0.0), alpha)
 
 
-def bias_limits(loss: HingeLoss, alpha: Floats, margins: Floats) -> tuple[float, float]:
+@compiled
+def bias_limits(loss: PlainLoss, alpha: Floats, margins: Floats) -> tuple[float, float]:
     """The least and the greatest change in b that every row's multiplier allows.
 
     By how much the first is above the second is the KKT violation, LIBSVM's stopping measure.
     """
-    wanted, positive = loss.signs * (loss.targets - margins), loss.signs > 0
-    can_grow, can_shrink = alpha < loss.costs, alpha > 0
-    least = np.where(np.where(positive, can_grow, can_shrink), wanted, -np.inf).max()
-    greatest = np.where(np.where(positive, can_shrink, can_grow), wanted, np.inf).min()
-    return float(least), float(greatest)
+    least, greatest = -math.inf, math.inf
+    for i in range(len(alpha)):
+        wanted = loss.signs[i] * (loss.targets[i] - margins[i])
+        can_grow, can_shrink = alpha[i] < loss.costs[i], alpha[i] > 0
+        can_rise, can_fall = (can_grow, can_shrink) if loss.signs[i] > 0 else (can_shrink, can_grow)
+        least = max(least, wanted if can_rise else -math.inf)
+        greatest = min(greatest, wanted if can_fall else math.inf)
+    return least, greatest
 
 
+@compiled
 def middle(least: float, greatest: float) -> float:
     """The bias to take from an interval: its middle, as in LIBSVM, or else its only end."""
-    ends = [end for end in (least, greatest) if not math.isinf(end)]
-    return sum(ends) / max(len(ends), 1)
+    if math.isinf(least):
+        return 0.0 if math.isinf(greatest) else greatest
+    return least if math.isinf(greatest) else (least + greatest) / 2
 
 
 @np.errstate(all="ignore")
@@ -67,35 +75,55 @@ def certify(
     `dual_squared_norm` and must meet `LINEAR_TOLERANCE`. With a kernel the two norms are one, and
     both the gap and the KKT violation must meet `KERNEL_TOLERANCE`.
     """
-    size = _norm_and_loss(loss, margins, squared_norm)
-    primal = size + loss.balance * float(bias)
-    if not math.isfinite(primal):
-        return Certificate(sys.float_info.max, 1.0, converged=False)
-
-    implied = squared_norm if dual_squared_norm is None else dual_squared_norm
-    dual = float(loss.targets @ alpha - implied / 2)
-    if not (math.isfinite(dual) and _is_feasible(loss, alpha)):
-        return Certificate(primal, 1.0, converged=False)
-
-    # A dual above the primal is rounding error, and counts against the answer.
-    size = max(size, _LEAST_SIZE * abs(loss.balance), sys.float_info.min)
-    gap = min(abs(primal - dual) / size, 1.0)
-    if dual_squared_norm is not None:
-        return Certificate(primal, gap, gap <= LINEAR_TOLERANCE)
-    least, greatest = bias_limits(loss, alpha, margins)
-    return Certificate(primal, gap, max(gap, least - greatest) <= KERNEL_TOLERANCE)
-
-
-def _norm_and_loss(loss: HingeLoss, margins: Floats, squared_norm: float) -> float:
+    plain, implied = loss.plain, squared_norm if dual_squared_norm is None else dual_squared_norm
     if loss.is_hard:
         # Dividing (w, b) by this makes it feasible.
         least = (margins / loss.targets).min()
-        return float(squared_norm / least / least / 2) if least > 0 else math.inf
-    shortfalls = loss.targets - margins
-    shortfalls -= loss.rounding
-    return float(squared_norm / 2 + loss.costs @ np.maximum(shortfalls, 0.0, out=shortfalls))
+        squared_norm = squared_norm / least / least if least > 0 else math.inf
+        margins = plain.targets
+    objective, gap = objective_and_gap(plain, alpha, margins, float(bias), squared_norm, implied)
+    if dual_squared_norm is not None:
+        return Certificate(objective, gap, gap <= LINEAR_TOLERANCE)
+    least, greatest = bias_limits(plain, alpha, margins)
+    return Certificate(objective, gap, max(gap, least - greatest) <= KERNEL_TOLERANCE)
 
 
-def _is_feasible(loss: HingeLoss, alpha: Floats) -> bool:
-    bounded = alpha.min() >= 0 and (alpha <= loss.costs).all()
-    return bool(bounded and abs(alpha @ loss.signs - loss.balance) <= _IMBALANCE * alpha.sum())
+@compiled
+def objective_and_gap(
+    loss: PlainLoss,
+    alpha: Floats,
+    margins: Floats,
+    bias: float,
+    squared_norm: float,
+    dual_squared_norm: float,
+) -> tuple[float, float]:
+    """The gap is 1 where nothing is proved."""
+    size = squared_norm / 2 + _total_loss(loss, margins)
+    primal = size + loss.balance * bias
+    if not math.isfinite(primal):
+        return _LARGEST, 1.0
+    dual = np.dot(loss.targets, alpha) - dual_squared_norm / 2
+    if not (math.isfinite(dual) and _is_feasible(loss, alpha)):
+        return primal, 1.0
+    # A dual above the primal is rounding error, and counts against the answer.
+    size = max(size, _LEAST_SIZE * abs(loss.balance), _SMALLEST)
+    return primal, min(abs(primal - dual) / size, 1.0)
+
+
+@vectorised
+def _total_loss(loss: PlainLoss, margins: Floats) -> float:
+    total = 0.0
+    for i in range(len(margins)):
+        shortfall = loss.targets[i] - margins[i] - loss.rounding
+        total += 0.0 if shortfall <= 0 else loss.costs[i] * shortfall  # which keeps a NaN
+    return total
+
+
+@vectorised
+def _is_feasible(loss: PlainLoss, alpha: Floats) -> bool:
+    total, signed, out_of_bounds = 0.0, 0.0, 0
+    for i in range(len(alpha)):
+        total += alpha[i]
+        signed += alpha[i] * loss.signs[i]
+        out_of_bounds += (alpha[i] < 0) | (alpha[i] > loss.costs[i])
+    return not out_of_bounds and abs(signed - loss.balance) <= _IMBALANCE * total

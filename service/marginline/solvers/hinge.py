@@ -16,11 +16,21 @@ With a kernel, x stands for the row's image in the kernel's space. A task fills 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from marginline.numerics.arrays import Floats, Matrix
+
+
+class PlainLoss(NamedTuple):
+    """A `HingeLoss` as compiled code takes it."""
+
+    signs: Floats
+    targets: Floats
+    costs: Floats
+    balance: float
+    rounding: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,6 +52,12 @@ class HingeLoss:
     def is_stretchable(self) -> bool:
         """Whether lengthening (w, b) carries every margin that is at its target beyond it."""
         return bool(self.targets.min() > 0)
+
+    @cached_property
+    def plain(self) -> PlainLoss:
+        arrays = self.signs, self.targets, self.costs
+        signs, targets, costs = (np.require(each, np.float64, ["C", "W"]) for each in arrays)
+        return PlainLoss(signs, targets, costs, float(self.balance), float(self.rounding))
 
     def with_costs_times(self, factor: float) -> Self:
         return self if factor == 1 else replace(self, costs=self.costs * factor)

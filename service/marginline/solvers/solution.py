@@ -8,7 +8,9 @@ from marginline.numerics.arrays import Floats
 
 # Takes the fraction done and the fields of a progress event. Cheap: the receiver throttles.
 Report: TypeAlias = Callable[[float, dict[str, Any]], None]
-SolverName: TypeAlias = Literal["interior_point", "coordinate_descent", "block_smo", "libsvm"]
+SolverName: TypeAlias = Literal[
+    "interior_point", "coordinate_descent", "active_set", "block_smo", "libsvm"
+]
 
 
 def silent(fraction: float, fields: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ second-order rule of Fan, Chen and Lin), and moves the two to their best point.
 import numpy as np
 
 from marginline.numerics.arrays import Floats
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.compiled import compiled, inlined, vectorised
 
 # A search for the greatest float is not vectorised, but one for the greatest integer is. So a
 # value's bits are read as an integer, whose lowest bits are given up to hold the row's index.
@@ -34,21 +34,37 @@ def smo(
     i = j = 0
     step = 0.0
     for steps in range(limit):
-        i = _move(K[i], K[j], step, upper, beta, residuals)
-        j = -1 if i < 0 else _partner(K[i], i, diagonal, lower, beta, residuals, tolerance)
+        i = move(K[i], K[j], step, upper, beta, residuals)
+        j = -1 if i < 0 else partner(K[i], i, diagonal, lower, beta, residuals, tolerance)
         if j < 0:
             return steps
-        rise, fall = upper[i] - beta[i], beta[j] - lower[j]
-        best = (residuals[i] - residuals[j]) / _curvature(diagonal[i], diagonal[j], K[i, j])
-        step = min(best, rise, fall)
-        beta[i] = upper[i] if step == rise else min(beta[i] + step, upper[i])
-        beta[j] = lower[j] if step == fall else max(beta[j] - step, lower[j])
-    _move(K[i], K[j], step, upper, beta, residuals)
+        step = step_pair(i, j, K[i, j], diagonal, lower, upper, beta, residuals)
+    move(K[i], K[j], step, upper, beta, residuals)
     return limit
 
 
+@inlined
+def step_pair(
+    i: int,
+    j: int,
+    between: float,
+    diagonal: Floats,
+    lower: Floats,
+    upper: Floats,
+    beta: Floats,
+    residuals: Floats,
+) -> float:
+    """Raise `i` and lower `j` to their best point, and say by how much."""
+    rise, fall = upper[i] - beta[i], beta[j] - lower[j]
+    best = (residuals[i] - residuals[j]) / _curvature(diagonal[i], diagonal[j], between)
+    step: float = min(best, rise, fall)
+    beta[i] = upper[i] if step == rise else min(beta[i] + step, upper[i])
+    beta[j] = lower[j] if step == fall else max(beta[j] - step, lower[j])
+    return step
+
+
 @vectorised
-def _move(
+def move(
     rose: Floats, fell: Floats, step: float, upper: Floats, beta: Floats, residuals: Floats
 ) -> int:
     """Bring the residuals up to date with a step, and find the row that most wants to rise."""
@@ -63,7 +79,7 @@ def _move(
 
 
 @vectorised
-def _partner(
+def partner(
     row: Floats,
     i: int,
     diagonal: Floats,

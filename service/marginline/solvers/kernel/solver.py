@@ -19,9 +19,10 @@ from marginline.solvers.solution import Report, Solution
 
 # Violations to aim at in turn, until the gap is met too. Stopping at the certificate's 1e-3 can
 # leave scores more than 1e-2 from the optimum's.
-_TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9)
+TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9)
+ON_KERNEL_MARGIN = 2 * KERNEL_TOLERANCE
 _USELESS_GAP = 0.5
-_MOST_TRUSTED_COST = 5e6  # summed over the rows
+MOST_TRUSTED_COST = 5e6  # summed over the rows
 
 
 def solve_kernel(
@@ -46,14 +47,14 @@ def _solve(problem: Hinge, dual: Dual, report: Report) -> Solution:
     uses, kernel, goals = dual.uses, dual.uses.points.kernel, problem.signs * problem.targets
     descent = Descent(len(dual), float(dual.beta @ (goals + dual.residuals)) / 2, report)
     if rough.suits(dual) and not isinstance(uses, KeptUses):
-        descent.approach(dual, _TOLERANCES[0] / 2)
+        descent.approach(dual, TOLERANCES[0] / 2)
         if descent.steps:
             dual.residuals[:] = goals - uses.sums(dual.beta, uses)
-    for tolerance in _TOLERANCES:
+    for tolerance in TOLERANCES:
         descent.solve(dual, tolerance)
         # The residuals are running sums in double precision. With RBF values, which are at most 1,
         # only very large multipliers can make them drift.
-        if kernel.name == "poly" or problem.costs.sum() > _MOST_TRUSTED_COST:
+        if kernel.name == "poly" or problem.costs.sum() > MOST_TRUSTED_COST:
             dual.residuals[:] = goals - uses.sums(dual.beta, uses)
         sums = (goals - dual.residuals)[: problem.X.shape[0]]
         solution = _conclude(problem, np.abs(dual.beta), dual.bias(), sums, descent.steps)
@@ -76,7 +77,7 @@ def certified(problem: Hinge, alpha: Floats, bias: float, sums: Floats, steps: i
         weights=None,
         bias=bias,
         scores=scores,
-        margin_tolerance=2 * KERNEL_TOLERANCE,
+        margin_tolerance=ON_KERNEL_MARGIN,
         certificate=certify(problem, alpha, problem.margins(scores), bias, squared_norm),
         iterations=steps,
     )

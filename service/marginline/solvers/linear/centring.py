@@ -29,7 +29,7 @@ class CentredRows:
         sample = slice(None, None, 1 + len(signs) // _CENTRE_SAMPLE)
         terms = np.arange(X.shape[1])
         if not is_sparse(X):
-            centre = _median(X[sample])
+            centre = column_medians(X[sample])
             dense, extents = DenseRows.of(X, signs, centre)
             return cls(MirroredRows(dense) if hinge.uses == 2 else dense, terms, centre, extents)
 
@@ -41,7 +41,7 @@ class CentredRows:
         # A column with a gap holds a 0, so it is no farther from the origin than it is wide.
         centre, full = np.zeros(len(terms)), counts[terms] == len(signs)
         if full.any():
-            centre[full] = _median(X[sample][:, terms[full]].toarray())
+            centre[full] = column_medians(X[sample][:, terms[full]].toarray())
         sparse, extents = SparseRows.of(X, terms, signs, centre)
         return cls(MirroredRows(sparse) if hinge.uses == 2 else sparse, terms, centre, extents)
 
@@ -61,6 +61,6 @@ class CentredRows:
         return weights, float(plane[-1] - plane[:-1] @ self.centre) + 0.0
 
 
-def _median(X: Floats) -> Floats:
+def column_medians(X: Floats) -> Floats:
     median: Floats = np.sort(X, axis=0)[len(X) // 2].copy()
     return median

@@ -37,7 +37,7 @@ def solve_soft(
     """The optimum, with a w that is right however small, and exactly 0 if there is no boundary."""
     if not problem.is_stretchable or np.ptp(problem.signs) == 0:
         zeros = np.zeros(problem.rows.count)
-        least, greatest = bias_limits(problem, zeros, zeros)
+        least, greatest = bias_limits(problem.plain, zeros, zeros)
         if least <= greatest:  # a constant meets every target
             return _constant(problem, middle(least, greatest), zeros)
 

@@ -26,6 +26,8 @@ SignedRows: TypeAlias = DenseRows | SparseRows | MirroredRows
 
 # A margin this close to its target suits any state.
 MARGIN_TOLERANCE = 1e-10
+# A support vector this close to its target is said to be on the margin.
+ON_MARGIN = 1e-6
 
 
 class Attempt(NamedTuple):
@@ -68,7 +70,7 @@ class LinearProblem(HingeLoss):
         plane, alpha, margins = attempt
         if not ((alpha == self.costs) | (alpha == 0)).all():
             return attempt
-        shift = middle(*bias_limits(self, alpha, margins))
+        shift = middle(*bias_limits(self.plain, alpha, margins))
         plane = np.append(plane[:-1], plane[-1] + shift)
         return Attempt(plane, alpha, margins + self.signs * shift)
 

@@ -13,14 +13,13 @@ from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.constant import solve_soft
 from marginline.solvers.linear.finish import netted
 from marginline.solvers.linear.hard import sufficient_cost
-from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
+from marginline.solvers.linear.problem import ON_MARGIN, Attempt, LinearProblem, StepCounter
 from marginline.solvers.solution import Certificate, Report, Solution
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # Within this range of costs and units, no product in the solver overflows.
 _SMALLEST, _LARGEST = 1e-50, 1e50
 _MOST_STRETCH = 1e-9
-_ON_MARGIN = 1e-6
 # Lower costs to try after a failed proof, as multiples of |w|².
 _HEADROOMS = np.array([1e1, 1e3, 1e5])
 
@@ -88,7 +87,7 @@ def _solution(
         weights=weights,
         bias=bias,
         scores=(hinge.signs * attempt.margins)[: len(coefficients)],
-        margin_tolerance=_ON_MARGIN,
+        margin_tolerance=ON_MARGIN,
         certificate=LinearProblem.of(centred.rows, hinge).judge(attempt, float(noise)),
         iterations=progress.steps,
     )

@@ -1,0 +1,123 @@
+"""A batch with the RBF kernel, on rows lifted as in `kernels/gram.py`.
+
+Each pair is one block for SMO. Most of its rows are never moved, so a row of the kernel matrix is
+computed only when it is first needed, and then kept for every factor of the costs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.kernels.loops import exp2
+from marginline.solvers.certificate import KERNEL_TOLERANCE, bias_limits, middle, objective_and_gap
+from marginline.solvers.hinge import PlainLoss
+from marginline.solvers.kernel.smo import MOST_ROWS, move, partner, step_pair
+from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
+from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
+
+_MOST_VALUES = 1 << 22  # kept for one pair
+_MOST_STEPS_A_ROW = 50
+
+
+class KernelRows(NamedTuple):
+    columns: Floats  # the signed rows, transposed
+    places: Ints  # of each row in `values`, or −1; and last, how many are there
+    values: Floats
+    point: Floats
+
+
+@compiled
+def solve_rbf_batch(groups: Groups, batch: Batch) -> None:
+    origin, room = np.zeros(len(groups.columns)), np.empty(_MOST_VALUES)
+    for pair in range(len(batch.pairs)):
+        size = batch.starts[pair + 1] - batch.starts[pair]
+        if size > MOST_ROWS:
+            continue
+        columns, places = signed_rows(groups, batch, pair, origin), np.full(size + 1, -1)
+        places[-1] = 0
+        values = room[: _MOST_VALUES // size * size].reshape(-1, size)
+        rows = KernelRows(columns, places, values, np.zeros(len(columns)))
+        beta, residuals = np.zeros(size), columns[-1].copy()
+        for level in range(len(batch.costs)):
+            if not _solve(rows, beta, residuals, batch, pair, level):
+                break
+
+
+@compiled
+def _solve(
+    rows: KernelRows, beta: Floats, residuals: Floats, batch: Batch, pair: int, level: int
+) -> bool:
+    """From the optimum at the last factor, which the higher costs leave feasible."""
+    loss, alpha, margins = problem_of(batch, pair, level)
+    if not 0 < loss.costs.min() <= loss.costs.sum() <= MOST_TRUSTED_COST:
+        return False
+    batch.steps[level, pair] = 0
+    for tolerance in TOLERANCES:
+        steps = _descend(rows, loss, beta, residuals, tolerance)
+        if steps < 0:
+            return False
+        batch.steps[level, pair] += steps
+        bias, norm = _read_off(loss, beta, residuals, alpha, margins)
+        objective, gap = objective_and_gap(loss, alpha, margins, bias, norm, norm)
+        if gap <= KERNEL_TOLERANCE:
+            batch.objectives[level, pair], batch.gaps[level, pair] = objective, gap
+            batch.planes[level, pair, 0] = bias
+            return True
+    return False
+
+
+@compiled
+def _descend(
+    rows: KernelRows, loss: PlainLoss, beta: Floats, residuals: Floats, tolerance: float
+) -> int:
+    """Until the KKT violation is within `tolerance`. Returns the steps, or −1 on giving up."""
+    lower, upper, diagonal = np.empty_like(beta), np.empty_like(beta), loss.targets  # all 1
+    for k in range(len(beta)):
+        bound = loss.signs[k] * loss.costs[k]
+        lower[k], upper[k] = min(bound, 0.0), max(bound, 0.0)
+    rose, fell, step = diagonal, diagonal, 0.0
+    for steps in range(_MOST_STEPS_A_ROW * len(beta)):
+        if rows.places[-1] + 2 > len(rows.values):
+            break
+        i = move(rose, fell, step, upper, beta, residuals)
+        if i < 0:
+            return steps
+        rose = rows.values[_place(rows, i)]
+        j = partner(rose, i, diagonal, lower, beta, residuals, tolerance)
+        if j < 0:
+            return steps
+        fell = rows.values[_place(rows, j)]
+        step = step_pair(i, j, rose[j], diagonal, lower, upper, beta, residuals)
+    return -1
+
+
+@vectorised
+def _place(rows: KernelRows, row: int) -> int:
+    """Of a row of the kernel matrix, which is computed if it is new."""
+    columns, places, point = rows.columns, rows.places, rows.point
+    if places[row] < 0:
+        places[row] = places[-1]
+        places[-1] += 1
+        signs, values = columns[-1], rows.values[places[row]]
+        for term in range(len(point) - 1):
+            point[term] = signs[row] * columns[term, row]
+        point[-3], point[-2] = point[-2], point[-3]
+        np.dot(point, columns, values)
+        for k in range(len(values)):
+            values[k] = exp2(signs[k] * values[k])
+    return int(places[row])
+
+
+@compiled
+def _read_off(
+    loss: PlainLoss, beta: Floats, residuals: Floats, alpha: Floats, margins: Floats
+) -> tuple[float, float]:
+    """Set the multipliers and the margins. Returns the bias and |w|²."""
+    for k in range(len(beta)):
+        alpha[k], margins[k] = abs(beta[k]), 1 - loss.signs[k] * residuals[k]
+    bias, norm = middle(*bias_limits(loss, alpha, margins)), np.dot(alpha, margins)
+    for k in range(len(beta)):
+        margins[k] += loss.signs[k] * bias
+    return bias, norm
