@@ -31,7 +31,7 @@ def thin_rows(seed, rows, terms=12):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("rows", [0, 1, 7, 603])
-@pytest.mark.parametrize("separators", [1, 3, 40])
+@pytest.mark.parametrize("separators", [1, 3, 40, 300])
 @pytest.mark.parametrize("vector_form", [np.asarray, csr_array])
 @pytest.mark.parametrize("row_form", [np.asarray, csr_array])
 def test_scores_follow_the_definition(kernel, rows, separators, vector_form, row_form):

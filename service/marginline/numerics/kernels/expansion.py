@@ -13,6 +13,7 @@ from marginline.numerics.kernels.kernel import Kernel
 
 _TILE_ROWS = 248
 _TILE_VECTORS = 248  # rows of 2 or 4 kB would all fall in the same sets of the cache
+_BAND_ROWS = 32
 _PIECE_VALUES = 1 << 19  # worth handing to another thread
 _FUSED_SPARSE_TERMS = 2048
 
@@ -31,7 +32,7 @@ class Sums:
             sums: Floats = (weights @ gram.values(points).T).T
             return sums
         sums = np.zeros((len(points), self._coefficients.shape[1]))
-        add = self._fused or self._add_tiled
+        add = self._fused or self._banded or self._add_tiled
         pieces = parallel.slices(len(points), max(_PIECE_VALUES // len(self._vectors), _TILE_ROWS))
         parallel.each(lambda rows: add(sums[rows], points[rows]), pieces)
         return sums
@@ -58,6 +59,25 @@ class Sums:
 
         add = rbf_adder(gram.columns.T, weights[0])
         return lambda sums, points: add(sums.reshape(-1), points.lifted)
+
+    @cached_property
+    def _banded(self) -> Callable[[Floats, LiftedRows], None] | None:
+        """With many sums, adding up the tiles would cost more than their values. So take a few
+        points at a time, against all the vectors."""
+        vectors = self._vectors
+        is_narrow = not (vectors.is_wide or is_sparse(vectors.lifted))
+        if not is_narrow or self._coefficients.shape[1] <= _TILE_VECTORS:
+            return None
+        from marginline.numerics.kernels.loops import add_weighted, parts
+
+        weights = parts(self._coefficients.T.tocsr())
+
+        @np.errstate(all="ignore")
+        def add(sums: Floats, points: LiftedRows) -> None:
+            for rows in parallel.slices(len(points), _BAND_ROWS):
+                add_weighted(sums[rows], weights, Gram(points[rows]).values(vectors))
+
+        return add
 
     @cached_property
     def _tiles(self) -> list[tuple[Gram, Matrix]]:

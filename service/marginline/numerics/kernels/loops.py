@@ -50,6 +50,21 @@ def parts(X: Matrix) -> Parts:
     return X.indptr.astype(np.uint64), columns, X.data
 
 
+@vectorised
+def add_weighted(sums: Floats, weights: Parts, values: Floats) -> None:
+    """Add (`weights` @ `values`)ᵀ, where `values` has few columns."""
+    starts, rows, factors = weights
+    total = np.empty(values.shape[1])
+    for which in range(len(starts) - 1):
+        total[:] = 0.0
+        for entry in range(starts[which], starts[which + 1]):
+            row, factor = rows[entry], factors[entry]
+            for point in range(len(total)):
+                total[point] += factor * values[row, point]
+        for point in range(len(total)):
+            sums[point, which] += total[point]
+
+
 @compiled
 def add_product(out: Floats, left: Parts, right: Parts) -> None:
     left_starts, left_columns, left_values = left
