@@ -46,9 +46,9 @@ def wide_linear(X, y, X_test, y_test, C):
     return _fit_and_score(LinearSVC(loss="hinge", C=C), X, y, X_test, y_test)
 
 
-def many_classes(X, y, X_test, y_test, solver):
+def many_classes(X, y, X_test, y_test, solver, kernel):
     """`SVC` parts every pair of classes, as we do; `LinearSVC` parts each from the rest."""
-    model = LinearSVC() if solver == "LinearSVC" else SVC(kernel="linear")
+    model = LinearSVC() if solver == "LinearSVC" else _loaded_svc(solver, X, y)(kernel=kernel)
     return _fit_and_score(model, X, y, X_test, y_test)
 
 
@@ -108,12 +108,17 @@ def _fit_and_score(model, X, y, X_test, y_test):
     return {"seconds": seconds, "accuracy": model.score(X_test, y_test)}
 
 
-def rbf(X, y, X_test, y_test, solver):
+def _loaded_svc(solver, X, y):
     if solver == "intelex":
         from sklearnex.svm import SVC as Solver
     else:
         Solver = SVC
     Solver().fit(X[:200], y[:200])  # load its libraries
+    return Solver
+
+
+def rbf(X, y, X_test, y_test, solver):
+    Solver = _loaded_svc(solver, X, y)
     fit, model = timed(lambda: Solver().fit(X, y))
     predict, scores = timed(lambda: model.decision_function(X_test))
     return {"fit": fit, "predict": predict, "accuracy": np.mean((scores > 0) == y_test)}

@@ -43,12 +43,35 @@ def test_settings_and_votes_mean_what_they_mean_in_svc(client, settings, solver)
     assert answer["labels"] == oracle.predict(X).tolist()
 
 
-def test_pairs_spread_over_workers_give_the_model_of_one_process(client):
+@pytest.mark.parametrize("kernel", ["linear", "poly"])  # solved together, or spread over workers
+def test_the_pairs_of_a_job_are_those_of_one_process(client, kernel):
     X, y = make_blobs(3000, centers=5, cluster_std=2, random_state=0)
-    spread = fit(client, rows(X, y))
-    alone = ok(client.post("/svm/preview", json={"dataset": spread["dataset_id"]}))
+    spread = fit(client, rows(X, y), kernel=kernel)
+    body = {"dataset": spread["dataset_id"], "kernel": kernel}
+    alone = ok(client.post("/svm/preview", json=body))
     assert read(client, spread)["separators"] == alone["separators"]
     assert spread["metrics"] == alone["metrics"]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_each_pair_is_the_model_of_its_two_classes_alone(client, kernel):
+    """No line parts 0 from 1, and 3 is too far out for a plain RBF value, so solvers are mixed."""
+    X, y = make_blobs([20, 15, 15], centers=[[0, 0], [2, 1], [900, 0]], random_state=0)
+    X, y = np.vstack([X, -X[:20], [[0, 0]]]), np.concatenate([y + (y > 0), [0] * 20, [1]])
+    settings = {"kernel": kernel, "scale": "none"} | ({"gamma": 0.5} if kernel == "rbf" else {})
+    model = fit(client, rows(X, y), **settings)
+    assert model["solver"]["converged"]
+    objective = 0
+    for each in model["separators"]:
+        own = np.isin(y, [each["negative"], each["positive"]])
+        alone = fit(client, rows(X[own], y[own]), **settings)
+        objective += alone["solver"]["objective"]
+        for field in ("weights", "bias", "margin"):
+            expected = alone["separators"][0][field]
+            assert each[field] == (expected and approx(expected, rel=1e-8))
+    assert model["solver"]["objective"] == approx(objective, rel=1e-3)
+    oracle = SVC(kernel=kernel, gamma=0.5, break_ties=True).fit(X, y)
+    assert predict(client, model, X=X.tolist())["labels"] == oracle.predict(X).tolist()
 
 
 def test_a_hard_margin_in_tiny_units(client):

@@ -8,13 +8,13 @@ import pytest
 from marginline.model.heads.classifiers import OneAgainstOne
 
 
-@pytest.mark.parametrize("classes", [3, 60])
-def test_a_score_is_the_votes_and_a_share_of_the_summed_scores(classes):
+@pytest.mark.parametrize(("classes", "rows"), [(3, 7), (60, 7), (60, 100)])
+def test_a_score_is_the_votes_and_a_share_of_the_summed_scores(classes, rows):
     pairs = list(combinations(range(classes), 2))
-    separator_scores = np.random.default_rng(0).normal(size=(7, len(pairs))).round(1)
-    votes, sums = np.zeros((2, 7, classes))
+    separator_scores = np.random.default_rng(0).normal(size=(rows, len(pairs))).round(1)
+    votes, sums = np.zeros((2, rows, classes))
     for (negative, positive), scores in zip(pairs, separator_scores.T, strict=True):
-        votes[np.arange(7), np.where(scores > 0, positive, negative)] += 1
+        votes[np.arange(rows), np.where(scores > 0, positive, negative)] += 1
         sums[:, positive] += scores
         sums[:, negative] -= scores
     scores = OneAgainstOne("y", tuple(range(classes))).scores(separator_scores)

@@ -25,7 +25,8 @@ def linear_scores(scorer: LinearScorer, X: Values) -> Values:
 def scores(head: Head, separator_scores: Values) -> Values:
     if not isinstance(head, OneAgainstOne):
         return separator_scores
-    tallied: Values = head.tally(separator_scores.above(0), separator_scores)
+    above, sums = separator_scores.above(0) @ head.signs, separator_scores @ head.signs
+    tallied: Values = head.tally(above, sums)
     return tallied
 
 

@@ -1,5 +1,7 @@
 """The three geometry answers."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from marginline.errors import listing
@@ -148,28 +150,20 @@ def _support(view: View, most: int) -> list[list[SupportVector]]:
     """The first `most` support vectors of each separator in the view."""
     if (support := view.model.support) is None:
         return [[] for _ in view.separators]
-    members = [support.members[index] for index in view.separators]
-    listed = np.unique(np.concatenate([each.indexes[:most] for each in members]))
+    members = support.members.only(view.separators, most)
+    listed, entries = np.unique(members.indexes, return_inverse=True)
     rows = support.rows.take(listed)
     numbers, places = rows.numbers.tolist(), view.plane.place(rows).tolist()
     labels = view.model.head.truths(rows)
-    return [
-        [
-            {
-                "row": numbers[member],
-                "point": places[member],
-                "label": labels[member],
-                "alpha": alpha,
-                "role": ROLES[role],
-            }
-            for member, alpha, role in zip(
-                listed.searchsorted(each.indexes[:most]).tolist(),
-                [None] * len(each.roles[:most])
-                if each.alpha is None
-                else each.alpha[:most].tolist(),
-                each.roles[:most].tolist(),
-                strict=True,
-            )
-        ]
-        for each in members
+    alphas = [None] * len(entries) if members.alpha is None else members.alpha.tolist()
+    vectors: list[SupportVector] = [
+        {
+            "row": numbers[entry],
+            "point": places[entry],
+            "label": labels[entry],
+            "alpha": alpha,
+            "role": ROLES[role],
+        }
+        for entry, alpha, role in zip(entries.tolist(), alphas, members.roles.tolist(), strict=True)
     ]
+    return [vectors[start:stop] for start, stop in pairwise(members.starts.tolist())]

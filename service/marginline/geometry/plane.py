@@ -56,7 +56,8 @@ def with_support(model: Model, separator: int, sample: Rows) -> list[Rows]:
     """All that a default window must hold."""
     if (support := model.support) is None:
         return [sample]
-    return [sample, support.rows.take(support.members[separator].indexes[:MAX_LISTED_SUPPORT])]
+    listed = support.members.only([separator], MAX_LISTED_SUPPORT).indexes
+    return [sample, support.rows.take(listed)]
 
 
 def feature_plane(model: Model, x: str | None, y: str | None, at: list[str]) -> Plane:

@@ -10,14 +10,14 @@ from marginline.errors import InvalidInput, listing
 from marginline.features import match
 from marginline.learn.assembly import model_of
 from marginline.learn.learner import Fitted, Learnt
-from marginline.learn.svm import support_of
+from marginline.learn.separators import Vectors, support_of
 from marginline.learn.tasks import TASKS
 from marginline.learn.tasks.task import Posed, Task
 from marginline.learn.training_input import TrainingInput
 from marginline.learn.training_set import TrainingSet
 from marginline.limits import Limits
 from marginline.model import LinearScorer, Model
-from marginline.model.support import MAX_LISTED_SUPPORT, ROLES, Members
+from marginline.model.support import MAX_LISTED_SUPPORT
 from marginline.numerics.arrays import Floats
 from marginline.schemas.params import SvmParams
 from marginline.schemas.plain_weights import PlainWeights
@@ -46,11 +46,11 @@ def measured(
     data = replace(data, classes=head.classes, train=rows)
     _check_rows(data, features)
 
-    members, objective, optima = [], 0.0, []
+    found, objective, optima = [], 0.0, []
     for index, (weights, bias) in enumerate(zip(scorer.weights, scorer.biases, strict=True)):
         posed = task.pose(data, params, head, index)
         scores = posed.problem.X @ weights + bias
-        members.append(_members(task, posed, scores))
+        found.append(_vectors(task, index, posed, scores))
         if given.C is not None:
             problem = posed.problem.with_costs_times(given.C)
             objective += _objective(problem, weights, scores)
@@ -60,7 +60,9 @@ def measured(
     warnings += [] if all(each.converged for each in optima) else [_UNCERTIFIED]
     solver = Solver(objective=objective if optima else None)
     resolved = task.resolved(params, head) | {"C": given.C}
-    learnt = Learnt(scorer, head, support_of(data.train, members), solver, resolved, warnings)
+    counts = np.array([len(each.rows) for each in found])
+    support = support_of(data.train, counts, Vectors.joined(found, MAX_LISTED_SUPPORT), None)
+    learnt = Learnt(scorer, head, support, solver, resolved, warnings)
     model = model_of(Fitted(data, params, learnt), [], None)
     # A model finds its columns in the dataset that it names by their own names.
     record = model.record.model_copy(update={"dataset_id": dataset_id if named is table else None})
@@ -109,17 +111,15 @@ def _check_rows(data: TrainingSet, features: list[str]) -> None:
         raise InvalidInput.at("/dataset", detail)
 
 
-def _members(task: Task, posed: Posed, scores: Floats) -> Members:
-    """The rows whose margins reach their targets at best."""
+def _vectors(task: Task, separator: int, posed: Posed, scores: Floats) -> Vectors:
+    """The rows whose margins reach their targets at best. Of α s, only the sign is known."""
     problem = posed.problem
     shortfalls = (problem.targets - problem.margins(scores)).reshape(problem.uses, -1)
     worst, tolerance = shortfalls.max(axis=0), _ON_MARGIN * problem.unit
     support = np.flatnonzero(worst >= -tolerance)
-    violations = task.violations(problem.signs[support], scores[support])
-    roles = np.where(worst[support] <= tolerance, ROLES.index("on_margin"), violations)
-    order = np.argsort(roles != 0, kind="stable")[:MAX_LISTED_SUPPORT]
-    rows = support[order] if posed.rows is None else posed.rows[support[order]]
-    return Members(len(support), rows, None, roles[order])
+    signs, rows = problem.signs[support], support if posed.rows is None else posed.rows[support]
+    roles = task.roles(signs, scores[support], worst[support] <= tolerance)
+    return Vectors(np.full(len(rows), separator), rows, roles, signs)
 
 
 def _objective(problem: Hinge, weights: Floats, scores: Floats) -> float:

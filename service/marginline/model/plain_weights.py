@@ -43,7 +43,7 @@ def model_of_weights(given: PlainWeights, limits: Limits) -> Model:
     terms, none = scorer.weights.shape[1], np.arange(0)
     values = None if head.classes else np.zeros(0)
     rows = Rows(none, csr_array((0, terms)), none, none > 0, values)
-    support = Support(rows, (Members(0, none, None, none),) * len(planes))
+    support = Support(rows, Members.unlisted(np.zeros(len(planes), np.int64)))
     params = {"task": head.task, "kernel": "linear", "scale": "none", "missing": "error"}
     warnings = [_NO_ROWS] if given.dataset is None else []
     record = Record(params=params, warnings=warnings + ([] if head.classes else [_NO_CLASSES]))

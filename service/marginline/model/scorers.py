@@ -55,7 +55,8 @@ class LinearScorer:
 
     def scores(self, X: Matrix) -> Floats:
         scores: Floats = X @ self.weights.T
-        return scores + self.biases
+        scores += self.biases
+        return scores
 
     def only(self, separators: Sequence[int]) -> Self:
         chosen = list(separators)

@@ -73,9 +73,13 @@ def _head(model: dict[str, Any]) -> dict[str, Any]:
 def _training(model: dict[str, Any]) -> dict[str, Any]:
     if model["kind"] == "perceptron":
         return dict(model["history"], kind="perceptron", distances=model["history"]["margins"])
-    members = [
-        dict(each, count=each["n_support"], indexes=each["members"]) for each in model["separators"]
-    ]
+    separators = model["separators"]
+    members = {
+        "counts": [each["n_support"] for each in separators],
+        "starts": np.cumsum([0, *(len(each["members"]) for each in separators)]),
+    }
+    for new, old in {"indexes": "members", "alpha": "alpha", "roles": "roles"}.items():
+        members[new] = np.concatenate([each[old] for each in separators])
     return {"kind": model["kind"], "rows": model["support"], "members": members}
 
 

@@ -64,9 +64,8 @@ class RowMarks:
 
     def _members(self, support: Support) -> Ints:
         """The view's support vectors, each once, those on a margin first."""
-        separators = [support.members[index] for index in self._view.separators]
-        members = np.concatenate([each.indexes for each in separators])
-        members = members[np.concatenate([each.roles for each in separators]).argsort(stable=True)]
+        listed = support.members.only(self._view.separators)
+        members = listed.indexes[listed.roles.argsort(stable=True)]
         return members[np.sort(np.unique(members, return_index=True)[1])]
 
     def _place(self, rows: Rows) -> tuple[Floats, Ints]:

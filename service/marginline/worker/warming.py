@@ -26,6 +26,10 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
     yield small, SvmParams()
     yield small, PerceptronParams(epochs=1)
     yield small, SvmParams(kernel="rbf")
+    codes = np.arange(1000) % 25  # enough classes for their votes to be counted in a loop
+    many = table_from_arrays(small.block + codes[:, None], codes.tolist(), None, limits)
+    yield many, SvmParams()
+    yield many, SvmParams(kernel="rbf")
     yield large, SvmParams()  # enough rows for a working set, which has steps of its own
     yield replace(large, block=csr_array(large.block.clip(0))), SvmParams(C=1.0)
     yield generate("curve", 6000, None, None, limits), SvmParams()

@@ -90,8 +90,7 @@ def _freedom_to_memorise(model: Model, rows: int) -> str | None:
     if sum(min(count, terms) for count in support.counts()) >= _FREEDOM_TO_MEMORISE * places:
         return many_terms
     if isinstance(model.scorer, KernelScorer):
-        roles = np.concatenate([each.roles for each in support.members])
-        share = np.count_nonzero(roles == ROLES.index("on_margin")) / places
+        share = np.count_nonzero(support.members.roles == ROLES.index("on_margin")) / places
         if share >= _FREEDOM_TO_MEMORISE:
             return f"the kernel is so narrow that the margins pass through {share:.0%} of the rows"
     return None

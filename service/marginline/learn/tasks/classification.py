@@ -66,7 +66,7 @@ class Classification(TaskOf[ClassHead]):
         signs = 2.0 * (codes == positive) - 1
         return Posed(Hinge.classification(X, signs, None if params.C == "hard" else costs), rows)
 
-    def violations(self, signs: Floats, scores: Floats) -> Ints:
+    def _violations(self, signs: Floats, scores: Floats) -> Ints:
         is_wrong = (scores > 0) != (signs > 0)
         return np.where(is_wrong, ROLES.index("misclassified"), ROLES.index("inside"))
 

@@ -14,7 +14,7 @@ from marginline.limits import Limits
 from marginline.model import Rows, Scorer
 from marginline.model.heads import Head
 from marginline.model.support import ROLES
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.schemas.params import Params, Scale, SvmParams, TaskName
 from marginline.schemas.record import Figures, HeldOutFigures
 from marginline.solvers.hinge import Hinge
@@ -78,8 +78,12 @@ class TaskOf(ABC, Generic[ItsHead]):
         """Its own settings, with their defaults filled in."""
         return {}
 
-    def violations(self, signs: Floats, scores: Floats) -> Ints:
-        """The roles of support vectors that fall short of the margin."""
+    def roles(self, signs: Floats, scores: Floats, is_on_margin: Flags) -> Ints:
+        """Of support vectors."""
+        return np.where(is_on_margin, ROLES.index("on_margin"), self._violations(signs, scores))
+
+    def _violations(self, signs: Floats, scores: Floats) -> Ints:
+        """The roles of those that fall short of the margin."""
         return np.full(len(signs), ROLES.index("outside"))
 
     def score_held_out(

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
 
 from marginline.data import Label
 from marginline.model.consistency import require, require_indexes
@@ -16,10 +15,11 @@ from marginline.model.heads.calibration import Calibration
 from marginline.model.heads.head import BaseHead, Output, Predicted, Sides
 from marginline.model.heads.probabilities import coupled, logistic, normalised, with_label_on_top
 from marginline.model.rows import Rows
-from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.numerics.arrays import Floats, Ints
 
-# With more classes than this, votes are counted sooner by skipping the signs that are 0.
-_FEW_CLASSES = 50
+# With more classes and scores than these, a compiled loop totals them sooner than a product can.
+_FEW_CLASSES, _FEW_SCORES = 20, 1 << 17
+_LARGEST_SCORE = 1e300  # so that no sum overflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,34 +140,31 @@ class OneAgainstOne(Classifier):
         return identity[positive] - identity[negative]
 
     @cached_property
-    def _quick_signs(self) -> Matrix:
-        return csc_array(self.signs) if len(self.classes) > _FEW_CLASSES else self.signs
-
-    @cached_property
     def _pairs_by_class(self) -> tuple[Ints, Floats]:
         """The separators of each class in turn, and the class's sign in each."""
         classes, pairs = np.nonzero(self.signs.T)
         return pairs, self.signs[pairs, classes]
 
-    @cached_property
-    def votes_at_zero(self) -> Floats:
-        """Each class's votes when no score is above 0."""
-        votes: Floats = (self.signs < 0).sum(axis=0, dtype=np.float64)
-        return votes
-
     def scores(self, separator_scores: Floats) -> Floats:
-        bounded = separator_scores.clip(-1e300, 1e300)  # so that no sum overflows
-        scores: Floats = self.tally(separator_scores > 0, bounded, self._quick_signs)
+        if len(self.classes) > _FEW_CLASSES and separator_scores.size > _FEW_SCORES:
+            from marginline.numerics.votes import signed_totals
+
+            rows = np.ascontiguousarray(separator_scores)
+            above, sums = signed_totals(rows, len(self.classes), _LARGEST_SCORE)
+        else:
+            bounded = separator_scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+            above, sums = (separator_scores > 0) @ self.signs, bounded @ self.signs
+        scores: Floats = self.tally(above, sums)
         return scores
 
-    def tally(self, above_zero: Any, separator_scores: Any, signs: Matrix | None = None) -> Any:
+    def tally(self, above_zero: Any, sums: Any) -> Any:
         """A class's votes, plus less than a third of a vote that settles ties.
 
-        It is plain arithmetic, so that exports can run it on symbols in place of arrays.
+        It takes the products of `signs` with which scores are above 0, and with the scores. It is
+        plain arithmetic, so that exports can run it on symbols in place of arrays.
         """
-        signs = self.signs if signs is None else signs
-        votes = above_zero @ signs + self.votes_at_zero
-        sums = separator_scores @ signs
+        # With no score above 0, each class beats all the later ones.
+        votes = above_zero + np.arange(len(self.classes) - 1.0, -1, -1)
         share = sums / ((abs(sums) + 1) * 3)
         if self.places is not None:
             share = (share + -1.0 * self.places) / (3 * len(self.classes))

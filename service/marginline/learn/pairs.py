@@ -1,0 +1,65 @@
+"""The separators of many classes, solved together where each has few rows and terms."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from marginline.learn.separators import Separators, Vectors
+from marginline.learn.tasks import TASKS
+from marginline.learn.training_set import TrainingSet
+from marginline.model.support import MAX_LISTED_SUPPORT
+from marginline.numerics.arrays import Ints, dense
+from marginline.numerics.kernels import Kernel
+from marginline.schemas.params import SvmParams
+from marginline.schemas.record import Solver
+
+# Past these, the general solvers are as quick.
+_MOST_ROWS_A_CLASS_AND_TERMS = {"linear": (3000, 256), "rbf": (1000, 128)}
+_MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
+
+
+def has_small_pairs(data: TrainingSet, params: SvmParams) -> bool:
+    (rows, terms), classes = data.train.X.shape, len(data.classes)
+    rows_a_class, most_terms = _MOST_ROWS_A_CLASS_AND_TERMS.get(params.kernel, (0, 0))
+    is_small = rows <= rows_a_class * classes and terms <= min(most_terms, _MOST_CELLS // rows)
+    return classes > 2 and is_small and params.C != "hard" and params.solver == "auto"
+
+
+def solve_small_pairs(
+    data: TrainingSet,
+    params: SvmParams,
+    kernel: Kernel | None,
+    factors: Sequence[float],
+    indexes: Ints,
+) -> list[Separators]:
+    """For each C, those of these separators that were certified at all of them."""
+    from marginline.solvers.pairs import solve_pairs
+
+    started, costs = time.perf_counter(), data.costs(params)
+    costs = np.ones(len(data.train.codes)) if costs is None else costs
+    pairs = np.column_stack(np.triu_indices(len(data.classes), 1))[indexes]
+    path = []
+    for found in solve_pairs(dense(data.X), costs, data.by_class, pairs, factors, kernel):
+        signs = np.sign(found.coefficients)
+        roles = TASKS[data.task].roles(signs, found.scores, found.is_on_margin)
+        vectors = Vectors(indexes[found.owners], found.rows, roles, found.coefficients)
+        solver = Solver(
+            name="block_smo" if kernel else "active_set",
+            converged=True,
+            objective=found.objectives.sum(),
+            duality_gap=found.gaps.max(initial=0.0),
+            iterations=found.steps.sum(),
+            seconds=time.perf_counter() - started,
+        )
+        path.append(
+            Separators(
+                indexes[found.pairs],
+                None if kernel else found.planes[:, :-1],
+                found.planes[:, -1],
+                np.bincount(found.owners, minlength=len(pairs))[found.pairs],
+                Vectors.joined([vectors], None if kernel else MAX_LISTED_SUPPORT),
+                solver,
+            )
+        )
+    return path
