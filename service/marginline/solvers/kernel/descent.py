@@ -16,6 +16,8 @@ from marginline.solvers.kernel.interior import leap
 from marginline.solvers.kernel.smo import smo
 from marginline.solvers.solution import Report
 
+AIM = 0.9  # of a tolerance, so that rounding leaves no violation just above it
+
 _BLOCK = 376  # rows; it grows with the number of free ones
 _MOST_KEPT = 1000
 _LARGEST_BLOCK = 2600  # its kernel matrix takes 54 MB
@@ -63,7 +65,7 @@ class Descent:
             part = dual.part(block)
             # The rows outside will move a block's optimum, so it is not worth finding exactly.
             enough = (highest - lowest) / 5 if len(block) < len(dual) else 0.0
-            self._solve_block(part, max(0.9 * tolerance, enough))
+            self._solve_block(part, max(AIM * tolerance, enough))
             idle = float(np.mean(part.beta == dual.beta[block]))
             dual.absorb(block, part)
             self._tell(dual)

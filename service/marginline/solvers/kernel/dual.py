@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginline.numerics.arrays import Flags, Floats, Ints
+from marginline.numerics.compiled import compiled
 from marginline.solvers.certificate import KERNEL_TOLERANCE, middle
 from marginline.solvers.kernel.uses import RowUses
 
@@ -49,12 +50,7 @@ class Dual:
         )
 
     def bias(self) -> float:
-        """LIBSVM's: the mean that the free rows ask for, or else the middle of what all allow."""
-        free = self.residuals[self.free()]
-        if len(free):
-            return float(free.mean())
-        rising, falling = self.pulls()
-        return middle(float(rising.max()), float(falling.min()))
+        return bias_of(self.lower, self.upper, self.beta, self.residuals)
 
     def gap(self) -> float:
         """These rows' share of the absolute duality gap."""
@@ -68,3 +64,16 @@ class Dual:
         terms = coefficients * sizes * sizes.max(initial=0)
         if not np.finfo(float).eps * np.linalg.norm(terms) < KERNEL_TOLERANCE / 4:
             raise vectors.kernel.beyond_precision()
+
+
+@compiled
+def bias_of(lower: Floats, upper: Floats, beta: Floats, residuals: Floats) -> float:
+    """LIBSVM's: the mean that the free rows ask for, or else the middle of what all allow."""
+    total, free, least, greatest = 0.0, 0, -np.inf, np.inf
+    for k, residual in enumerate(residuals):
+        can_rise, can_fall = beta[k] < upper[k], beta[k] > lower[k]
+        total += residual if can_rise and can_fall else 0.0
+        free += can_rise and can_fall
+        least = max(least, residual if can_rise else -np.inf)
+        greatest = min(greatest, residual if can_fall else np.inf)
+    return total / free if free else middle(least, greatest)

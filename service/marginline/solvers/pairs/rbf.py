@@ -11,8 +11,9 @@ import numpy as np
 from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.compiled import compiled, vectorised
 from marginline.numerics.kernels.loops import exp2
-from marginline.solvers.certificate import KERNEL_TOLERANCE, bias_limits, middle, objective_and_gap
-from marginline.solvers.hinge import PlainLoss
+from marginline.solvers.certificate import KERNEL_TOLERANCE, objective_and_gap
+from marginline.solvers.kernel.descent import AIM
+from marginline.solvers.kernel.dual import bias_of
 from marginline.solvers.kernel.smo import MOST_ROWS, move, partner, step_pair
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
 from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
@@ -53,13 +54,19 @@ def _solve(
     loss, alpha, margins = problem_of(batch, pair, level)
     if not 0 < loss.costs.min() <= loss.costs.sum() <= MOST_TRUSTED_COST:
         return False
+    lower, upper = np.empty_like(beta), np.empty_like(beta)
+    for k, sign in enumerate(loss.signs):
+        lower[k], upper[k] = min(sign * loss.costs[k], 0.0), max(sign * loss.costs[k], 0.0)
     batch.steps[level, pair] = 0
     for tolerance in TOLERANCES:
-        steps = _descend(rows, loss, beta, residuals, tolerance)
+        steps = _descend(rows, lower, upper, beta, residuals, AIM * tolerance)
         if steps < 0:
             return False
         batch.steps[level, pair] += steps
-        bias, norm = _read_off(loss, beta, residuals, alpha, margins)
+        bias, norm = bias_of(lower, upper, beta, residuals), 0.0
+        for k, sign in enumerate(loss.signs):
+            alpha[k], margins[k] = abs(beta[k]), 1 + sign * (bias - residuals[k])
+            norm += beta[k] * (sign - residuals[k])
         objective, gap = objective_and_gap(loss, alpha, margins, bias, norm, norm)
         if gap <= KERNEL_TOLERANCE:
             batch.objectives[level, pair], batch.gaps[level, pair] = objective, gap
@@ -70,13 +77,15 @@ def _solve(
 
 @compiled
 def _descend(
-    rows: KernelRows, loss: PlainLoss, beta: Floats, residuals: Floats, tolerance: float
+    rows: KernelRows,
+    lower: Floats,
+    upper: Floats,
+    beta: Floats,
+    residuals: Floats,
+    tolerance: float,
 ) -> int:
     """Until the KKT violation is within `tolerance`. Returns the steps, or −1 on giving up."""
-    lower, upper, diagonal = np.empty_like(beta), np.empty_like(beta), loss.targets  # all 1
-    for k in range(len(beta)):
-        bound = loss.signs[k] * loss.costs[k]
-        lower[k], upper[k] = min(bound, 0.0), max(bound, 0.0)
+    diagonal = np.ones(len(beta))
     rose, fell, step = diagonal, diagonal, 0.0
     for steps in range(_MOST_STEPS_A_ROW * len(beta)):
         if rows.places[-1] + 2 > len(rows.values):
@@ -108,16 +117,3 @@ def _place(rows: KernelRows, row: int) -> int:
         for k in range(len(values)):
             values[k] = exp2(signs[k] * values[k])
     return int(places[row])
-
-
-@compiled
-def _read_off(
-    loss: PlainLoss, beta: Floats, residuals: Floats, alpha: Floats, margins: Floats
-) -> tuple[float, float]:
-    """Set the multipliers and the margins. Returns the bias and |w|²."""
-    for k in range(len(beta)):
-        alpha[k], margins[k] = abs(beta[k]), 1 - loss.signs[k] * residuals[k]
-    bias, norm = middle(*bias_limits(loss, alpha, margins)), np.dot(alpha, margins)
-    for k in range(len(beta)):
-        margins[k] += loss.signs[k] * bias
-    return bias, norm
