@@ -69,7 +69,7 @@ def test_each_pair_is_the_model_of_its_two_classes_alone(client, kernel):
         for field in ("weights", "bias", "margin"):
             expected = alone["separators"][0][field]
             assert each[field] == (expected and approx(expected, rel=1e-8))
-    assert model["solver"]["objective"] == approx(objective, rel=1e-3)
+    assert model["solver"]["objective"] == approx(objective, rel=1e-8)
     oracle = SVC(kernel=kernel, gamma=0.5, break_ties=True).fit(X, y)
     assert predict(client, model, X=X.tolist())["labels"] == oracle.predict(X).tolist()
 

@@ -6,19 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints, runs
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.compiled import compiled
 from marginline.solvers.hinge import PlainLoss
 
 
 class Groups(NamedTuple):
-    starts: Ints  # of each group's rows, which lie together in the others
-    numbers: Ints
-    columns: Floats  # (terms, rows)
-    costs: Floats
+    rows: Ints  # of one group after another
+    starts: Ints
 
 
 class Batch(NamedTuple):
-    """Some pairs. Each has the rows of its negative group, and then those of its positive one."""
+    """Some pairs. Each has the rows of its two groups, in the order that they have among all."""
 
     pairs: Ints  # (pairs, 2)
     starts: Ints  # of each pair's rows
@@ -34,21 +32,22 @@ class Batch(NamedTuple):
     steps: Ints
 
 
-def grouped(X: Floats, costs: Floats, members: Sequence[Ints]) -> Groups:
-    numbers, starts = np.concatenate(members), np.cumsum([0, *map(len, members)])
-    return Groups(starts, numbers, X[numbers].T.copy(), costs[numbers])
-
-
-def batch_of(groups: Groups, pairs: Ints, factors: Sequence[float], weights: int) -> Batch:
+def batch_of(
+    groups: Groups, pairs: Ints, costs: Floats, factors: Sequence[float], weights: int
+) -> Batch:
     sizes = np.diff(groups.starts)[pairs]
-    places = runs(groups.starts[pairs].ravel(), sizes.ravel())
-    each_row, each_pair = (len(factors), len(places)), (len(factors), len(pairs))
+    members = groups.rows[runs(groups.starts[pairs].ravel(), sizes.ravel())]
+    # One sort orders every pair's rows: the pair is in the high bits, and the side in the lowest.
+    tags = (np.arange(len(pairs))[:, None] << 32) + np.array([0, 1])
+    keys = np.sort(tags.repeat(sizes.ravel()) + (members << 1))
+    numbers = (keys & 0xFFFFFFFF) >> 1
+    each_row, each_pair = (len(factors), len(numbers)), (len(factors), len(pairs))
     return Batch(
         pairs=pairs.copy(),
         starts=np.append(0, np.cumsum(sizes.sum(axis=1))),
-        numbers=groups.numbers[places],
-        signs=np.tile([-1.0, 1.0], len(pairs)).repeat(sizes.ravel()),
-        costs=np.outer(factors, groups.costs[places]),
+        numbers=numbers,
+        signs=2.0 * (keys & 1) - 1,
+        costs=np.outer(factors, costs[numbers]),
         alpha=np.zeros(each_row),
         margins=np.empty(each_row),
         planes=np.empty((*each_pair, weights + 1)),
@@ -67,22 +66,14 @@ def problem_of(batch: Batch, pair: int, level: int) -> tuple[PlainLoss, Floats, 
     return loss, batch.alpha[level, start:stop], batch.margins[level, start:stop]
 
 
-@vectorised
-def signed_rows(groups: Groups, batch: Batch, pair: int, centre: Floats) -> Floats:
+@compiled
+def signed_rows(X: Floats, centre: Floats, batch: Batch, pair: int) -> Floats:
     """The pair's s (x − centre, 1), transposed."""
-    terms, done = len(centre), 0
-    columns = np.empty((terms + 1, batch.starts[pair + 1] - batch.starts[pair]))
-    for side, group in enumerate(batch.pairs[pair]):
-        start, sign = groups.starts[group], 2.0 * side - 1
-        size = groups.starts[group + 1] - start
-        for term in range(terms):
-            values, signed, origin = (
-                groups.columns[term, start:],
-                columns[term, done:],
-                centre[term],
-            )
-            for i in range(size):
-                signed[i] = sign * (values[i] - origin)
-        columns[terms, done : done + size] = sign
-        done += size
+    start, stop = batch.starts[pair], batch.starts[pair + 1]
+    columns = np.empty((len(centre) + 1, stop - start))
+    for i, number in enumerate(batch.numbers[start:stop]):
+        row, sign = np.uint64(number), batch.signs[start + i]
+        for term in range(len(centre)):
+            columns[term, i] = sign * (X[row, term] - centre[term])
+        columns[len(centre), i] = sign
     return columns

@@ -28,23 +28,20 @@ class Outlines(NamedTuple):
     highs: Floats
 
 
-def outlines_of(groups: Groups) -> Outlines:
-    firsts, rows = groups.starts[:-1], groups.columns.T
+def outlines_of(X: Floats, groups: Groups) -> Outlines:
+    firsts, rows = groups.starts[:-1], X[groups.rows]
     samples = (group[:: len(group) // _CENTRE_SAMPLE + 1] for group in np.split(rows, firsts[1:]))
-    sums, lows, highs = (
-        np.ascontiguousarray(operation.reduceat(rows, firsts))
-        for operation in (np.add, np.minimum, np.maximum)
-    )
+    sums, lows, highs = (each.reduceat(rows, firsts) for each in (np.add, np.minimum, np.maximum))
     means = sums / np.diff(groups.starts)[:, None]
     return Outlines(np.array([column_medians(each) for each in samples]), means, lows, highs)
 
 
 @compiled
-def solve_linear_batch(groups: Groups, outlines: Outlines, batch: Batch) -> None:
+def solve_linear_batch(X: Floats, outlines: Outlines, batch: Batch) -> None:
     for pair, (negative, positive) in enumerate(batch.pairs):
         centre = outlines.centres[negative]
         extents, first_plane = _extents_and_first_plane(outlines, negative, positive)
-        walk = set_out(signed_rows(groups, batch, pair, centre), extents, first_plane)
+        walk = set_out(signed_rows(X, centre, batch, pair), extents, first_plane)
         for level in range(len(batch.costs)):
             loss, alpha, margins = problem_of(batch, pair, level)
             plane, steps = batch.planes[level, pair], to_optimum(walk, loss.costs, alpha)

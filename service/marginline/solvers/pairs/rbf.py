@@ -16,7 +16,7 @@ from marginline.solvers.kernel.descent import AIM
 from marginline.solvers.kernel.dual import bias_of
 from marginline.solvers.kernel.smo import MOST_ROWS, move, partner, step_pair
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
-from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
+from marginline.solvers.pairs.batch import Batch, problem_of, signed_rows
 
 _MOST_VALUES = 1 << 22  # kept for one pair
 _MOST_STEPS_A_ROW = 50
@@ -30,13 +30,13 @@ class KernelRows(NamedTuple):
 
 
 @compiled
-def solve_rbf_batch(groups: Groups, batch: Batch) -> None:
-    origin, room = np.zeros(len(groups.columns)), np.empty(_MOST_VALUES)
+def solve_rbf_batch(lifted: Floats, batch: Batch) -> None:
+    origin, room = np.zeros(lifted.shape[1]), np.empty(_MOST_VALUES)
     for pair in range(len(batch.pairs)):
         size = batch.starts[pair + 1] - batch.starts[pair]
         if size > MOST_ROWS:
             continue
-        columns, places = signed_rows(groups, batch, pair, origin), np.full(size + 1, -1)
+        columns, places = signed_rows(lifted, origin, batch, pair), np.full(size + 1, -1)
         places[-1] = 0
         values = room[: _MOST_VALUES // size * size].reshape(-1, size)
         rows = KernelRows(columns, places, values, np.zeros(len(columns)))

@@ -4,7 +4,7 @@ The general solvers spend a millisecond on a problem however small it is, and 10
 4,950 pairs. A pair is answered here only where that is plainly safe. The rest are left to them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Flags, Floats, Ints, dense
+from marginline.numerics.compiled import frozen
 from marginline.numerics.kernels import Kernel
 from marginline.numerics.kernels.gram import Gram, Lift
 from marginline.solvers.kernel.solver import ON_KERNEL_MARGIN
 from marginline.solvers.linear.problem import ON_MARGIN
-from marginline.solvers.pairs.batch import Batch, batch_of, grouped
+from marginline.solvers.pairs.batch import Batch, Groups, batch_of
 from marginline.solvers.pairs.linear import outlines_of, solve_linear_batch
 from marginline.solvers.pairs.rbf import solve_rbf_batch
 
@@ -53,23 +54,23 @@ def solve_pairs(
 
     `members` has each group's rows, and `pairs` each problem's negative and positive group.
     """
-    solve: Callable[[Batch], None]
+    groups = Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
     if rbf is None:
-        groups, weights, tolerance = grouped(X, costs, members), X.shape[1], ON_MARGIN
-        solve = partial(solve_linear_batch, groups, outlines_of(groups))
+        solve = partial(solve_linear_batch, frozen(X), outlines_of(X, groups))
+        weights, tolerance = X.shape[1], ON_MARGIN
     else:
-        points = Lift(rbf, X)(X)
-        groups, weights = grouped(dense(points.lifted), costs, members), 0
-        groups.costs[np.isin(groups.numbers, Gram(points).far)] = np.nan  # which no loop accepts
-        solve, tolerance = partial(solve_rbf_batch, groups), ON_KERNEL_MARGIN
+        points, costs = Lift(rbf, X)(X), costs.copy()
+        costs[Gram(points).far] = np.nan  # so that no pair with such a row is accepted
+        solve = partial(solve_rbf_batch, frozen(dense(points.lifted)))
+        weights, tolerance = 0, ON_KERNEL_MARGIN
 
     @np.errstate(all="ignore")
     def solve_piece(piece: slice) -> list[PairSolutions]:
-        batch = batch_of(groups, pairs[piece], factors, weights)
+        batch = batch_of(groups, pairs[piece], costs, factors, weights)
         solve(batch)
         return [_answers(batch, level, piece.start, tolerance) for level in range(len(factors))]
 
-    rows_a_pair = 2 * len(groups.numbers) // len(members)
+    rows_a_pair = 2 * len(groups.rows) // len(members)
     size = min(_ROWS_A_BATCH // rows_a_pair, len(pairs) // _LEAST_BATCHES) + 1
     paths = parallel.each(solve_piece, parallel.slices(len(pairs), size))
     return [
