@@ -25,7 +25,7 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
     small, large = (generate("moons", rows, None, None, limits) for rows in (1000, 6000))
     yield small, SvmParams()
     yield small, PerceptronParams(epochs=1)
-    yield small, SvmParams(kernel="rbf")
+    yield small, SvmParams(kernel="rbf", validation_fraction=0.2)
     codes = np.arange(1000) % 25  # enough classes for their votes to be counted in a loop
     many = table_from_arrays(small.block + codes[:, None], codes.tolist(), None, limits)
     yield many, SvmParams()
