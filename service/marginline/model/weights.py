@@ -1,9 +1,8 @@
 """A linear model's weights by name, the largest in size first."""
 
-import re
-
 import numpy as np
 
+from marginline.cursors import read_cursor
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
 from marginline.model.fitted import Model
@@ -12,8 +11,6 @@ from marginline.numerics.arrays import Floats, Ints
 from marginline.schemas.model import SeparatorWeight, TermWeight, WeightPage
 
 TOP_TERMS = 20
-
-_CURSOR = re.compile(r"[0-9]{1,18}")
 
 
 def top_terms(encoder: Encoder, weights: Floats) -> list[TermWeight]:
@@ -27,12 +24,8 @@ def page_of_weights(model: Model, model_id: str, limit: int, cursor: str | None)
     """The weights of all the separators are ranked together."""
     if not isinstance(model.scorer, LinearScorer):
         raise InvalidInput("Only a linear model has weights; this model has a kernel.")
-    if cursor is not None and not _CURSOR.fullmatch(cursor):
-        raise InvalidInput(
-            f"{cursor[:80]!r} is not a cursor. Pass a page's `next`, or none to start."
-        )
     encoder, weights = model.encoder, model.scorer.weights.ravel()
-    start = int(cursor or 0)
+    start = read_cursor(cursor or "0")
     stop = start + limit
     items = [
         SeparatorWeight(

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
 
+from marginline.cursors import read_cursor
 from marginline.errors import Damaged, InvalidInput, NotFound
 from marginline.limits import MB
 from marginline.numerics.arrays import Buffer, Packed
@@ -27,7 +28,6 @@ AnySelect: TypeAlias = Select[*tuple[Any, ...]]
 PAGE_BYTES = 2 * MB
 
 _ID = re.compile(r"[a-z]{2,3}_[0-9a-f]{24}")
-_CURSOR = re.compile(r"[0-9]{1,18}")
 
 
 def new_id(prefix: str) -> str:
@@ -130,11 +130,7 @@ def read_blob(database: Database, find: Callable[[], AnyRow]) -> tuple[str, Buff
 def newest_first(query: AnySelect, table: Table, limit: int, cursor: str | None) -> AnySelect:
     """The rows of a page, and one more if there is one."""
     if cursor is not None:
-        if not _CURSOR.fullmatch(cursor):
-            raise InvalidInput(
-                f"{cursor[:80]!r} is not a cursor. Pass a page's `next`, or none to start."
-            )
-        query = query.where(table.c.serial < int(cursor))
+        query = query.where(table.c.serial < read_cursor(cursor))
     return query.order_by(table.c.serial.desc()).limit(limit + 1)
 
 

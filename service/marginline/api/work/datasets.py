@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from marginline.cursors import read_cursor
 from marginline.data import (
     ReadOptions,
     Table,
@@ -81,10 +82,7 @@ def default_features(table: Table, query: FeaturesQuery, limits: Limits) -> byte
 
 
 def page_of_rows(table: Table, query: RowsQuery) -> bytes:
-    cursor = query.cursor or "0"
-    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
-        raise InvalidInput.at("?cursor", "Use the `next` of the page before.")
-    start = min(int(cursor), table.rows)
+    start = min(read_cursor(query.cursor or "0"), table.rows)
     # A page of a very wide table is cut short rather than refused.
     stop = min(start + min(query.limit, 1_000_000 // table.cells_per_row + 1), table.rows)
     following = str(stop) if stop < table.rows else None
