@@ -241,3 +241,13 @@ def test_a_fit_too_close_to_prove_says_so_and_is_still_close(seed):
     solution = solve(Hinge.regression(X, y, 1, np.full(100, 1e6)), None)
     assert not solution.certificate.converged
     assert abs(X @ solution.weights + solution.bias - y).max() <= 1 + 1e-10
+
+
+def test_labels_that_are_a_formula_rounded_to_seven_places():
+    """Errors this small must count in full, or the objective would fall below its own bound."""
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = (X @ [2.0, -1.0, 1.0]).round(7)
+    solution = regress(X, y, 0, 1e4)
+    weights = solution.weights.astype(np.longdouble)
+    objective = weights @ weights / 2 + 1e4 * abs(X @ weights + solution.bias - y).sum()
+    assert solution.certificate.objective == pytest.approx(objective, rel=1e-9)

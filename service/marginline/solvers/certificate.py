@@ -114,8 +114,8 @@ def objective_and_gap(
 def _total_loss(loss: PlainLoss, margins: Floats) -> float:
     total = 0.0
     for i in range(len(margins)):
-        shortfall = loss.targets[i] - margins[i] - loss.rounding
-        total += 0.0 if shortfall <= 0 else loss.costs[i] * shortfall  # which keeps a NaN
+        shortfall = loss.targets[i] - margins[i]
+        total += 0.0 if shortfall <= loss.rounding else loss.costs[i] * shortfall  # keeps a NaN
     return total
 
 
