@@ -15,15 +15,20 @@ from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
 
 # Past these, the general solvers are as quick.
-_MOST_ROWS_A_CLASS_AND_TERMS = {"linear": (3000, 256), "rbf": (1000, 128)}
+_MOST_ROWS_A_PAIR_AND_TERMS = {"linear": (6000, 1024), "rbf": (2000, 128)}
+_MOST_LINEAR_WORK = 4e6  # a pair's rows, times its terms, times the fewer of the two
 _MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
 
 
 def has_small_pairs(data: TrainingSet, params: SvmParams) -> bool:
     (rows, terms), classes = data.train.X.shape, len(data.classes)
-    rows_a_class, most_terms = _MOST_ROWS_A_CLASS_AND_TERMS.get(params.kernel, (0, 0))
-    is_small = rows <= rows_a_class * classes and terms <= min(most_terms, _MOST_CELLS // rows)
-    return classes > 2 and is_small and params.C != "hard" and params.solver == "auto"
+    if classes < 3 or params.C == "hard" or params.solver != "auto" or rows * terms > _MOST_CELLS:
+        return False
+    size = 2 * rows / classes
+    if params.kernel == "linear" and size * terms * min(size, terms) > _MOST_LINEAR_WORK:
+        return False
+    most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(params.kernel, (0, 0))
+    return bool(size <= most_rows and terms <= most_terms)
 
 
 def solve_small_pairs(

@@ -4,7 +4,7 @@ Each row is outside, free or inside, as in `linear/problem.py`. The plane moves 
 one for those states, as far as the objective falls, and a row that stops it becomes free. Once it
 arrives, a free row whose multiplier is out of bounds is released. If there is none, it is optimal.
 
-Nothing here guards against cycling or rounding: the caller checks the answer, and has another way.
+It can fail, or be misled by rounding: the caller checks the answer, and has another way.
 """
 
 import math
@@ -14,14 +14,24 @@ import numpy as np
 
 from marginline.numerics.arrays import Floats
 from marginline.numerics.compiled import compiled, vectorised
-from marginline.solvers.pairs.free_rows import FreeRows, hold, no_free_rows, release, step_to_best
+from marginline.solvers.pairs.free_rows import (
+    FreeRows,
+    hold,
+    no_free_rows,
+    release,
+    squared_norm,
+    step_to_best,
+)
 from marginline.solvers.pairs.line_search import Crossings, lowest_point, room_for_crossings
 
 OUTSIDE, FREE, INSIDE = -1.0, 0.0, 1.0
 
-_MOST_STEPS_A_TERM = 40
+_LEAST_STEPS, _STEPS_A_TERM = 200, 20  # allowed
 # As a share of the sizes that a sum is made of, less than this is rounding.
 _NOISE = 1e-11
+# Categories and whole numbers put many rows on the margin at once, where the method would circle.
+# So it works with targets that differ by up to this, and only its last equations use the true ones.
+_JITTER = 1e-7
 
 
 class Walk(NamedTuple):
@@ -29,6 +39,7 @@ class Walk(NamedTuple):
 
     columns: Floats  # (terms + 1, rows): the signed rows A, transposed
     extents: Floats  # (terms + 1,): the largest magnitude in each column
+    targets: Floats  # each a little off 1
     plane: Floats
     margins: Floats
     states: Floats
@@ -42,13 +53,16 @@ class Walk(NamedTuple):
 @compiled
 def set_out(columns: Floats, extents: Floats, plane: Floats) -> Walk:
     margins = plane @ columns
-    states = np.empty(len(margins))
+    targets, states = np.empty(len(margins)), np.empty(len(margins))
     for i in range(len(margins)):
-        states[i] = INSIDE if margins[i] < 1 else OUTSIDE
+        targets[i] = 1 + _JITTER * (i * i * 0x9E3779B1 & 0xFFFFFF) / 0xFFFFFF
+        states[i] = INSIDE if margins[i] < targets[i] else OUTSIDE
     free = no_free_rows(len(columns), squared_norm(extents) / len(extents))
     pull, move, rates = np.empty_like(plane), np.empty_like(plane), np.empty_like(margins)
     crossings = room_for_crossings(len(margins))
-    return Walk(columns, extents, plane, margins, states, free, pull, move, rates, crossings)
+    return Walk(
+        columns, extents, targets, plane, margins, states, free, pull, move, rates, crossings
+    )
 
 
 @compiled
@@ -56,11 +70,11 @@ def to_optimum(walk: Walk, costs: Floats, alpha: Floats) -> int:
     """Go on from where the walk stands, and set `alpha`. Returns the steps, or 0 on a failure."""
     plane, free, pull, move, crossings = walk.plane, walk.free, walk.pull, walk.move, walk.crossings
     _sum_inside(walk, costs, alpha)
-    for steps in range(1, _MOST_STEPS_A_TERM * len(plane)):
+    for steps in range(1, _LEAST_STEPS + _STEPS_A_TERM * len(plane)):
         if free.size[0] == 0 and abs(pull[-1]) > _NOISE * costs[0]:
             slope, curvature = _aim_the_bias(walk), 0.0
         else:
-            step_to_best(free, plane, pull, move)
+            step_to_best(free, walk.targets, plane, pull, move)
             curvature = squared_norm(move)
             slope = -curvature
         if free.size[0] < len(plane):  # or else the free rows leave it no room to move
@@ -92,15 +106,6 @@ def _sum_inside(walk: Walk, costs: Floats, alpha: Floats) -> None:
 
 
 @vectorised
-def squared_norm(plane: Floats) -> float:
-    """Of all but the last number, which goes with the bias."""
-    total = 0.0
-    for term in range(len(plane) - 1):
-        total += plane[term] ** 2
-    return total
-
-
-@vectorised
 def _aim_the_bias(walk: Walk) -> float:
     """With no free row the objective is linear in b, so aim past every row. Returns the slope."""
     move, imbalance, farthest = walk.move, walk.pull[-1], 0.0
@@ -115,12 +120,12 @@ def _aim_the_bias(walk: Walk) -> float:
 def _find_crossings(walk: Walk, costs: Floats) -> int:
     """Returns how many there are."""
     margins, states, move, rates = walk.margins, walk.states, walk.move, walk.rates
-    numbers, times, jumps = walk.crossings
+    targets, (numbers, times, jumps) = walk.targets, walk.crossings
     noise = _NOISE
     for term in range(len(move)):
         noise += _NOISE * abs(move[term]) * walk.extents[term]
     for i in range(len(rates)):
-        room, speed = max(states[i] * (1 - margins[i]), 0.0), states[i] * rates[i]
+        room, speed = max(states[i] * (targets[i] - margins[i]), 0.0), states[i] * rates[i]
         times[i] = room / speed if speed > room + noise else 1.0
         jumps[i] = costs[i] * speed
     count = 0
@@ -178,7 +183,7 @@ def _conclude(walk: Walk, costs: Floats, alpha: Floats) -> None:
     free, move = walk.free, walk.move
     _sum_inside(walk, costs, alpha)
     for _ in range(2):
-        step_to_best(free, walk.plane, walk.pull, move)
+        step_to_best(free, np.ones(len(costs)), walk.plane, walk.pull, move)
         for term in range(len(move)):
             walk.plane[term] += move[term]
     np.dot(walk.plane, walk.columns, walk.margins)

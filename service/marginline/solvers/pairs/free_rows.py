@@ -14,6 +14,9 @@ from marginline.numerics.compiled import compiled, vectorised
 
 # A row with less than this share of its square outside the span of the others depends on them.
 _INDEPENDENT = 1e-13
+# A move with less than this share of the squares that it was made from has lost too many digits.
+_CANCELLED = 1e-6
+_MOST_REFINEMENTS = 2
 
 
 class FreeRows(NamedTuple):
@@ -74,25 +77,44 @@ def release(free: FreeRows, place: int) -> None:
 
 
 @vectorised
-def step_to_best(free: FreeRows, plane: Floats, pull: Floats, move: Floats) -> None:
-    """Set `move` and `free.alpha` so that Aᵀα = (w, 0), with the free rows' margins at 1.
+def step_to_best(
+    free: FreeRows, targets: Floats, plane: Floats, pull: Floats, move: Floats
+) -> None:
+    """Set `move` and `free.alpha` so that Aᵀα = (w, 0), with the free rows at their targets.
 
-    `pull` is the other rows' part of Aᵀα. The equations are solved for the changes, so each call
-    also corrects the rounding of the last.
+    `pull` is the other rows' part of Aᵀα.
     """
+    for _ in range(_MOST_REFINEMENTS):
+        excess = _correct(free, targets, plane, pull, move)
+        if squared_norm(move) > _CANCELLED * excess:
+            break
+
+
+@vectorised
+def squared_norm(plane: Floats) -> float:
+    """Of all but the last number, which goes with the bias."""
+    total = 0.0
+    for term in range(len(plane) - 1):
+        total += plane[term] ** 2
+    return total
+
+
+@vectorised
+def _correct(free: FreeRows, targets: Floats, plane: Floats, pull: Floats, move: Floats) -> float:
+    """Solve for the changes, which mends the last call's rounding. Returns |Aᵀα − w|² before."""
     size, rows, lower, terms = free.size[0], free.rows, free.lower, len(plane) - 1
     for term in range(terms):
         move[term] = pull[term] - plane[term]
     move[terms] = pull[terms]
     _add_rows(move, rows, free.alpha, size)
-    imbalance = move[terms]
+    excess, imbalance = squared_norm(move), move[terms]
 
     # With L⁻¹ of the shortfalls and of the signs, the bias's change is one division.
     changes, signs = free.scratch[0], free.scratch[1]
     along, signs_square = imbalance, 0.0
     for i in range(size):
         sign = rows[i, terms]
-        shortfall = 1 - sign * (plane[terms] + free.bias_weight * imbalance)
+        shortfall = targets[free.numbers[i]] - sign * (plane[terms] + free.bias_weight * imbalance)
         for term in range(terms):
             shortfall -= rows[i, term] * (plane[term] + move[term])
         for j in range(i):
@@ -111,6 +133,7 @@ def step_to_best(free: FreeRows, plane: Floats, pull: Floats, move: Floats) -> N
             changes[j] -= lower[i, j] * change
     _add_rows(move, rows, changes, size)
     move[terms] = shift
+    return excess
 
 
 @vectorised

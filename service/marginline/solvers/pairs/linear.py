@@ -10,8 +10,9 @@ from marginline.solvers.certificate import LINEAR_TOLERANCE, bias_limits, middle
 from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.linear.centring import column_medians
 from marginline.solvers.linear.problem import MARGIN_TOLERANCE
-from marginline.solvers.pairs.active_set import Walk, set_out, squared_norm, to_optimum
+from marginline.solvers.pairs.active_set import Walk, set_out, to_optimum
 from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
+from marginline.solvers.pairs.free_rows import squared_norm
 
 _CENTRE_SAMPLE = 16
 # Of how far the weights can move a score. Outside these, rounding blurs who is on the margin.
