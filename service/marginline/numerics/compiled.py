@@ -31,6 +31,11 @@ def inlined(function: Function) -> Function:
     return _compile(function, forceinline=True, _nrt=False)
 
 
+def in_place(function: Function) -> Function:
+    """As `vectorised`, for short steps that allocate nothing, and so need count no references."""
+    return _compile(function, fastmath=_FAST_MATH, _nrt=False)
+
+
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """Read-only and in C order, so that one compiled signature serves whoever owns the array."""
     view = np.ascontiguousarray(array).view()

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from marginline.numerics.arrays import Floats
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.compiled import compiled, in_place
+from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.pairs.free_rows import (
     FreeRows,
     hold,
@@ -52,8 +53,9 @@ class Walk(NamedTuple):
 
 @compiled
 def set_out(columns: Floats, extents: Floats, plane: Floats) -> Walk:
-    margins = plane @ columns
-    targets, states = np.empty(len(margins)), np.empty(len(margins))
+    size = columns.shape[1]
+    margins, targets, states = np.empty(size), np.empty(size), np.empty(size)
+    _set_margins(margins, columns, plane)
     for i in range(len(margins)):
         targets[i] = 1 + _JITTER * (i * i * 0x9E3779B1 & 0xFFFFFF) / 0xFFFFFF
         states[i] = INSIDE if margins[i] < targets[i] else OUTSIDE
@@ -65,10 +67,11 @@ def set_out(columns: Floats, extents: Floats, plane: Floats) -> Walk:
     )
 
 
-@compiled
-def to_optimum(walk: Walk, costs: Floats, alpha: Floats) -> int:
+@in_place
+def to_optimum(walk: Walk, loss: PlainLoss, alpha: Floats) -> int:
     """Go on from where the walk stands, and set `alpha`. Returns the steps, or 0 on a failure."""
     plane, free, pull, move, crossings = walk.plane, walk.free, walk.pull, walk.move, walk.crossings
+    costs = loss.costs
     _sum_inside(walk, costs, alpha)
     for steps in range(1, _LEAST_STEPS + _STEPS_A_TERM * len(plane)):
         if free.size[0] == 0 and abs(pull[-1]) > _NOISE * costs[0]:
@@ -78,7 +81,7 @@ def to_optimum(walk: Walk, costs: Floats, alpha: Floats) -> int:
             curvature = squared_norm(move)
             slope = -curvature
         if free.size[0] < len(plane):  # or else the free rows leave it no room to move
-            np.dot(move, walk.columns, walk.rates)
+            _set_margins(walk.rates, walk.columns, move)
             count = _find_crossings(walk, costs)
             share, crossed, is_stopped = lowest_point(crossings, count, slope, curvature)
             _advance(walk, share)
@@ -92,20 +95,45 @@ def to_optimum(walk: Walk, costs: Floats, alpha: Floats) -> int:
             if count:
                 continue
         if not _release_worst(walk, costs):
-            _conclude(walk, costs, alpha)
+            _conclude(walk, loss, alpha)
             return steps
     return 0
 
 
-@vectorised
+@in_place
 def _sum_inside(walk: Walk, costs: Floats, alpha: Floats) -> None:
     """Set the pull, and the multipliers of the rows that are not free."""
     for i in range(len(costs)):
         alpha[i] = costs[i] * (walk.states[i] == INSIDE)
-    np.dot(walk.columns, alpha, walk.pull)
+    combine(walk.pull, walk.columns, alpha)
 
 
-@vectorised
+@in_place
+def combine(total: Floats, columns: Floats, alpha: Floats) -> None:
+    """Set `total` to Aᵀα."""
+    for term in range(len(columns)):
+        running = 0.0
+        for i in range(len(alpha)):
+            running += columns[term, i] * alpha[i]
+        total[term] = running
+
+
+@in_place
+def _set_margins(margins: Floats, columns: Floats, plane: Floats) -> None:
+    """A v, four terms at a time, so that the sums are stored less often."""
+    margins[:] = 0.0
+    for term in range(0, len(plane) - 3, 4):
+        a, b, c, d = columns[term], columns[term + 1], columns[term + 2], columns[term + 3]
+        p, q, r, s = plane[term], plane[term + 1], plane[term + 2], plane[term + 3]
+        for i in range(len(margins)):
+            margins[i] += p * a[i] + q * b[i] + r * c[i] + s * d[i]
+    for term in range(len(plane) // 4 * 4, len(plane)):
+        a, p = columns[term], plane[term]
+        for i in range(len(margins)):
+            margins[i] += p * a[i]
+
+
+@in_place
 def _aim_the_bias(walk: Walk) -> float:
     """With no free row the objective is linear in b, so aim past every row. Returns the slope."""
     move, imbalance, farthest = walk.move, walk.pull[-1], 0.0
@@ -116,7 +144,7 @@ def _aim_the_bias(walk: Walk) -> float:
     return float(-imbalance * move[-1])
 
 
-@vectorised
+@in_place
 def _find_crossings(walk: Walk, costs: Floats) -> int:
     """Returns how many there are."""
     margins, states, move, rates = walk.margins, walk.states, walk.move, walk.rates
@@ -135,7 +163,7 @@ def _find_crossings(walk: Walk, costs: Floats) -> int:
     return count
 
 
-@vectorised
+@in_place
 def _advance(walk: Walk, share: float) -> None:
     plane, move, margins, rates = walk.plane, walk.move, walk.margins, walk.rates
     for term in range(len(move)):
@@ -144,7 +172,7 @@ def _advance(walk: Walk, share: float) -> None:
         margins[i] += share * rates[i]
 
 
-@vectorised
+@in_place
 def _change_state(walk: Walk, costs: Floats, number: int, state: float) -> None:
     if max(state, walk.states[number]) == INSIDE:
         change = costs[number] if state == INSIDE else -costs[number]
@@ -153,7 +181,7 @@ def _change_state(walk: Walk, costs: Floats, number: int, state: float) -> None:
     walk.states[number] = state
 
 
-@vectorised
+@in_place
 def _release_worst(walk: Walk, costs: Floats) -> bool:
     free, worst, most = walk.free, -1, _rounding(walk.free)
     for place in range(free.size[0]):
@@ -168,7 +196,7 @@ def _release_worst(walk: Walk, costs: Floats) -> bool:
     return True
 
 
-@vectorised
+@in_place
 def _rounding(free: FreeRows) -> float:
     """Of the multipliers."""
     total = 0.0
@@ -177,16 +205,16 @@ def _rounding(free: FreeRows) -> float:
     return _NOISE * total
 
 
-@compiled
-def _conclude(walk: Walk, costs: Floats, alpha: Floats) -> None:
+@in_place
+def _conclude(walk: Walk, loss: PlainLoss, alpha: Floats) -> None:
     """Form the running sums afresh, and put any multiplier that is all but at a bound on it."""
-    free, move = walk.free, walk.move
+    free, move, costs = walk.free, walk.move, loss.costs
     _sum_inside(walk, costs, alpha)
     for _ in range(2):
-        step_to_best(free, np.ones(len(costs)), walk.plane, walk.pull, move)
+        step_to_best(free, loss.targets, walk.plane, walk.pull, move)
         for term in range(len(move)):
             walk.plane[term] += move[term]
-    np.dot(walk.plane, walk.columns, walk.margins)
+    _set_margins(walk.margins, walk.columns, walk.plane)
     rounding = _rounding(free)
     for place in range(free.size[0]):
         number, value = free.numbers[place], free.alpha[place]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.compiled import compiled, in_place
 
 # A row with less than this share of its square outside the span of the others depends on them.
 _INDEPENDENT = 1e-13
@@ -38,7 +38,7 @@ def no_free_rows(width: int, bias_weight: float) -> FreeRows:
     return FreeRows(size, numbers, rows, np.empty(width), lower, bias_weight, np.empty((2, width)))
 
 
-@vectorised
+@in_place
 def hold(free: FreeRows, columns: Floats, number: int) -> bool:
     """Add a row of the problem, unless it depends on those held already."""
     new, rows, lower, terms = free.size[0], free.rows, free.lower, len(columns) - 1
@@ -58,7 +58,7 @@ def hold(free: FreeRows, columns: Floats, number: int) -> bool:
     return left > _INDEPENDENT * square
 
 
-@vectorised
+@in_place
 def release(free: FreeRows, place: int) -> None:
     """Remove a row. Those after it move up, and Givens rotations make L triangular again."""
     free.size[0] -= 1
@@ -76,7 +76,7 @@ def release(free: FreeRows, place: int) -> None:
             lower[i, j + 1] = cosine * following - sine * this
 
 
-@vectorised
+@in_place
 def step_to_best(
     free: FreeRows, targets: Floats, plane: Floats, pull: Floats, move: Floats
 ) -> None:
@@ -90,7 +90,7 @@ def step_to_best(
             break
 
 
-@vectorised
+@in_place
 def squared_norm(plane: Floats) -> float:
     """Of all but the last number, which goes with the bias."""
     total = 0.0
@@ -99,9 +99,9 @@ def squared_norm(plane: Floats) -> float:
     return total
 
 
-@vectorised
+@in_place
 def _correct(free: FreeRows, targets: Floats, plane: Floats, pull: Floats, move: Floats) -> float:
-    """Solve for the changes, which mends the last call's rounding. Returns |Aᵀα − w|² before."""
+    """Solve for the changes, and so mend earlier rounding. Returns the first |Aᵀα − w|²."""
     size, rows, lower, terms = free.size[0], free.rows, free.lower, len(plane) - 1
     for term in range(terms):
         move[term] = pull[term] - plane[term]
@@ -136,7 +136,7 @@ def _correct(free: FreeRows, targets: Floats, plane: Floats, pull: Floats, move:
     return excess
 
 
-@vectorised
+@in_place
 def _add_rows(total: Floats, rows: Floats, factors: Floats, count: int) -> None:
     for i in range(count):
         factor = factors[i]

@@ -10,7 +10,7 @@ from marginline.solvers.certificate import LINEAR_TOLERANCE, bias_limits, middle
 from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.linear.centring import column_medians
 from marginline.solvers.linear.problem import MARGIN_TOLERANCE
-from marginline.solvers.pairs.active_set import Walk, set_out, to_optimum
+from marginline.solvers.pairs.active_set import Walk, combine, set_out, to_optimum
 from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
 from marginline.solvers.pairs.free_rows import squared_norm
 
@@ -45,7 +45,7 @@ def solve_linear_batch(X: Floats, outlines: Outlines, batch: Batch) -> None:
         walk = set_out(signed_rows(X, centre, batch, pair), extents, first_plane)
         for level in range(len(batch.costs)):
             loss, alpha, margins = problem_of(batch, pair, level)
-            plane, steps = batch.planes[level, pair], to_optimum(walk, loss.costs, alpha)
+            plane, steps = batch.planes[level, pair], to_optimum(walk, loss, alpha)
             if not (steps and _read_off(walk, loss, alpha, plane, margins)):
                 break
             objective, gap = _judged(walk, loss, alpha, plane, margins)
@@ -102,6 +102,8 @@ def _judged(
 ) -> tuple[float, float]:
     """The objective and the gap, which is 1 if it would allow w = 0: that needs another proof."""
     noise = (_EPSILON / 4) ** 2 * np.dot(alpha, alpha) * squared_norm(walk.extents)
-    norm, dual_norm = squared_norm(plane), squared_norm(np.dot(walk.columns, alpha)) + noise
+    implied = np.empty_like(plane)
+    combine(implied, walk.columns, alpha)
+    norm, dual_norm = squared_norm(plane), squared_norm(implied) + noise
     objective, gap = objective_and_gap(loss, alpha, margins, plane[-1], norm, dual_norm)
     return objective, gap if norm > 4 * LINEAR_TOLERANCE * objective else 1.0
