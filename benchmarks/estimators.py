@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from sklearn.datasets import make_blobs
 from sklearn.metrics import r2_score
 
 from benchmarks.harness import compare, comparison_header, curved, overlapping, quadratic, timed
@@ -19,6 +20,8 @@ def fits(options):
     comparison_header("Test accuracy, R² or outliers")
     for rows in (500, 100_000):
         _linear(*_sample(overlapping, rows))
+    for classes in (10, 100):
+        _many_classes(classes)
     for rows in (500, 10_000):
         _rbf(*_sample(curved, rows))
         _regression(*_sample(quadratic, rows))
@@ -30,6 +33,17 @@ def _linear(X, y, X_test, y_test):
     theirs = peer("wide_linear", X, y, X_test, y_test, 1)
     both = f"{model.score(X_test, y_test):.2%}; {theirs['accuracy']:.2%}"
     _compare("linear SVC, fit", X, "LinearSVC", seconds, theirs["seconds"], both)
+
+
+def _many_classes(classes):
+    every_X, every_y = make_blobs(
+        10_000 + TEST_ROWS, FEATURES, centers=classes, random_state=0, cluster_std=2
+    )
+    (X, X_test), (y, y_test) = np.split(every_X, [10_000]), np.split(every_y, [10_000])
+    seconds, model = _fit(SVC(kernel="linear"), X, y)
+    theirs = peer("many_classes", X, y, X_test, y_test, "SVC", "linear")
+    both = f"{model.score(X_test, y_test):.2%}; {theirs['accuracy']:.2%}"
+    _compare(f"linear SVC, {classes} classes", X, "SVC", seconds, theirs["seconds"], both)
 
 
 def _rbf(X, y, X_test, y_test):

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,20 @@ from marginline.numerics.kernels import Expansion, Kernel
 from marginline.solvers.certificate import LINEAR_TOLERANCE
 from marginline.solvers.choice import solve
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.solution import Solution
+from marginline.solvers.solution import Certificate
 
 _KERNEL_VIOLATION = 1e-4  # the kernel solver goes at least this far
+
+
+class Part(NamedTuple):
+    """What is kept of one separator's solution."""
+
+    rows: Ints  # its support vectors
+    coefficients: Floats
+    weights: Floats | None
+    bias: float
+    certificate: Certificate
+    steps: int
 
 
 class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
@@ -67,7 +78,8 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
             return Kernel("rbf", gamma)
         return Kernel("poly", gamma, int(self.degree), float(self.coef0))
 
-    def _solve(self, problem: Hinge, kernel: Kernel | None) -> Solution:
+    def _solve(self, problem: Hinge, kernel: Kernel | None, rows: Ints) -> Part:
+        """The problem is of these training rows."""
         with _as_value_error():
             solution = solve(problem, kernel)
         if not solution.certificate.converged:
@@ -77,41 +89,50 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
                 ConvergenceWarning,
                 stacklevel=3,
             )
+        self._check_steps(solution.iterations)
+        used = np.flatnonzero(solution.coefficients)
+        return Part(
+            rows[used],
+            solution.coefficients[used],
+            solution.weights,
+            solution.bias,
+            solution.certificate,
+            solution.iterations,
+        )
+
+    def _check_steps(self, steps: int) -> None:
         # Not refused, because scikit-learn's own checks set it.
-        if 0 <= self.max_iter < solution.iterations:
+        if 0 <= self.max_iter < steps:
             warnings.warn(
                 f"{type(self).__name__} does not stop at max_iter={self.max_iter}, and took "
-                f"{solution.iterations} steps. Leave it at -1: the solvers limit their own work.",
-                stacklevel=3,
+                f"{steps} steps. Leave it at -1: the solvers limit their own work.",
+                stacklevel=4,
             )
-        return solution
 
     def _keep(
         self,
         X: Matrix,
         kernel: Kernel | None,
-        solutions: Sequence[Solution],
+        parts: Sequence[Part],
         support: Ints,
         coefficients: Matrix,
     ) -> None:
         """`support` indexes `X`, and `coefficients` is sparse, (separators, support vectors)."""
         self._kernel, self._coefficients = kernel, coefficients
-        self._weights = np.array([] if kernel else [each.weights for each in solutions])
-        self.intercept_: Floats = np.array([each.bias for each in solutions])
+        self._weights = np.array([] if kernel else [each.weights for each in parts])
+        self.intercept_: Floats = np.array([each.bias for each in parts])
         self.support_ = support.astype(np.int32)
         self.support_vectors_ = X[support]
         self.shape_fit_ = X.shape
-        self.fit_status_ = int(not all(each.certificate.converged for each in solutions))
-        self.duality_gap_ = max(each.certificate.duality_gap for each in solutions)
+        self.fit_status_ = int(not all(each.certificate.converged for each in parts))
+        self.duality_gap_ = max(each.certificate.duality_gap for each in parts)
 
-    def _keep_one(self, X: Matrix, kernel: Kernel | None, solution: Solution, rows: Ints) -> None:
-        """For a model with one separator and no classes, which was solved on these rows."""
-        used = np.flatnonzero(solution.coefficients)
-        coefficients = solution.coefficients[None, used]
-        self._keep(X, kernel, [solution], rows[used], csr_array(coefficients))
-        self.dual_coef_ = self._like_input(coefficients)
-        self.n_support_ = np.array([len(used)], np.int32)
-        self.n_iter_: int | Ints = solution.iterations
+    def _keep_one(self, X: Matrix, kernel: Kernel | None, part: Part) -> None:
+        """For a model with one separator and no classes."""
+        self._keep(X, kernel, [part], part.rows, csr_array(part.coefficients[None]))
+        self.dual_coef_ = self._like_input(part.coefficients[None])
+        self.n_support_ = np.array([len(part.rows)], np.int32)
+        self.n_iter_: int | Ints = part.steps
 
     def _like_input(self, values: Floats) -> Matrix:
         """scikit-learn's coefficients are sparse if the training rows were."""

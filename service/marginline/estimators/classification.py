@@ -13,12 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from marginline.errors import listing
-from marginline.estimators.base import SupportVectorMachine
+from marginline.estimators.base import Part, SupportVectorMachine
 from marginline.estimators.inputs import MATRIX_FORM, canonical, row_weights
 from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.numerics.arrays import Floats, Ints, Matrix
+from marginline.numerics.kernels import Kernel
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.solution import Solution
+from marginline.solvers.pairs import are_small, solve_pairs
+from marginline.solvers.solution import Certificate
 
 
 class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
@@ -76,20 +78,25 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         X = canonical(X)
         kernel = self._kernel_for(X)
 
-        pair_rows, solutions = [], []
-        for first, second in self._head.sides:
-            rows = np.flatnonzero(((codes == first) | (codes == second)) & (weights > 0))
-            positive = second if len(self.classes_) == 2 else first
-            signs = np.where(codes[rows] == positive, 1.0, -1.0)
-            problem = Hinge.classification(X[rows], signs, float(self.C) * weights[rows])
-            pair_rows.append(rows)
-            solutions.append(self._solve(problem, kernel))
+        costs, sides = float(self.C) * weights, self._head.sides
+        members = [
+            np.flatnonzero((codes == code) & (weights > 0)) for code in range(codes.max() + 1)
+        ]
+        pairs = np.array(sides if len(sides) == 1 else [each[::-1] for each in sides])
+        solved = self._solve_together(X, costs, members, pairs, kernel)
+        for index, (negative, positive) in enumerate(pairs.tolist()):
+            if index not in solved:
+                rows = np.sort(np.concatenate([members[negative], members[positive]]))
+                signs = np.where(codes[rows] == positive, 1.0, -1.0)
+                problem = Hinge.classification(X[rows], signs, costs[rows])
+                solved[index] = self._solve(problem, kernel, rows)
 
-        support, coefficients = _gathered(pair_rows, solutions, codes)
-        self._keep(X, kernel, solutions, support, coefficients)
+        parts = [solved[index] for index in range(len(pairs))]
+        support, coefficients = _gathered(parts, codes)
+        self._keep(X, kernel, parts, support, coefficients)
         self.dual_coef_ = self._like_input(self._by_rival(coefficients, codes[support]))
         self.n_support_ = np.bincount(codes[support], minlength=len(self.classes_)).astype(np.int32)
-        self.n_iter_ = np.array([each.iterations for each in solutions])
+        self.n_iter_ = np.array([each.steps for each in parts])
         return self
 
     def decision_function(self, X: Matrix) -> Floats:
@@ -130,6 +137,27 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
                 f"sample_weight. These have none: {listing(unusable)}."
             )
 
+    def _solve_together(
+        self, X: Matrix, costs: Floats, members: list[Ints], pairs: Ints, kernel: Kernel | None
+    ) -> dict[int, Part]:
+        """By index, those of the pairs that are small and give no trouble."""
+        if np.isinf(self.C) or not are_small(X.shape, len(members), self.kernel):
+            return {}
+        [found] = solve_pairs(X, costs, members, pairs, [1.0], kernel)
+        self._check_steps(found.steps.max(initial=0))
+        ends = np.append(found.owners.searchsorted(found.pairs), len(found.owners)).tolist()
+        return {
+            index: Part(
+                found.rows[ends[at] : ends[at + 1]],
+                found.coefficients[ends[at] : ends[at + 1]],
+                None if kernel else found.planes[at, :-1],
+                found.planes[at, -1],
+                Certificate(found.objectives[at], found.gaps[at], converged=True),
+                found.steps[at],
+            )
+            for at, index in enumerate(found.pairs.tolist())
+        }
+
     def _by_rival(self, coefficients: Matrix, codes: Ints) -> Floats:
         """LIBSVM's layout: each vector's column has its coefficient against each other class."""
         cells = coefficients.tocoo()
@@ -139,15 +167,12 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         return by_rival
 
 
-def _gathered(
-    pair_rows: Sequence[Ints], solutions: Sequence[Solution], codes: Ints
-) -> tuple[Ints, Matrix]:
+def _gathered(parts: Sequence[Part], codes: Ints) -> tuple[Ints, Matrix]:
     """The rows that support any separator, class by class, and each separator's coefficients."""
-    values = np.concatenate([each.coefficients for each in solutions])
-    starts = np.cumsum([0, *map(len, pair_rows)])
-    shape = len(solutions), len(codes)
-    coefficients = csr_array((values, np.concatenate(pair_rows), starts), shape)
-    coefficients.eliminate_zeros()
+    values = np.concatenate([each.coefficients for each in parts])
+    rows = np.concatenate([each.rows for each in parts])
+    starts = np.cumsum([0, *(len(each.rows) for each in parts)])
+    coefficients = csr_array((values, rows, starts), (len(parts), len(codes)))
     used = np.unique(coefficients.indices)
     support = used[np.argsort(codes[used], kind="stable")]
     return support, coefficients[:, support]

@@ -52,7 +52,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):  # type: ignore[misc]
         weights = row_weights(sample_weight, X.shape[0])
         rows, kernel = np.flatnonzero(weights), self._kernel_for(X)
         problem = Hinge.novelty(X[rows], float(self.nu), weights[rows])
-        self._keep_one(X, kernel, self._solve(problem, kernel), rows)
+        self._keep_one(X, kernel, self._solve(problem, kernel, rows))
         self.offset_: Floats = -self.intercept_
         return self
 

@@ -56,7 +56,7 @@ class SVR(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
         costs = float(self.C) * row_weights(sample_weight, len(labels))
         rows, kernel = np.flatnonzero(costs), self._kernel_for(X)
         problem = Hinge.regression(X[rows], labels[rows], float(self.epsilon), costs[rows])
-        self._keep_one(X, kernel, self._solve(problem, kernel), rows)
+        self._keep_one(X, kernel, self._solve(problem, kernel, rows))
         return self
 
     def predict(self, X: Matrix) -> Floats:

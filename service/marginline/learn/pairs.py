@@ -9,26 +9,17 @@ from marginline.learn.separators import Separators, Vectors
 from marginline.learn.tasks import TASKS
 from marginline.learn.training_set import TrainingSet
 from marginline.model.support import MAX_LISTED_SUPPORT
-from marginline.numerics.arrays import Ints, dense
+from marginline.numerics.arrays import Ints
 from marginline.numerics.kernels import Kernel
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
 
-# Past these, the general solvers are as quick.
-_MOST_ROWS_A_PAIR_AND_TERMS = {"linear": (6000, 1024), "rbf": (2000, 128)}
-_MOST_LINEAR_WORK = 4e6  # a pair's rows, times its terms, times the fewer of the two
-_MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
-
 
 def has_small_pairs(data: TrainingSet, params: SvmParams) -> bool:
-    (rows, terms), classes = data.train.X.shape, len(data.classes)
-    if classes < 3 or params.C == "hard" or params.solver != "auto" or rows * terms > _MOST_CELLS:
-        return False
-    size = 2 * rows / classes
-    if params.kernel == "linear" and size * terms * min(size, terms) > _MOST_LINEAR_WORK:
-        return False
-    most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(params.kernel, (0, 0))
-    return bool(size <= most_rows and terms <= most_terms)
+    from marginline.solvers.pairs import are_small
+
+    is_ours = params.C != "hard" and params.solver == "auto"
+    return is_ours and are_small(data.train.X.shape, len(data.classes), params.kernel)
 
 
 def solve_small_pairs(
@@ -45,7 +36,7 @@ def solve_small_pairs(
     costs = np.ones(len(data.train.codes)) if costs is None else costs
     pairs = np.column_stack(np.triu_indices(len(data.classes), 1))[indexes]
     path = []
-    for found in solve_pairs(dense(data.X), costs, data.by_class, pairs, factors, kernel):
+    for found in solve_pairs(data.X, costs, data.by_class, pairs, factors, kernel):
         signs = np.sign(found.coefficients)
         roles = TASKS[data.task].roles(signs, found.scores, found.is_on_margin)
         vectors = Vectors(indexes[found.owners], found.rows, roles, found.coefficients)

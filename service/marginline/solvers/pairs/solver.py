@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marginline.numerics import parallel
-from marginline.numerics.arrays import Flags, Floats, Ints, dense
+from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, dense
 from marginline.numerics.compiled import frozen
 from marginline.numerics.kernels import Kernel
 from marginline.numerics.kernels.gram import Gram, Lift
@@ -20,6 +20,11 @@ from marginline.solvers.linear.problem import ON_MARGIN
 from marginline.solvers.pairs.batch import Batch, Groups, batch_of
 from marginline.solvers.pairs.linear import outlines_of, solve_linear_batch
 from marginline.solvers.pairs.rbf import solve_rbf_batch
+
+# Past these, the general solvers are as quick.
+_MOST_ROWS_A_PAIR_AND_TERMS = {"linear": (6000, 1024), "rbf": (2000, 128)}
+_MOST_LINEAR_WORK = 4e6  # a pair's rows, times its terms, times the fewer of the two
+_MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
 
 _ROWS_A_BATCH = 1 << 14
 _LEAST_BATCHES = 8  # for threads to share
@@ -41,9 +46,18 @@ class PairSolutions(NamedTuple):
     is_on_margin: Flags
 
 
+def are_small(shape: tuple[int, int], groups: int, kernel: str) -> bool:
+    """Whether the pairs of so many groups of a matrix's rows are for `solve_pairs`."""
+    (rows, terms), size = shape, 2 * shape[0] / max(groups, 1)
+    if kernel == "linear" and size * terms * min(size, terms) > _MOST_LINEAR_WORK:
+        return False
+    most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(kernel, (0, 0))
+    return groups > 2 and size <= most_rows and terms <= most_terms and rows * terms <= _MOST_CELLS
+
+
 @np.errstate(all="ignore")
 def solve_pairs(
-    X: Floats,
+    X: Matrix,
     costs: Floats,
     members: Sequence[Ints],
     pairs: Ints,
@@ -54,7 +68,7 @@ def solve_pairs(
 
     `members` has each group's rows, and `pairs` each problem's negative and positive group.
     """
-    groups = Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
+    X, groups = dense(X), Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
     if rbf is None:
         solve = partial(solve_linear_batch, frozen(X), outlines_of(X, groups))
         weights, tolerance = X.shape[1], ON_MARGIN
