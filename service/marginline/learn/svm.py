@@ -89,8 +89,10 @@ class SvmLearner:
         factors = [1.0 if each.C == "hard" else each.C for each in rising]
         if has_small_pairs(self.data, self.params):
             together = solve_small_pairs(self.data, self.params, self._kernel, factors, indexes)
-            paths = [together] if len(together[0].indexes) else []
-            indexes = np.setdiff1d(indexes, together[0].indexes, assume_unique=True)
+            if len((last := together[-1]).indexes):
+                paths.append(together)
+                report(len(last.indexes) / len(indexes), {"duality_gap": last.solver.duality_gap})
+                indexes = np.setdiff1d(indexes, last.indexes, assume_unique=True)
         for done, index in enumerate(indexes.tolist()):
             try:
                 paths.append(

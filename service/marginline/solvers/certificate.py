@@ -17,6 +17,7 @@ from marginline.solvers.solution import Certificate
 
 LINEAR_TOLERANCE = 1e-8
 KERNEL_TOLERANCE = 1e-3
+EPSILON = sys.float_info.epsilon
 
 # How far Σ α s may be from B, as a share of Σ α, and still be put down to rounding.
 _IMBALANCE = 1e-11
@@ -58,6 +59,16 @@ def middle(least: float, greatest: float) -> float:
     if math.isinf(least):
         return 0.0 if math.isinf(greatest) else greatest
     return least if math.isinf(greatest) else (least + greatest) / 2
+
+
+@compiled
+def noise_allowance(coefficients: Floats, extents: Floats) -> float:
+    """For the rounding in Σ α s x, as a squared length, given how far each term extends.
+
+    A solver can fit α to that very rounding, which would otherwise pass for a proof.
+    """
+    squares = np.dot(coefficients, coefficients) * np.dot(extents, extents)
+    return float((EPSILON / 4) ** 2 * squares)
 
 
 @np.errstate(all="ignore")

@@ -13,10 +13,8 @@ from marginline.solvers.certificate import KERNEL_TOLERANCE
 from marginline.solvers.kernel import rough
 from marginline.solvers.kernel.dual import Dual
 from marginline.solvers.kernel.interior import leap
-from marginline.solvers.kernel.smo import smo
+from marginline.solvers.kernel.smo import AIM, smo
 from marginline.solvers.solution import Report
-
-AIM = 0.9  # of a tolerance, so that rounding leaves no violation just above it
 
 _BLOCK = 376  # rows; it grows with the number of free ones
 _MOST_KEPT = 1000

@@ -11,7 +11,7 @@ import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints
 from marginline.solvers.kernel.dual import Dual
-from marginline.solvers.kernel.smo import smo
+from marginline.solvers.kernel.smo import AIM, smo
 
 _BLOCK = 4000  # rows; its kernel matrix takes 64 MB
 _WORST = _BLOCK // 16  # violators from each side that a block is sure to have
@@ -47,7 +47,7 @@ def approach(dual: Dual, tolerance: float) -> Iterator[tuple[int, float]]:
             watched, part = watched[near], part.part(near)
         rows, complete = _choose(part)
         block, limit = part.part(rows), _STEPS_A_ROW * len(rows)
-        aim = 0.9 * tolerance if complete else max(0.9 * tolerance, violation / 10)
+        aim = AIM * tolerance if complete else max(AIM * tolerance, violation / 10)
         arrays = block.lower, block.upper, block.beta, block.residuals
         steps = smo(block.uses.matrix(), *arrays, aim, limit)
         gain = (block.beta - part.beta[rows]) @ (block.residuals + part.residuals[rows]) / 2

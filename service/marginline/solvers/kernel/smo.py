@@ -9,6 +9,8 @@ import numpy as np
 from marginline.numerics.arrays import Floats
 from marginline.numerics.compiled import compiled, inlined, vectorised
 
+AIM = 0.9  # of a tolerance, so that rounding leaves no violation just above it
+
 # A search for the greatest float is not vectorised, but one for the greatest integer is. So a
 # value's bits are read as an integer, whose lowest bits are given up to hold the row's index.
 MOST_ROWS = 1 << 12

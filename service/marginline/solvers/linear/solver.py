@@ -7,7 +7,7 @@ import numpy as np
 
 from marginline.errors import InvalidInput
 from marginline.numerics.arrays import Floats
-from marginline.solvers.certificate import feasible
+from marginline.solvers.certificate import EPSILON, feasible, noise_allowance
 from marginline.solvers.hinge import Hinge
 from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.constant import solve_soft
@@ -16,7 +16,6 @@ from marginline.solvers.linear.hard import sufficient_cost
 from marginline.solvers.linear.problem import ON_MARGIN, Attempt, LinearProblem, StepCounter
 from marginline.solvers.solution import Certificate, Report, Solution
 
-_EPSILON = float(np.finfo(np.float64).eps)
 # Within this range of costs and units, no product in the solver overflows.
 _SMALLEST, _LARGEST = 1e-50, 1e50
 _MOST_STRETCH = 1e-9
@@ -76,9 +75,8 @@ def _softened(hinge: Hinge, progress: StepCounter) -> Hinge:
 def _solution(
     hinge: Hinge, centred: CentredRows, attempt: Attempt, progress: StepCounter
 ) -> Solution:
-    # The finish can fit α to the very rounding of Aᵀα, which would otherwise pass for a proof.
     coefficients = hinge.coefficients(attempt.alpha)
-    noise = (_EPSILON / 4 * np.linalg.norm(coefficients) * np.linalg.norm(centred.extents)) ** 2
+    noise = noise_allowance(coefficients, centred.extents)
     weights, bias = centred.uncentred(attempt.plane, hinge.X.shape[1])
     return Solution(
         name=progress.method,
@@ -88,7 +86,7 @@ def _solution(
         bias=bias,
         scores=(hinge.signs * attempt.margins)[: len(coefficients)],
         margin_tolerance=ON_MARGIN,
-        certificate=LinearProblem.of(centred.rows, hinge).judge(attempt, float(noise)),
+        certificate=LinearProblem.of(centred.rows, hinge).judge(attempt, noise),
         iterations=progress.steps,
     )
 
@@ -128,7 +126,7 @@ def _stretched(problem: LinearProblem, extents: Floats, attempt: Attempt) -> Att
     plane, alpha, margins = attempt
     if not (problem.is_stretchable and plane[:-1].any()):
         return attempt
-    rounding = 4 * _EPSILON * (np.abs(plane[:-1]) @ extents + abs(plane[-1]))
+    rounding = 4 * EPSILON * (np.abs(plane[:-1]) @ extents + abs(plane[-1]))
     shares = margins / problem.targets
     close = np.flatnonzero((shares > 1 - _MOST_STRETCH) & (shares < 1 + rounding))
     shortfalls = 1 + rounding - shares[close]

@@ -6,7 +6,14 @@ import numpy as np
 
 from marginline.numerics.arrays import Floats
 from marginline.numerics.compiled import compiled
-from marginline.solvers.certificate import LINEAR_TOLERANCE, bias_limits, middle, objective_and_gap
+from marginline.solvers.certificate import (
+    EPSILON,
+    LINEAR_TOLERANCE,
+    bias_limits,
+    middle,
+    noise_allowance,
+    objective_and_gap,
+)
 from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.linear.centring import column_medians
 from marginline.solvers.linear.problem import MARGIN_TOLERANCE
@@ -17,7 +24,6 @@ from marginline.solvers.pairs.free_rows import squared_norm
 _CENTRE_SAMPLE = 16
 # Of how far the weights can move a score. Outside these, rounding blurs who is on the margin.
 _LEAST_REACH, _MOST_REACH = 1e-3, 1e5
-_EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Outlines(NamedTuple):
@@ -85,7 +91,7 @@ def _read_off(walk: Walk, loss: PlainLoss, alpha: Floats, plane: Floats, margins
     for term in range(len(plane) - 1):
         reach += abs(walk.plane[term]) * walk.extents[term]
     # Lengthen the plane a hair where a large C would multiply the rounding in the margins.
-    rounding = 4 * _EPSILON * (reach + abs(walk.plane[-1]))
+    rounding = 4 * EPSILON * (reach + abs(walk.plane[-1]))
     risk = rounding * loss.costs.max() * walk.free.size[0]
     stretch = 1 + rounding if risk > LINEAR_TOLERANCE / 10 * squared_norm(walk.plane) else 1.0
     for term in range(len(plane)):
@@ -101,7 +107,7 @@ def _judged(
     walk: Walk, loss: PlainLoss, alpha: Floats, plane: Floats, margins: Floats
 ) -> tuple[float, float]:
     """The objective and the gap, which is 1 if it would allow w = 0: that needs another proof."""
-    noise = (_EPSILON / 4) ** 2 * np.dot(alpha, alpha) * squared_norm(walk.extents)
+    noise = noise_allowance(alpha, walk.extents[:-1])
     implied = np.empty_like(plane)
     combine(implied, walk.columns, alpha)
     norm, dual_norm = squared_norm(plane), squared_norm(implied) + noise

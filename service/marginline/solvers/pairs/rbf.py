@@ -12,9 +12,8 @@ from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.compiled import compiled, vectorised
 from marginline.numerics.kernels.loops import exp2
 from marginline.solvers.certificate import KERNEL_TOLERANCE, objective_and_gap
-from marginline.solvers.kernel.descent import AIM
 from marginline.solvers.kernel.dual import bias_of
-from marginline.solvers.kernel.smo import MOST_ROWS, move, partner, step_pair
+from marginline.solvers.kernel.smo import AIM, MOST_ROWS, move, partner, step_pair
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
 from marginline.solvers.pairs.batch import Batch, problem_of, signed_rows
 
