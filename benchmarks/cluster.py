@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.harness import curved, duration, header, marginline, row, timed
 from marginline import Settings
-from marginline.solvers.solution import silent
 from marginline.worker.calls import Call, Kept
 from marginline.worker.cluster import Cluster
+from marginline.worker.pending import Lane, PendingCall
 from marginline.worker.pool import Pool
 from tests.cluster.ray_cluster import RayCluster, isolated, obstacle
 
@@ -28,7 +28,7 @@ def local(options):
     _speed_up("tuning, where a lone worker may use the idle core", _tuning("--workers", 1), two)
     one_core = ["taskset", "--cpu-list", str(min(cores))]
     _speed_up("tuning, one core a worker", _tuning("--workers", 1, prefix=one_core), two)
-    with closing(Pool(1, Settings(), NOTHING)) as pool:
+    with closing(Pool(1, Settings(), NOTHING, NOTHING)) as pool:
         _costs(pool)
 
 
@@ -69,7 +69,9 @@ def _speed_up(work, one, two):
 
 def _costs(engine):
     def run(call):
-        return engine.submit(call, report=silent).result()
+        pending = PendingCall(call, Lane.JOB)
+        engine.submit(pending)
+        return pending.result()
 
     run(NOTHING)
     row(
