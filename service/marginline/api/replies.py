@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Scope
 
 from marginline.errors import MarginlineError
+from marginline.limits import MB
 from marginline.schemas.answer import to_json
 
 JSON = "application/json"
 PROBLEM = "application/problem+json"
 CSV = "text/csv"
 BINARY = "application/octet-stream"
+
+_MOST_AT_ONCE = 64 * MB  # uvloop loses most of a write of over 4 GiB
 
 
 def route_path(scope: Scope) -> str:
@@ -36,11 +39,18 @@ def wants_csv(request: Request) -> bool:
 
 
 def reply(
-    document: object, status: int = 200, headers: Mapping[str, str] | None = None
+    document: object,
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+    media_type: str = JSON,
 ) -> Response:
-    """`document` may be JSON already."""
+    """`document` may be bytes already."""
     body = document if isinstance(document, bytes) else to_json(document)
-    return Response(body, status, headers, JSON)
+    if len(body) <= _MOST_AT_ONCE:
+        return Response(body, status, headers, media_type)
+    pieces = (body[at : at + _MOST_AT_ONCE] for at in range(0, len(body), _MOST_AT_ONCE))
+    headers = {**(headers or {}), "Content-Length": str(len(body))}
+    return StreamingResponse(pieces, status, headers, media_type)
 
 
 def created(scope: Scope, collection: str, document: dict[str, Any], status: int = 201) -> Response:

@@ -140,5 +140,5 @@ async def list_rows(
     """
     _, table = await stored_dataset(request, services, dataset_id)
     if wants_csv(request):
-        return Response(await services.compute(to_csv, table, services.limits), media_type=CSV)
+        return reply(await services.compute(to_csv, table, services.limits), media_type=CSV)
     return reply(await services.compute(work.page_of_rows, table, query))

@@ -76,7 +76,7 @@ async def infer(
         )
     if raw is None:
         return reply(text)
-    return Response(text + raw, headers={HEADER_LENGTH: str(len(text))}, media_type=BINARY)
+    return reply(text + raw, headers={HEADER_LENGTH: str(len(text))}, media_type=BINARY)
 
 
 @router.get("/v2", response_model=ServerMetadata)

@@ -70,7 +70,7 @@ async def predict(
     # CSV has no place for warnings. Escaped to ASCII, they are safe in a header.
     warnings = json.dumps([warning[:300] for warning in answer.warnings[:5]])
     headers = {"Marginline-Warnings": warnings.replace("\x7f", "")} if answer.warnings else None
-    return Response(answer.content, headers=headers, media_type=CSV)
+    return reply(answer.content, headers=headers, media_type=CSV)
 
 
 @router.post(
