@@ -36,6 +36,7 @@ SECTIONS = {
     "expert": expert.tuning,
     "wide": wide.linear,
     "text": wide.text,
+    "topics": wide.many_topics,
     "wide-rbf": wide.rbf,
     "wide-perceptron": wide.perceptron,
     "categories": wide.many_categories,

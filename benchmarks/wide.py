@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, issparse
@@ -23,6 +24,7 @@ from benchmarks.wide_data import (
     categories,
     documents,
     embeddings,
+    requests,
     word_weights,
 )
 from tests.memory import PeakMemory
@@ -69,7 +71,17 @@ def text(options, rows=100_000, tuned_rows=10_000):
     compare(f"{len(COSTS)} values of C, {tuned_rows:,} documents", "GridSearchCV", tuned, 3)
 
 
-def _raw_text(http, texts, y, test_texts, y_test):
+def many_topics(options, rows=10_000):
+    """Raw text of many classes to a model. `SVC` parts every pair of them, as we do"""
+    comparison_header("Test accuracy")
+    with marginline() as server:
+        for classes, solver in product((8, 20, 77), ("SVC", "LinearSVC")):
+            sets = (requests(rows + TEST_ROWS, classes, seed) for seed in range(options.seeds))
+            runs = [_raw_text(server.http, *_split(*each), solver) for each in sets]
+            compare(f"{classes} classes, {rows:,} texts", f"TfidfVectorizer and {solver}", runs, 2)
+
+
+def _raw_text(http, texts, y, test_texts, y_test, solver="LinearSVC"):
     content = as_csv({"text": texts, "y": y})
 
     def upload_and_fit():
@@ -78,7 +90,7 @@ def _raw_text(http, texts, y, test_texts, y_test):
     seconds, model = timed(upload_and_fit)
     assert model["solver"]["converged"]
     ours = _accuracy(http, model, as_csv({"text": test_texts}), y_test)
-    return _run(seconds, ours, peer("text", texts, y, test_texts, y_test))
+    return _run(seconds, ours, peer("text", texts, y, test_texts, y_test, solver))
 
 
 def _tuning(http, texts, y, test_texts, y_test):

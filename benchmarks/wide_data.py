@@ -29,12 +29,20 @@ def word_weights(rows, terms, seed):
 def documents(rows, seed, vocabulary=50_000):
     """Texts of made-up words, whose frequencies fall as 1 / rank, and their labels."""
     random = np.random.default_rng(seed)
-    letters = random.integers(ord("a"), ord("z") + 1, (vocabulary, 9), np.uint8)
-    sizes = np.log2(np.arange(vocabulary) + 16).astype(int) // 2 + 1  # common words are short
-    spellings = np.array([bytes(row[:n]).decode() for row, n in zip(letters, sizes, strict=True)])
+    spellings = _spellings(random, vocabulary)
     drawn = _words(random, (rows, WORDS_A_ROW), vocabulary)
     texts = [" ".join(words) for words in spellings[drawn].tolist()]
     return texts, _labels(random, random.normal(size=vocabulary)[drawn].sum(axis=1))
+
+
+def requests(rows, classes, seed, vocabulary=4000, length=12):
+    """Short texts, as to a help desk, in which about a third of the words belong to the class."""
+    random = np.random.default_rng(seed)
+    spellings, y = _spellings(random, vocabulary), random.integers(classes, size=rows)
+    topics = random.integers(vocabulary, size=(classes, length))
+    own = topics[y[:, None], random.integers(length, size=(rows, length))]
+    drawn = np.where(random.random(own.shape) < 0.3, own, _words(random, own.shape, vocabulary))
+    return [" ".join(words) for words in spellings[drawn].tolist()], y
 
 
 def embeddings(rows, terms, seed):
@@ -64,6 +72,12 @@ def as_libsvm(X, y):
 def as_csv(columns):
     rows = [columns, *zip(*columns.values(), strict=True)]
     return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def _spellings(random, vocabulary):
+    letters = random.integers(ord("a"), ord("z") + 1, (vocabulary, 9), np.uint8)
+    sizes = np.log2(np.arange(vocabulary) + 16).astype(int) // 2 + 1  # common words are short
+    return np.array([bytes(row[:n]).decode() for row, n in zip(letters, sizes, strict=True)])
 
 
 def _words(random, shape, vocabulary):

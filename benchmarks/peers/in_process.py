@@ -52,9 +52,9 @@ def many_classes(X, y, X_test, y_test, solver, kernel):
     return _fit_and_score(model, X, y, X_test, y_test)
 
 
-def text(texts, y, test_texts, y_test):
-    model = make_pipeline(_words_and_pairs(), LinearSVC(loss="hinge"))
-    return _fit_and_score(model, texts, y, test_texts, y_test)
+def text(texts, y, test_texts, y_test, solver):
+    model = LinearSVC(loss="hinge") if solver == "LinearSVC" else SVC(kernel="linear")
+    return _fit_and_score(make_pipeline(_words_and_pairs(), model), texts, y, test_texts, y_test)
 
 
 def tuned_text(texts, y, test_texts, y_test, costs):

@@ -106,7 +106,7 @@ def test_a_crawling_descent_hands_over(monkeypatch):
 
 
 def test_descent_is_not_tried_on_unscaled_columns(monkeypatch):
-    monkeypatch.delattr(method, "CoordinateDescent")
+    monkeypatch.delattr(method, "descent")
     X, signs = embeddings(400, 210)
     X[:, :3] *= 1e4
     solve_and_check(X, signs)

@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginline.errors import InvalidInput, listing
 from marginline.estimators.inputs import MATRIX_FORM, canonical, resolved_gamma
-from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
-from marginline.numerics.kernels import Expansion, Kernel
+from marginline.model import KernelScorer, LinearScorer, Scorer
+from marginline.numerics.arrays import Floats, Ints, Matrix, dense, is_sparse, stacked
+from marginline.numerics.kernels import Kernel
 from marginline.solvers.certificate import LINEAR_TOLERANCE
 from marginline.solvers.choice import solve
 from marginline.solvers.hinge import Hinge
@@ -29,7 +30,7 @@ class Part(NamedTuple):
 
     rows: Ints  # its support vectors
     coefficients: Floats
-    weights: Floats | None
+    weights: Matrix  # one row, which with a kernel is empty
     bias: float
     certificate: Certificate
     steps: int
@@ -94,7 +95,7 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
         return Part(
             rows[used],
             solution.coefficients[used],
-            solution.weights,
+            np.empty((1, 0)) if solution.weights is None else solution.weights[None],
             solution.bias,
             solution.certificate,
             solution.iterations,
@@ -119,7 +120,7 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         """`support` indexes `X`, and `coefficients` is sparse, (separators, support vectors)."""
         self._kernel, self._coefficients = kernel, coefficients
-        self._weights = np.array([] if kernel else [each.weights for each in parts])
+        self._weights = stacked([each.weights for each in parts])
         self.intercept_: Floats = np.array([each.bias for each in parts])
         self.support_ = support.astype(np.int32)
         self.support_vectors_ = X[support]
@@ -134,23 +135,23 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
         self.n_support_ = np.array([len(part.rows)], np.int32)
         self.n_iter_: int | Ints = part.steps
 
-    def _like_input(self, values: Floats) -> Matrix:
+    def _like_input(self, values: Matrix) -> Matrix:
         """scikit-learn's coefficients are sparse if the training rows were."""
-        return csr_array(values) if is_sparse(self.support_vectors_) else values
+        return csr_array(values) if is_sparse(self.support_vectors_) else dense(values)
 
     def _scores(self, X: ArrayLike) -> Floats:
         """(rows, separators)."""
         check_is_fitted(self)
         rows = canonical(validate_data(self, X, reset=False, **MATRIX_FORM))
-        scores: Floats
+        with _as_value_error():
+            return self._scorer().scores(rows)
+
+    def _scorer(self) -> Scorer:
+        """Not kept between calls, as a kernel's holds compiled loops, which do not pickle."""
         if self._kernel is None:
-            scores = rows @ self._weights.T
-        else:
-            # Not kept between calls, as it holds compiled loops, which do not pickle.
-            expansion = Expansion(self._kernel, self.support_vectors_, self._coefficients.T)
-            with _as_value_error():
-                scores = expansion.scores(rows)
-        return scores + self.intercept_
+            return LinearScorer(self._weights, self.intercept_, None)
+        vectors = self.support_vectors_
+        return KernelScorer(self._kernel, vectors, self._coefficients, self.intercept_, None)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.numerics.arrays import Floats, Ints, Matrix
 from marginline.numerics.kernels import Kernel
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.pairs import are_small, solve_pairs
+from marginline.solvers.pairs import method_for, solve_pairs
 from marginline.solvers.solution import Certificate
 
 
@@ -141,17 +141,17 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         self, X: Matrix, costs: Floats, members: list[Ints], pairs: Ints, kernel: Kernel | None
     ) -> dict[int, Part]:
         """By index, those of the pairs that are small and give no trouble."""
-        if np.isinf(self.C) or not are_small(X.shape, len(members), self.kernel):
+        if np.isinf(self.C) or not (method := method_for(X, len(members), self.kernel)):
             return {}
-        [found] = solve_pairs(X, costs, members, pairs, [1.0], kernel)
+        [found] = solve_pairs(method, X, costs, members, pairs, [1.0], kernel)
         self._check_steps(found.steps.max(initial=0))
         ends = np.append(found.owners.searchsorted(found.pairs), len(found.owners)).tolist()
         return {
             index: Part(
                 found.rows[ends[at] : ends[at + 1]],
                 found.coefficients[ends[at] : ends[at + 1]],
-                None if kernel else found.planes[at, :-1],
-                found.planes[at, -1],
+                found.weights[at : at + 1],
+                found.biases[at],
                 Certificate(found.objectives[at], found.gaps[at], converged=True),
                 found.steps[at],
             )

@@ -18,7 +18,7 @@ from marginline.explain.goal import Duel, Goal
 from marginline.explain.projection import shortest
 from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.model.scorers import LinearScorer
-from marginline.numerics.arrays import Floats
+from marginline.numerics.arrays import Floats, dense
 
 _MOST_BRANCHES = 2000
 _BRANCHES_A_CLASS = 20  # where the answer cannot be called exact anyway
@@ -42,8 +42,8 @@ class BranchAndBound:
     def __init__(self, scorer: LinearScorer, freedom: Freedom, goal: Goal) -> None:
         self._scorer, self._freedom, self._goal = scorer, freedom, goal
         self._own = freedom.start[: freedom.count]
-        self._slopes = scorer.weights[:, freedom.numbers.terms] * freedom.numbers.deviations
-        self._magnitudes = np.abs(scorer.weights) @ np.abs(freedom.row) + np.abs(scorer.biases)
+        self._slopes = dense(scorer.weights[:, freedom.numbers.terms]) * freedom.numbers.deviations
+        self._magnitudes = abs(scorer.weights) @ np.abs(freedom.row) + np.abs(scorer.biases)
         self._contrasts: dict[Duel, Floats] = {}
         self._starts: dict[tuple[float, ...], Floats] = {}
         self._found: list[Floats] = []

@@ -79,7 +79,8 @@ class Freedom:
         if len(numbers.terms) <= most:
             return cls(row, numbers, categories, False)
         if isinstance(scorer, LinearScorer):
-            promise = np.abs(scorer.weights[:, numbers.terms]).max(axis=0) * numbers.deviations
+            largest = dense(abs(scorer.weights[:, numbers.terms]).max(axis=0))
+            promise = largest * numbers.deviations
         else:
             promise = np.abs(row - model.extent.mean)[numbers.terms] / numbers.deviations
         return cls(row, numbers.take(np.sort(np.argsort(-promise)[:most])), categories, True)

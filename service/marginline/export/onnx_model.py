@@ -59,8 +59,7 @@ def _add_outputs(
 
 def _separator_scores(scorer: Scorer, X: Tensor) -> Tensor:
     if isinstance(scorer, LinearScorer):
-        parts.require_at_most(MOST_NUMBERS, scorer.weights.size, "weights")
-        return parts.linear_scores(scorer, X)
+        return parts.linear_scores(scorer, X, MOST_NUMBERS)
     count, terms = scorer.vectors.shape
     size = count * (terms + len(scorer.biases))
     parts.require_at_most(MOST_NUMBERS, size, "numbers for support vectors")

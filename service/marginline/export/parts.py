@@ -1,5 +1,7 @@
 """Each part of a model, in the operations that every format has."""
 
+from math import prod
+
 from marginline.errors import InvalidInput, listing
 from marginline.export.operations import ColumnReader, Values
 from marginline.export.spellings import Spellings
@@ -11,6 +13,7 @@ from marginline.features.vector import Vector
 from marginline.model import LinearScorer
 from marginline.model.heads import Head
 from marginline.model.heads.classifiers import OneAgainstOne
+from marginline.numerics.arrays import dense
 
 
 def terms(encoder: Encoder, inputs: ColumnReader[Values]) -> Values:
@@ -18,8 +21,9 @@ def terms(encoder: Encoder, inputs: ColumnReader[Values]) -> Values:
     return inputs.joined([_terms_of(each, inputs, refuses_gaps) for each in encoder.features])
 
 
-def linear_scores(scorer: LinearScorer, X: Values) -> Values:
-    return X @ scorer.weights.T + scorer.biases
+def linear_scores(scorer: LinearScorer, X: Values, most_weights: int) -> Values:
+    require_at_most(most_weights, prod(scorer.weights.shape), "weights")
+    return X @ dense(scorer.weights).T + scorer.biases
 
 
 def scores(head: Head, separator_scores: Values) -> Values:

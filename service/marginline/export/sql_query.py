@@ -29,8 +29,7 @@ def _outputs(model: Model) -> dict[str, Expression]:
     if not isinstance(scorer, LinearScorer):
         raise parts.inexpressible(f"the {scorer.kernel.name} kernel", "Use format=onnx")
     X = parts.terms(model.encoder, TableColumns())
-    parts.require_at_most(MOST_WEIGHTS, scorer.weights.size, "weights")
-    scores = parts.scores(head, parts.linear_scores(scorer, X))
+    scores = parts.scores(head, parts.linear_scores(scorer, X, MOST_WEIGHTS))
     if "value" in head.outputs:
         return {"value": scores.each[0]}
     [label] = parts.codes(head, scores).pick(head.classes).each

@@ -43,6 +43,7 @@ Missing: TypeAlias = Literal["impute", "drop", "error"]
 
 # An encoding is sparse if it has more terms than this, and over ten for each that a row fills.
 DENSE_TERMS = 256
+MAX_LISTED_TERMS = 10_000
 _FEW_ROWS = 200
 
 
@@ -161,6 +162,20 @@ class Encoder:
     @property
     def units_row(self) -> dict[str, str]:
         return self.source.units_row
+
+    @property
+    def has_text(self) -> bool:
+        return any(each.type == "text" for each in self.features)
+
+    @property
+    def is_abridged(self) -> bool:
+        """Whether answers leave out whatever has an entry for each term."""
+        return self.has_text and self.width > MAX_LISTED_TERMS
+
+    def check_room_for_weights(self, separators: int, limits: Limits) -> None:
+        """Answers list them all, even where the model holds few."""
+        if not self.is_abridged:
+            limits.check("max_cells", separators * self.width, "weights")
 
     def has_category(self, text: Label) -> bool:
         return any(each.term_of(text) is not None for each, _ in self.categories.values())

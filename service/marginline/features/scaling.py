@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
-from marginline.numerics.arrays import Floats, Matrix, dense, is_sparse
+from marginline.numerics.arrays import Floats, Matrix, dense, divided, is_sparse
 from marginline.numerics.statistics import (
     CELLS_IN_CACHE,
     extremes,
@@ -114,7 +114,7 @@ class Scaling:
         """Only the few terms that are shifted fill up."""
         if self._shifts.nnz:
             X = X - self._shifts[np.zeros(X.shape[0], np.int32)]
-        return csr_array((X.data / self.scale.take(X.indices), X.indices, X.indptr), shape=X.shape)
+        return divided(X, self.scale)
 
     def _fill(self, scaled: Floats, X: Matrix, rows: slice) -> None:
         with np.errstate(over="raise"):

@@ -34,12 +34,13 @@ _THE_REST = -1
 def margins(model: Model, query: ViewQuery, limits: Limits, id: str | None = None) -> Margins:
     """Boundaries, margin lines and support vectors."""
     view = resolve(model, query, limits)
-    lines, described = separator_lines(view, limits), describe_separators(view.model)
+    lines = separator_lines(view, limits)
+    described = describe_separators(view.model, view.separators)
     most = min(MAX_LISTED_SUPPORT, _MOST_SUPPORT_IN_ALL // len(lines))
     separators: list[SeparatorLines] = []
-    for index, drawn, listed in zip(view.separators, lines, _support(view, most), strict=True):
-        width = (margin := described[index]["margin"]) and 2 * margin
-        separators.append({**described[index], **drawn, "width": width, "support_vectors": listed})
+    for facts, drawn, listed in zip(described, lines, _support(view, most), strict=True):
+        width = (margin := facts["margin"]) and 2 * margin
+        separators.append({**facts, **drawn, "width": width, "support_vectors": listed})
     warnings = view.warnings() + line_warnings(view, lines)
     if any(each["n_support"] > most for each in separators):
         warnings.append(f"Only the first {most:,} support vectors of a separator are listed.")

@@ -19,7 +19,7 @@ def normal_plane(model: Model, separator: int, sample: Rows) -> Plane:
     scorer = model.scorer
     assert isinstance(scorer, LinearScorer)
     length = scorer.lengths[separator]
-    normal = scorer.weights[separator] / length
+    normal = scorer.weights_of(separator) / length
     mean = model.extent.mean
     origin = mean - normal * (scorer.scores(mean[None])[0, separator] / length)
     has_room = len(normal) > 1

@@ -104,7 +104,7 @@ def _cut_linear(scorer: LinearScorer, plane: Plane, mean: Floats) -> Section:
     weights, biases = scorer.weights @ plane.axes.T, scorer.scores(plane.origin[None])[0]
     if plane.kind == "normal":
         # The plane's own boundary is x = 0, and rounding must not tilt or shift it.
-        noise = _ROUNDING * np.abs(scorer.weights)
+        noise = _ROUNDING * abs(scorer.weights)
         weights[np.abs(weights) <= noise @ np.abs(plane.axes.T)] = 0
         biases[np.abs(biases) <= noise @ (np.abs(plane.origin) + np.abs(mean))] = 0
     return Section(LinearScorer(weights, biases, None))

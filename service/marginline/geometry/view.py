@@ -45,7 +45,7 @@ class View:
             ViewAxis(name=name, min=span.low, max=span.high)
             for name, span in zip(plane.names, self.window, strict=True)
         )
-        has_terms = plane.scorer is None and not self.model.is_abridged
+        has_terms = plane.scorer is None and not self.model.encoder.is_abridged
         return ViewDescription(
             plane=plane.kind,
             x=x,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import scipy.sparse
 
 from marginline.errors import InvalidInput
 from marginline.features import Encoder
@@ -13,7 +12,7 @@ from marginline.learn.learner import Fitted
 from marginline.learn.scored import Scored, pooled
 from marginline.learn.tasks import TASKS, foreign_settings
 from marginline.model import Extent, Model, Rows
-from marginline.numerics.arrays import is_sparse
+from marginline.numerics.arrays import is_sparse, stacked
 from marginline.schemas.record import Metrics, Record, Tuning
 
 MAX_SAMPLE_ROWS = 2000
@@ -82,12 +81,9 @@ def _sample(parts: list[Rows], seed: int) -> Rows:
     ]
     if len(pieces) == 1:
         return pieces[0]
-    matrices = [piece.X for piece in pieces]
     joined = Rows(
         np.concatenate([piece.numbers for piece in pieces]),
-        scipy.sparse.vstack([scipy.sparse.csr_array(X) for X in matrices], "csr")
-        if any(map(is_sparse, matrices))
-        else np.concatenate(matrices),
+        stacked([piece.X for piece in pieces]),
         np.concatenate([piece.codes for piece in pieces]),
         np.concatenate([piece.held_out for piece in pieces]),
         None if pieces[0].values is None else np.concatenate([piece.values for piece in pieces]),

@@ -1,4 +1,4 @@
-"""The separators of many classes, solved together where each has few rows and terms."""
+"""The separators of many classes, solved together where each is a small problem."""
 
 import time
 from collections.abc import Sequence
@@ -8,25 +8,30 @@ import numpy as np
 from marginline.learn.separators import Separators, Vectors
 from marginline.learn.tasks import TASKS
 from marginline.learn.training_set import TrainingSet
+from marginline.model.heads import Head
 from marginline.model.support import MAX_LISTED_SUPPORT
 from marginline.numerics.arrays import Ints
 from marginline.numerics.kernels import Kernel
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
+from marginline.solvers.solution import SolverName
 
 
-def has_small_pairs(data: TrainingSet, params: SvmParams) -> bool:
-    from marginline.solvers.pairs import are_small
+def method_for_pairs(data: TrainingSet, params: SvmParams) -> SolverName | None:
+    if len(data.classes) <= 2 or params.C == "hard" or params.solver != "auto":
+        return None
+    from marginline.solvers.pairs import method_for
 
-    is_ours = params.C != "hard" and params.solver == "auto"
-    return is_ours and are_small(data.train.X.shape, len(data.classes), params.kernel)
+    return method_for(data.X, len(data.classes), params.kernel)
 
 
-def solve_small_pairs(
+def solve_together(
+    method: SolverName,
     data: TrainingSet,
     params: SvmParams,
     kernel: Kernel | None,
     factors: Sequence[float],
+    head: Head,
     indexes: Ints,
 ) -> list[Separators]:
     """For each C, those of these separators that were certified at all of them."""
@@ -34,14 +39,14 @@ def solve_small_pairs(
 
     started, costs = time.perf_counter(), data.costs(params)
     costs = np.ones(len(data.train.codes)) if costs is None else costs
-    pairs = np.column_stack(np.triu_indices(len(data.classes), 1))[indexes]
+    pairs = np.array(head.sides)[indexes]
     path = []
-    for found in solve_pairs(data.X, costs, data.by_class, pairs, factors, kernel):
+    for found in solve_pairs(method, data.X, costs, data.by_class, pairs, factors, kernel):
         signs = np.sign(found.coefficients)
         roles = TASKS[data.task].roles(signs, found.scores, found.is_on_margin)
         vectors = Vectors(indexes[found.owners], found.rows, roles, found.coefficients)
         solver = Solver(
-            name="block_smo" if kernel else "active_set",
+            name=method,
             converged=True,
             objective=found.objectives.sum(),
             duality_gap=found.gaps.max(initial=0.0),
@@ -51,8 +56,8 @@ def solve_small_pairs(
         path.append(
             Separators(
                 indexes[found.pairs],
-                None if kernel else found.planes[:, :-1],
-                found.planes[:, -1],
+                None if kernel else found.weights,
+                found.biases,
                 np.bincount(found.owners, minlength=len(pairs))[found.pairs],
                 Vectors.joined([vectors], None if kernel else MAX_LISTED_SUPPORT),
                 solver,

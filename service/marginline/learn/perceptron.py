@@ -27,8 +27,7 @@ MAX_WEIGHTS_IN_AN_EVENT = 10_000
 
 def default_rate(params: PerceptronParams, data: TrainingSet) -> float:
     """A text has length 1 and most of its terms are rare, so their weights need longer steps."""
-    has_text = any(feature.type == "text" for feature in data.encoder.features)
-    is_slow = has_text and data.scale == "auto" and params.activation == "sigmoid"
+    is_slow = data.encoder.has_text and data.scale == "auto" and params.activation == "sigmoid"
     return 2.0 if is_slow else 0.2
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from marginline.model import Rows, Support
 from marginline.model.support import Members
-from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.arrays import Floats, Ints, Matrix, stacked
 from marginline.schemas.record import Solver
 
 
@@ -34,7 +34,7 @@ class Separators(NamedTuple):
     """Some of a model's. Each array has an entry for each of them."""
 
     indexes: Ints
-    weights: Floats | None
+    weights: Matrix | None
     biases: Floats
     counts: Ints  # of support vectors, of which `vectors` may list fewer
     vectors: Vectors
@@ -51,7 +51,7 @@ class Separators(NamedTuple):
         weights = [each.weights for each in parts if each.weights is not None]
         return cls(
             np.arange(len(order)),
-            np.concatenate(weights)[order] if weights else None,
+            stacked(weights)[order] if weights else None,
             np.concatenate([each.biases for each in parts])[order],
             np.concatenate([each.counts for each in parts])[order],
             Vectors.joined([each.vectors for each in parts]),

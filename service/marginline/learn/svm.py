@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from marginline.errors import InvalidInput, listing
 from marginline.learn.learner import Learnt, report_share
-from marginline.learn.pairs import has_small_pairs, solve_small_pairs
+from marginline.learn.pairs import method_for_pairs, solve_together
 from marginline.learn.separators import Separators, Vectors, support_of
 from marginline.learn.tasks import TASKS
 from marginline.learn.tasks.task import Posed, Task
@@ -18,15 +19,16 @@ from marginline.learn.training_set import TrainingSet
 from marginline.model import KernelScorer, LinearScorer, Scorer, Support
 from marginline.model.heads import Head
 from marginline.model.support import MAX_LISTED_SUPPORT
-from marginline.numerics.arrays import Ints
+from marginline.numerics.arrays import Floats, Ints, Matrix, dense, is_sparse
 from marginline.numerics.kernels import Kernel, gamma_for
 from marginline.schemas.params import SvmParams
 from marginline.schemas.record import Solver
 from marginline.solvers.hinge import Hinge
-from marginline.solvers.solution import Report, Solution
+from marginline.solvers.solution import Report, Solution, SolverName
 
 # In rows times classes. Small pairs that are solved together use the spare cores without it.
 _WORTH_SPREADING, _WORTH_SPREADING_TOGETHER = 10_000, 2_000_000
+_MOST_SPARSE_SHARE = 0.3  # of the weights
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,13 @@ class SvmLearner:
     params: SvmParams
     data: TrainingSet
 
+    def __post_init__(self) -> None:
+        if self.params.kernel == "linear":
+            self.data.encoder.check_room_for_weights(len(self._head.sides), self.data.limits)
+
     def pieces(self) -> int:
         size = len(self.data.train.codes) * len(self.data.classes)
-        together = has_small_pairs(self.data, self.params)
-        least = _WORTH_SPREADING_TOGETHER if together else _WORTH_SPREADING
+        least = _WORTH_SPREADING_TOGETHER if self._pairs_method else _WORTH_SPREADING
         return len(self._head.sides) if size > least else 1
 
     def solve(self, share: slice, report: Report) -> list[Separators]:
@@ -81,14 +86,19 @@ class SvmLearner:
             gamma = self._task.default_gamma(self.data, params, gamma)
         return Kernel(params.kernel, gamma, params.degree or 3, params.coef0 or 0.0)
 
+    @cached_property
+    def _pairs_method(self) -> SolverName | None:
+        return method_for_pairs(self.data, self.params)
+
     def _solve_paths(
         self, share: slice, rising: Sequence[SvmParams], report: Report
     ) -> list[list[Separators]]:
         """[part][C]"""
         indexes, paths = np.arange(len(self._head.sides))[share], []
         factors = [1.0 if each.C == "hard" else each.C for each in rising]
-        if has_small_pairs(self.data, self.params):
-            together = solve_small_pairs(self.data, self.params, self._kernel, factors, indexes)
+        if method := self._pairs_method:
+            given = self.data, self.params, self._kernel, factors, self._head, indexes
+            together = solve_together(method, *given)
             if len((last := together[-1]).indexes):
                 paths.append(together)
                 report(len(last.indexes) / len(indexes), {"duality_gap": last.solver.duality_gap})
@@ -139,7 +149,7 @@ class SvmLearner:
         )
         return Separators(
             np.array([index]),
-            None if solution.weights is None else unit * solution.weights[None],
+            None if solution.weights is None else self._as_row(unit * solution.weights),
             np.array([origin + unit * solution.bias]),
             np.array([len(support)]),
             Vectors.joined([vectors], None if self._kernel else MAX_LISTED_SUPPORT),
@@ -148,6 +158,14 @@ class SvmLearner:
             # The certificate has just scored every row, and with a kernel that is dear to do again.
             origin + unit * solution.scores if self._kernel and rows is None else None,
         )
+
+    def _as_row(self, weights: Floats) -> Matrix:
+        """Of sparse rows, a pair of classes has only the terms of its own."""
+        if len(self._head.sides) == 1 or not is_sparse(self.data.X):
+            return weights[None]
+        terms = np.flatnonzero(weights != 0).astype(np.int32)
+        starts = np.array([0, len(terms)], np.int32)
+        return csr_array((weights[terms], terms, starts), (1, len(weights)))
 
     def _roles(self, problem: Hinge, solution: Solution, support: Ints) -> Ints:
         signs, scores = np.sign(solution.coefficients[support]), solution.scores[support]
@@ -159,7 +177,9 @@ class SvmLearner:
         scaling, members = self.data.scaling, support.members
         if self._kernel is None:
             assert solved.weights is not None
-            return LinearScorer.unscaled(np.column_stack([solved.weights, solved.biases]), scaling)
+            is_full = solved.weights.size > _MOST_SPARSE_SHARE * prod(solved.weights.shape)
+            weights = dense(solved.weights) if is_full else solved.weights
+            return LinearScorer.from_scaled(weights, solved.biases, scaling)
         signed = solved.unit * solved.vectors.coefficients
         shape = len(solved.biases), len(support.rows.numbers)
         # SciPy may sort the columns in place, and the members must keep their order.

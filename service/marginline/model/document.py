@@ -1,5 +1,7 @@
 """A model as clients see it."""
 
+from collections.abc import Iterable
+
 from marginline.errors import InvalidInput
 from marginline.model.fitted import Model
 from marginline.model.heads.classifiers import Binary
@@ -14,7 +16,7 @@ from marginline.schemas.model import (
 
 
 def describe(model: Model) -> ModelDescription:
-    scaling = None if model.is_abridged else model.scorer.scaling
+    scaling = None if model.encoder.is_abridged else model.scorer.scaling
     return ModelDescription(
         kind=model.training.kind,
         imported=model.imported,
@@ -23,32 +25,33 @@ def describe(model: Model) -> ModelDescription:
         features=model.encoder.columns,
         units=model.encoder.units,
         classes=list(model.head.classes),
-        terms=None if model.is_abridged else model.encoder.terms,
-        separators=describe_separators(model),
+        terms=None if model.encoder.is_abridged else model.encoder.terms,
+        separators=describe_separators(model, range(len(model.head.sides))),
         threshold=describe_threshold(model),
         scaling=None if scaling is None else {"center": scaling.center, "scale": scaling.scale},
     )
 
 
-def describe_separators(model: Model) -> list[ModelSeparator]:
-    classes, scorer, counts = model.head.classes, model.scorer, model.training.counts()
+def describe_separators(model: Model, indexes: Iterable[int]) -> list[ModelSeparator]:
+    head, scorer, counts = model.head, model.scorer, model.training.counts()
     linear = scorer if isinstance(scorer, LinearScorer) else None
-    listed = None if model.is_abridged else linear
-    separators = [
-        ModelSeparator(
-            negative=None if negative is None else classes[negative],
-            positive=None if positive is None else classes[positive],
-            weights=listed and listed.weights[index],
+    listed, has_text = None if model.encoder.is_abridged else linear, model.encoder.has_text
+
+    def described(index: int) -> ModelSeparator:
+        negative, positive = head.sides[index]
+        separator = ModelSeparator(
+            negative=None if negative is None else head.classes[negative],
+            positive=None if positive is None else head.classes[positive],
+            weights=listed and listed.weights_of(index),
             bias=float(linear.biases[index]) if linear else None,
             margin=model.margins[index],
             n_support=counts[index],
         )
-        for index, (negative, positive) in enumerate(model.head.sides)
-    ]
-    if linear and model.has_text:
-        for separator, weights in zip(separators, linear.weights, strict=True):
-            separator["top_terms"] = top_terms(model.encoder, weights)
-    return separators
+        if linear and has_text:
+            separator["top_terms"] = top_terms(model.encoder, linear, index)
+        return separator
+
+    return list(map(described, indexes))
 
 
 def describe_threshold(model: Model) -> ModelThreshold | None:
@@ -67,7 +70,7 @@ def describe_history(model: Model, model_id: str) -> TrainingHistory:
         model_id=model_id,
         train_error=run.train_error,
         validation_error=run.validation_error if held_out else [None] * run.epochs,
-        weights=None if model.is_abridged else every_epoch.weights,
+        weights=None if model.encoder.is_abridged else every_epoch.weights,
         biases=every_epoch.biases,
         margins=[[margin or None for margin in epoch] for epoch in run.distances.tolist()],
         warnings=[] if held_out else ["There were no validation rows to measure an error on."],

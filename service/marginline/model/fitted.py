@@ -23,8 +23,6 @@ from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Matrix
 from marginline.schemas.record import Record
 
-MAX_LISTED_TERMS = 10_000
-
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -70,15 +68,6 @@ class Model:
         return self.head.margins(self.training.margin_levels(self.scorer))
 
     @property
-    def has_text(self) -> bool:
-        return any(feature.type == "text" for feature, _ in self.encoder.spans)
-
-    @property
-    def is_abridged(self) -> bool:
-        """Whether answers leave out whatever has an entry for each term."""
-        return self.has_text and self.encoder.width > MAX_LISTED_TERMS
-
-    @property
     def history(self) -> History | None:
         return self.training if isinstance(self.training, History) else None
 
@@ -116,6 +105,8 @@ class Model:
         require_shape(self.scorer.biases, (len(self.head.sides),), "scorer/biases")
         if scaling := self.scorer.scaling:
             require_shape(scaling.center, (terms,), "scorer/scaling")
+        if isinstance(self.scorer, LinearScorer):
+            self.encoder.check_room_for_weights(len(self.head.sides), limits)
         self.scorer.check(len(self.head.sides), terms)
         self.training.check(self.scorer, terms, classes)
         self.sample.check("sample", terms, classes)

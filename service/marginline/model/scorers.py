@@ -15,13 +15,15 @@ from scipy.sparse import csr_array
 from marginline.features import Scaling
 from marginline.model.consistency import require, require_shape
 from marginline.model.rows import check_matrix
-from marginline.numerics.arrays import Floats, Matrix, is_sparse
+from marginline.numerics.arrays import Floats, Ints, Matrix, divided, is_sparse
 from marginline.numerics.kernels import Expansion, Kernel
+from marginline.numerics.products import product, transposed
 
 
 @dataclass(frozen=True, eq=False)
 class LinearScorer:
-    weights: Floats  # (separators, terms), in the user's units
+    # (separators, terms), in the user's units. Sparse if each separator has few of the terms.
+    weights: Matrix
     biases: Floats  # (separators,)
     scaling: Scaling | None  # under which it was trained; the weights already allow for it
     type: Literal["linear"] = "linear"
@@ -29,11 +31,14 @@ class LinearScorer:
     @classmethod
     def unscaled(cls, planes: Floats, scaling: Scaling | None) -> Self:
         """Scores raw rows as `planes`, whose biases come last, score scaled ones."""
-        weights, biases = planes[..., :-1], planes[..., -1]
+        return cls.from_scaled(np.ascontiguousarray(planes[..., :-1]), planes[..., -1], scaling)
+
+    @classmethod
+    def from_scaled(cls, weights: Matrix, biases: Floats, scaling: Scaling | None) -> Self:
         if scaling is not None:
-            weights = weights / scaling.scale
+            weights = divided(weights, scaling.scale)
             biases = biases - weights @ scaling.center
-        return cls(np.ascontiguousarray(weights), np.ascontiguousarray(biases), scaling)
+        return cls(weights, np.ascontiguousarray(biases), scaling)
 
     @property
     def title(self) -> str:
@@ -42,7 +47,7 @@ class LinearScorer:
     @property
     def work_per_row(self) -> int:
         """About how many multiplications one row's scores take."""
-        return self.weights.size
+        return int(self.weights.size)
 
     @property
     def cells_per_row(self) -> int:
@@ -51,10 +56,25 @@ class LinearScorer:
 
     @cached_property
     def lengths(self) -> Floats:
+        if is_sparse(self.weights):
+            return np.array([lengths(self.stored_weights(at)[1]) for at in range(len(self.biases))])
         return lengths(self.weights)
 
+    def weights_of(self, separator: int) -> Floats:
+        terms, values = self.stored_weights(separator)
+        weights = np.zeros(self.weights.shape[1])
+        weights[terms] = values
+        return weights
+
+    def stored_weights(self, separator: int) -> tuple[Ints, Floats]:
+        """Some terms and their weights. All the others have a weight of 0."""
+        if not is_sparse(self.weights):
+            return np.arange(self.weights.shape[1]), self.weights[separator]
+        own = slice(*self.weights.indptr[separator : separator + 2])
+        return self.weights.indices[own], self.weights.data[own]
+
     def scores(self, X: Matrix) -> Floats:
-        scores: Floats = X @ self.weights.T
+        scores: Floats = product(X, self._by_term) if is_sparse(X) else X @ self.weights.T
         scores += self.biases
         return scores
 
@@ -63,7 +83,11 @@ class LinearScorer:
         return replace(self, weights=self.weights[chosen], biases=self.biases[chosen])
 
     def check(self, separators: int, terms: int) -> None:
-        require_shape(self.weights, (separators, terms), "scorer/weights")
+        check_matrix(self.weights, (separators, terms), "scorer/weights")
+
+    @cached_property
+    def _by_term(self) -> Matrix:
+        return transposed(self.weights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ to be stored, exported or checked on import.
 
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -15,7 +15,7 @@ import orjson
 from numpy.typing import NDArray
 from pydantic import GetPydanticSchema, WithJsonSchema
 from pydantic_core import core_schema
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 Buffer: TypeAlias = bytes | bytearray | memoryview
 
@@ -90,6 +90,20 @@ def is_sparse(X: Matrix) -> bool:
 def dense(X: Matrix) -> Floats:
     rows: Floats = X.toarray() if is_sparse(X) else X
     return rows
+
+
+def stacked(matrices: Sequence[Matrix]) -> Matrix:
+    """One below another; sparse if any of them is."""
+    if any(map(is_sparse, matrices)):
+        return vstack([each if is_sparse(each) else csr_array(each) for each in matrices], "csr")
+    return np.concatenate(matrices)
+
+
+def divided(X: Matrix, divisors: Floats) -> Matrix:
+    """Each column by its own divisor."""
+    if is_sparse(X):
+        return csr_array((X.data / divisors.take(X.indices), X.indices, X.indptr), X.shape)
+    return X / divisors
 
 
 def runs(starts: Ints, sizes: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""The perceptron's compiled loops: a shuffle, an epoch, and the error after it."""
+"""The perceptron's compiled loops: an epoch, and the error after it."""
 
 import math
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from marginline.numerics.arrays import Floats, Ints, Matrix, is_sparse
 from marginline.numerics.compiled import compiled, frozen, inlined, vectorised
 from marginline.numerics.kernels.loops import exp2, parts
+from marginline.numerics.shuffle import RowOrder
 from marginline.numerics.simd import (
     WIDTH,
     load,
@@ -22,7 +23,6 @@ from marginline.numerics.simd import (
 
 Starts = NDArray[np.uint64] | None
 Columns = NDArray[np.uint32]
-RowOrder = NDArray[np.uint32]
 
 _CHUNK = 256  # rows whose outputs are formed together
 _AHEAD = 16  # rows between a prefetch and its use
@@ -50,26 +50,6 @@ def examples(X: Matrix, codes: Ints, row_weights: Floats | None = None) -> Examp
         codes.astype(np.uint16),
         frozen(np.asarray(() if row_weights is None else row_weights, np.float64)),
     )
-
-
-@compiled
-def shuffled(rows: int, key: np.uint64, epoch: int) -> RowOrder:
-    """Fisher and Yates's shuffle, drawing from SplitMix64."""
-    order = np.empty(rows, np.uint32)
-    state = _mix(key + _u(epoch))
-    for row in range(rows):
-        state += _u(0x9E3779B97F4A7C15)
-        place = ((_mix(state) >> _u(32)) * _u(row + 1)) >> _u(32)
-        order[row] = order[place]
-        order[place] = row
-    return order
-
-
-@compiled
-def _mix(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ (bits >> _u(30))) * _u(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> _u(27))) * _u(0x94D049BB133111EB)
-    return bits ^ (bits >> _u(31))
 
 
 @vectorised

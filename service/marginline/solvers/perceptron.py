@@ -23,7 +23,8 @@ import numpy as np
 from marginline.errors import InvalidInput
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Ints, Matrix
-from marginline.solvers.epoch import RowOrder, examples, shuffled, train
+from marginline.numerics.shuffle import RowOrder, shuffled
+from marginline.solvers.epoch import examples, train
 from marginline.solvers.standing import Standing, sigmoid_standing, step_standing
 
 # Takes the epochs done so far, the training error, the validation error and the weights.

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from marginline.data import Table, generate, table_from_arrays, table_from_records
 from marginline.learn import fit
 from marginline.limits import Limits
+from marginline.numerics.arrays import dense
 from marginline.schemas.params import Params, PerceptronParams, SvmParams, TuneParams
 
 
@@ -40,11 +41,15 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
     table = table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits)
     yield table, SvmParams(C=1.0)
     yield table, TuneParams(kernel="rbf", C=[1.0, 2.0], gamma=1.0, folds=2)
-    wide = random.normal(size=(3000, 130))  # enough for a start in single precision
-    yield table_from_arrays(wide, (wide[:, 0] > 0).tolist(), None, limits), SvmParams(kernel="rbf")
+    long = random.normal(size=(3000, 130))  # enough for a start in single precision
+    yield table_from_arrays(long, (long[:, 0] > 0).tolist(), None, limits), SvmParams(kernel="rbf")
     scattered = csr_array(random.random((500, 1500)) < 0.01, dtype=np.float64)
     table = table_from_arrays(scattered.toarray(), [0, 1] * 250, None, limits)
     yield replace(table, block=scattered), SvmParams(C=1.0)
     yield replace(table, block=scattered), PerceptronParams(epochs=1, scale="none")
+    for block in (wide, scattered):  # pairs of classes that are too wide for the active-set method
+        codes = np.arange(block.shape[0]) % 3
+        table = table_from_arrays(dense(block), codes.tolist(), None, limits)
+        yield replace(table, block=block), SvmParams(C=1.0)
     records = [{"a": row % 7, "b": f"c{row % 700}", "y": row % 3 > 0} for row in range(1500)]
     yield table_from_records(records, limits), SvmParams(C=1.0)

@@ -8,8 +8,9 @@ import numpy as np
 
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Matrix, dense, is_sparse
-from marginline.numerics.kernels.gram import FEW_VALUES, Gram, Lift, LiftedRows
+from marginline.numerics.kernels.gram import Gram, Lift, LiftedRows
 from marginline.numerics.kernels.kernel import Kernel
+from marginline.numerics.products import FEW_VALUES
 
 _TILE_ROWS = 248
 _TILE_VECTORS = 248  # rows of 2 or 4 kB would all fall in the same sets of the cache

@@ -18,9 +18,7 @@ from scipy.sparse import csr_array, hstack
 from marginline.numerics import parallel
 from marginline.numerics.arrays import Floats, Ints, Matrix, dense, is_sparse
 from marginline.numerics.kernels.kernel import Kernel
-
-# Fewer values than this are left to NumPy, so that small requests never wait for the compiler.
-FEW_VALUES = 1 << 15
+from marginline.numerics.products import FEW_VALUES, product
 
 _SPARSE_BELOW = 0.2  # the share of non-zeros at which a dense product is as quick
 _SPARSE_FROM = 100  # with fewer rows or terms, a dense matrix is not worth making sparse
@@ -123,16 +121,12 @@ class Gram:
 
     def values(self, points: LiftedRows) -> Floats:
         """(points, vectors), in C order."""
-        few = len(points) * len(self._vectors) < FEW_VALUES
-        if few or not (is_sparse(points.lifted) and is_sparse(self.columns)):
-            products = dense(points.lifted @ self.columns)
-        else:
-            products = _sparse_product(points.lifted, self.columns)
+        products = product(points.lifted, self.columns)
         if points.kernel.name == "poly":
             return _power(products, points.kernel.degree)
         if len(self.far):
             self._mend(products, points)
-        if few:
+        if products.size < FEW_VALUES:
             return np.exp2(products, out=products)
         from marginline.numerics.kernels.loops import exp2_in_place
 
@@ -160,14 +154,6 @@ def _sparse_difference(X: Floats, centre: Floats) -> Matrix:
     rows, columns = np.divmod(np.flatnonzero(centre != X), X.shape[1])
     starts = np.searchsorted(rows, np.arange(len(X) + 1))
     return csr_array((X[rows, columns] - centre[columns], columns, starts), X.shape)
-
-
-def _sparse_product(left: Matrix, right: Matrix) -> Floats:
-    from marginline.numerics.kernels.loops import add_product, parts
-
-    product = np.zeros((left.shape[0], right.shape[1]))
-    add_product(product, parts(left), parts(right))
-    return product
 
 
 def _power(base: Floats, degree: int) -> Floats:

@@ -14,7 +14,7 @@ from marginline.solvers.linear.problem import SignedRows
 from marginline.solvers.linear.sparse import Indices, SparseRows, Starts
 
 # Fewer columns are factorised quickly enough, and more others leave too much to factorise.
-_LEAST_WIDTH, _MOST_OTHERS, _MOST_CELLS = 600, 400, 1 << 23
+_LEAST_WIDTH, _MOST_OTHERS, _MOST_CELLS = 100, 400, 1 << 23
 
 
 class Products(NamedTuple):
@@ -32,8 +32,8 @@ def category_columns(signed: SignedRows) -> slice | None:
         return None
     first, stop = _longest_run(rows.starts, rows.indices, rows.width)
     others = rows.width - (stop - first)
-    worthwhile = others <= min(_MOST_OTHERS, rows.count) and others * rows.width <= _MOST_CELLS
-    return slice(first, stop) if worthwhile else None
+    most = min(_MOST_OTHERS, rows.count, 2 * (stop - first), _MOST_CELLS // rows.width)
+    return slice(first, stop) if others <= most else None
 
 
 def category_products(rows: SparseRows, run: slice, weights: Floats) -> Products:

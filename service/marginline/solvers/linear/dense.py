@@ -14,7 +14,7 @@ from marginline.solvers.linear.sparse import Starts
 _BLOCK = 1 << 16
 _PIECE = 1 << 19
 # Past this many terms and rows, coordinate descent is worth trying.
-_WIDE = 200
+WIDE_DENSE = 200
 
 
 class DenseRows:
@@ -27,13 +27,13 @@ class DenseRows:
         self.columns = columns
         self.width, self.count = columns.shape
         self.signs: Floats = columns[-1]
-        self.is_wide = min(self.width, self.count) > _WIDE
+        self.is_wide = min(self.width, self.count) > WIDE_DENSE
         self._pieces = slices(self.count, max(_PIECE // self.width, 2048))
 
     @classmethod
     def of(cls, X: Floats, signs: Floats, centre: Floats) -> tuple[Self, Floats]:
         """The signed rows of `X - centre`, and the largest magnitude in each of its columns."""
-        wide = min(X.shape[1] + 1, len(X)) > _WIDE
+        wide = min(X.shape[1] + 1, len(X)) > WIDE_DENSE
         columns = np.empty((X.shape[1] + 1, len(X)), order="F" if wide else "C")
         columns[-1] = signs
         rows = frozen(X)

@@ -3,128 +3,165 @@
 A sweep gives each row in turn its best multiplier, at the price of reading that row. One multiplier
 cannot move alone and keep S = Σ α s at 0, so S is penalised instead, by b S + k S²/2, and the bias
 gains k S after each sweep (the method of multipliers). That leaves b itself unpenalised.
+
+A caller sets out, and then in turn lets the descent settle, scores all the rows, and reviews it.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from marginline.numerics.arrays import Floats
+from marginline.numerics.arrays import Floats, Ints
+from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.shuffle import shuffled
 from marginline.solvers.certificate import LINEAR_TOLERANCE
-from marginline.solvers.linear.finish import forgiving_gap
-from marginline.solvers.linear.mirrored import stored_rows
-from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
+from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.linear.sparse import Indices, Starts
 from marginline.solvers.linear.sweep import Multipliers, coast, squared_lengths, sweep
+
+# A descent is done when it is this near in its margins, and in its gap.
+LAST_VIOLATION, LAST_GAP = 3e-7, LINEAR_TOLERANCE / 2
 
 _STIFFNESS = 0.005  # k, as a share of the mean |x|²
 _LEAST_PULL = 30.0  # k Σ c, so that the bias can cross the margin however small the costs are
 _TIGHTENING = 30.0
-_FIRST_VIOLATION, _LAST_VIOLATION = 0.1, 3e-7
-_GAP = LINEAR_TOLERANCE / 2
-_PASSES_BETWEEN_CHECKS = 10
+_FIRST_VIOLATION = 0.1
+_PASSES_BETWEEN_REVIEWS = 10
 _CLEARANCE = 0.5  # a row is left out while it rests by more than this share of the worst violation
 _LEAST_ANSWER = 0.1  # of the bias's move, in the worst violation
 _PLAIN_SWEEPS, _EASY_SWEEPS = 5, 60
 
 
-class CoordinateDescent:
-    """The state between sweeps. `work` counts the rows read."""
+class LinearDescent(NamedTuple):
+    """Its arrays change in place."""
 
-    def __init__(self, problem: LinearProblem, start: Attempt | None, progress: StepCounter):
-        rows = problem.rows
-        self._problem, self._progress = problem, progress
-        self._cells: tuple[Starts, Indices | None, Floats] = stored_rows(rows).by_rows()
-        squares = np.resize(squared_lengths(self._cells[0], self._cells[2]), rows.count)
-        self._stiffness = max(_STIFFNESS * squares.mean(), _LEAST_PULL / problem.costs.sum())
+    multipliers: Multipliers
+    signs: Floats
+    plane: Floats  # (w, b + k S)
+    earlier_plane: Floats
+    rows: Ints  # the active ones come first
+    stiffness: float
 
-        self.alpha = np.minimum(start.alpha, problem.costs) if start else np.zeros(rows.count)
-        self._plane = np.zeros(rows.width)  # (w, b + k S)
-        if start:
-            self._plane = np.append(rows.combine(self.alpha)[:-1], start.plane[-1])
-        self._earlier_plane = self._plane.copy()
-        self._multipliers = Multipliers(
-            self.alpha,
-            self.alpha.copy(),
-            problem.targets.copy(),
-            problem.costs,
-            squares + self._stiffness,
-        )
-        self._signs = np.ascontiguousarray(problem.signs)
-        self._random = np.random.default_rng(0)
-        self._bias, self._sweeps = float(self._plane[-1]), 0
-        self._tolerance, self._worst = _FIRST_VIOLATION, np.inf
-        self.active = np.arange(rows.count)
-        self.work, self.gap, self.converged = 0, 1.0, False
 
-    def advance(self, most_work: float) -> Attempt:
-        """Sweep until the active rows are settled, or for `most_work`. Then judge all the rows."""
-        count = self._problem.rows.count
-        limit = self.work + min(most_work, _PASSES_BETWEEN_CHECKS * count)
-        self._sweep()
-        while self._worst > self._tolerance and self.work < limit:
-            self._sweep()
-        self.work += count
-        return self._check()
+class Pace(NamedTuple):
+    active: int
+    sweeps: int
+    work: int  # rows read
+    worst: float  # violation
+    tolerance: float  # at which to review
+    gap: float  # as the last review estimated it
+    is_close: bool  # and so worth a certificate
 
-    def _sweep(self) -> None:
-        multipliers, active, plane = self._multipliers, self.active, self._plane
-        if (momentum := _momentum(self._sweeps)) is not None:
-            coast(*self._cells, multipliers, active, plane, self._earlier_plane, momentum)
-        self._sweeps += 1
-        plane[-1] = self._bias + self._stiffness * (self.alpha @ self._signs)
 
-        self._random.shuffle(active)
-        swept = sweep(
-            *self._cells, multipliers, active, plane, self._stiffness, self._worst * _CLEARANCE
-        )
-        drift, self._bias = abs(plane[-1] - self._bias), float(plane[-1])
-        self._worst = max(swept.worst, drift)
+@compiled
+def set_out(
+    starts: Starts, values: Floats, loss: PlainLoss, alpha: Floats, plane: Floats
+) -> tuple[LinearDescent, Pace]:
+    """From these multipliers and their plane, which it goes on to change."""
+    squares, count = squared_lengths(starts, values), len(alpha)
+    stiffness = max(_STIFFNESS * squares.sum() / len(squares), _LEAST_PULL / loss.costs.sum())
+    curvatures, rows = np.empty(count), np.empty(count, np.int64)
+    for use in range(count):
+        curvatures[use], rows[use] = squares[use % len(squares)] + stiffness, use
+    multipliers = Multipliers(alpha, alpha.copy(), loss.targets, loss.costs, curvatures)
+    descent = LinearDescent(multipliers, loss.signs, plane, plane.copy(), rows, stiffness)
+    return descent, Pace(count, 0, 0, math.inf, _FIRST_VIOLATION, 1.0, False)
+
+
+@compiled
+def settle(
+    starts: Starts,
+    indices: Indices | None,
+    values: Floats,
+    descent: LinearDescent,
+    pace: Pace,
+    allowed: int,
+) -> Pace:
+    """Sweep until the active rows are within the tolerance, or the work reaches `allowed`."""
+    multipliers, signs, plane, earlier_plane, rows, stiffness = descent
+    active, sweeps, work, worst, tolerance, gap, _ = pace
+    allowed = min(allowed, work + _PASSES_BETWEEN_REVIEWS * len(rows))
+    while sweeps == pace.sweeps or (worst > tolerance and work < allowed):
+        order, momentum = _in_random_order(rows[:active], sweeps), _momentum(sweeps)
+        if momentum >= 0:
+            coast(starts, indices, values, multipliers, order, plane, earlier_plane, momentum)
+        bias = plane[-1]
+        plane[-1] += stiffness * _dot(multipliers.alpha, signs)
+        clearance = worst * _CLEARANCE
+        swept = sweep(starts, indices, values, multipliers, order, plane, stiffness, clearance)
+        sweeps, work = sweeps + 1, work + active + len(rows) // 100 + 1
+        drift = abs(plane[-1] - bias)
         # If the active rows no longer answer the bias, it would run on past those left out.
         is_adrift = swept.worst < _LEAST_ANSWER * drift
-        self.active = np.arange(len(self.alpha)) if is_adrift else active[: swept.kept]
-        self.work += len(active) + self._problem.rows.count // 100 + 1
-        self._progress.step(self.gap, "coordinate_descent")
+        active, worst = len(rows) if is_adrift else swept.kept, max(swept.worst, drift)
+        for place in range(active):
+            rows[place] = place if is_adrift else order[place]
+    return Pace(active, sweeps, work, worst, tolerance, gap, False)
 
-    def _check(self) -> Attempt:
-        """Score all the rows, and make active those that are moving or may have to."""
-        problem, alpha = self._problem, self.alpha
-        attempt = problem.attempt(self._plane.copy(), _balanced(problem, alpha))
-        shortfalls = problem.targets - attempt.margins
-        violations = np.maximum(
-            np.where(alpha < problem.costs, shortfalls, -np.inf),
-            np.where(alpha > 0, -shortfalls, -np.inf),
+
+@compiled
+def review(descent: LinearDescent, pace: Pace, margins: Floats) -> Pace:
+    """From the margins of all the rows, make active those that are moving or may have to."""
+    (alpha, earlier, targets, costs, _), weights = descent.multipliers, descent.plane[:-1]
+    violations, found, loss, paid = np.empty(len(alpha)), -math.inf, 0.0, 0.0
+    for use in range(len(alpha)):
+        shortfall = targets[use] - margins[use]
+        violations[use] = max(
+            shortfall if alpha[use] < costs[use] else -math.inf,
+            -shortfall if alpha[use] > 0 else -math.inf,
         )
-        worst = float(violations.max())
-        loss, weights = problem.costs @ np.maximum(shortfalls, 0.0), attempt.plane[:-1]
-        self.gap = float(abs(loss - alpha @ shortfalls) / (weights @ weights / 2 + loss))
-        if worst <= _LAST_VIOLATION:
-            attempt = problem.with_middle_bias(attempt)
-            self.gap = forgiving_gap(problem, attempt)
-            self.converged = self.gap <= _GAP
+        found = max(found, violations[use])
+        loss, paid = loss + costs[use] * max(shortfall, 0.0), paid + alpha[use] * shortfall
+    gap = abs(loss - paid) / (_dot(weights, weights) / 2 + loss)
 
-        self._worst = max(worst, self._worst)
-        moving = alpha != self._multipliers.earlier
-        self.active = np.flatnonzero(moving | (violations >= -self._worst * _CLEARANCE))
-        # The gap falls in step with the violations, which tells how far there is left to go.
-        enough = min(self._worst * _GAP / max(self.gap, _GAP), _LAST_VIOLATION) / 2
-        self._tolerance = max(self._worst / _TIGHTENING, min(enough, self._worst / 2))
-        return attempt
+    worst, active = max(found, pace.worst), 0
+    for use in range(len(alpha)):
+        if alpha[use] != earlier[use] or violations[use] >= -worst * _CLEARANCE:
+            descent.rows[active] = use
+            active += 1
+    # The gap falls in step with the violations, which tells how far there is left to go.
+    enough = min(worst * LAST_GAP / max(gap, LAST_GAP), LAST_VIOLATION) / 2
+    tolerance, work = max(worst / _TIGHTENING, min(enough, worst / 2)), pace.work + len(alpha)
+    return Pace(active, pace.sweeps, work, worst, tolerance, gap, found <= LAST_VIOLATION)
 
 
-def _momentum(sweeps: int) -> float | None:
-    """The share of the last move to repeat before this sweep, if any.
+@compiled
+def balanced(descent: LinearDescent) -> Floats:
+    """α with what is left of Σ α s taken from the free rows, so that bounds stay exact."""
+    alpha, costs, signs = descent.multipliers.alpha.copy(), descent.multipliers.costs, descent.signs
+    excess, room = _dot(alpha, signs), 0.0
+    for use in range(len(alpha)):
+        room += min(alpha[use], costs[use] - alpha[use])
+    if abs(excess) < room:
+        for use in range(len(alpha)):
+            alpha[use] -= excess / room * min(alpha[use], costs[use] - alpha[use]) * signs[use]
+    return alpha
+
+
+@compiled
+def _in_random_order(rows: Ints, turn: int) -> Ints:
+    order = np.empty(len(rows), np.int64)
+    for place, drawn in enumerate(shuffled(len(rows), np.uint64(0), turn)):
+        order[place] = rows[drawn]
+    return order
+
+
+@compiled
+def _momentum(sweeps: int) -> float:
+    """The share of the last move to repeat before this sweep, or −1 to leave it for the next.
 
     The longer a descent lasts, the slower its slowest part, and the more momentum that needs. But
     over a half of it would amplify the noise of the random order, unless two sweeps damp that.
     """
     if sweeps < _EASY_SWEEPS:
         return 0.0 if sweeps < _PLAIN_SWEEPS else 0.5
-    return None if sweeps % 2 else min(1 - 2.5 / math.sqrt(sweeps), 0.85)
+    return -1.0 if sweeps % 2 else min(1 - 2.5 / math.sqrt(sweeps), 0.85)
 
 
-def _balanced(problem: LinearProblem, alpha: Floats) -> Floats:
-    """`alpha` with what is left of Σ α s taken from the free rows, so that bounds stay exact."""
-    room = np.minimum(alpha, problem.costs - alpha)
-    excess, total = alpha @ problem.signs, room.sum()
-    return alpha - excess / total * room * problem.signs if abs(excess) < total else alpha.copy()
+@vectorised
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return total

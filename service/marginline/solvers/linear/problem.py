@@ -84,8 +84,8 @@ class StepCounter:
         self._report = report
         self._fraction = 0.0
 
-    def step(self, gap: float, method: SolverName = "interior_point") -> None:
-        self.steps += 1
+    def step(self, gap: float, method: SolverName = "interior_point", count: int = 1) -> None:
+        self.steps += count
         self.method = method
         gap = gap if gap < 1 else 1.0
         digits = math.log(max(gap, LINEAR_TOLERANCE)) / math.log(LINEAR_TOLERANCE)

@@ -7,18 +7,18 @@ import numpy as np
 
 from marginline.errors import InvalidInput
 from marginline.numerics.arrays import Floats
-from marginline.solvers.certificate import EPSILON, feasible, noise_allowance
+from marginline.solvers.certificate import feasible, noise_allowance
 from marginline.solvers.hinge import Hinge
 from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.constant import solve_soft
 from marginline.solvers.linear.finish import netted
 from marginline.solvers.linear.hard import sufficient_cost
 from marginline.solvers.linear.problem import ON_MARGIN, Attempt, LinearProblem, StepCounter
+from marginline.solvers.linear.stretch import stretch_for
 from marginline.solvers.solution import Certificate, Report, Solution
 
 # Within this range of costs and units, no product in the solver overflows.
 _SMALLEST, _LARGEST = 1e-50, 1e50
-_MOST_STRETCH = 1e-9
 # Lower costs to try after a failed proof, as multiples of |w|².
 _HEADROOMS = np.array([1e1, 1e3, 1e5])
 
@@ -122,14 +122,8 @@ def _checked_rows(hinge: Hinge) -> CentredRows:
 
 
 def _stretched(problem: LinearProblem, extents: Floats, attempt: Attempt) -> Attempt:
-    """Lengthen the plane a hair where a large C would multiply the rounding in the margins."""
     plane, alpha, margins = attempt
     if not (problem.is_stretchable and plane[:-1].any()):
         return attempt
-    rounding = 4 * EPSILON * (np.abs(plane[:-1]) @ extents + abs(plane[-1]))
-    shares = margins / problem.targets
-    close = np.flatnonzero((shares > 1 - _MOST_STRETCH) & (shares < 1 + rounding))
-    shortfalls = 1 + rounding - shares[close]
-    if problem.costs[close] @ shortfalls <= _MOST_STRETCH * alpha.sum() / 2:
-        return attempt
-    return problem.attempt(plane * (1 + min(shortfalls.max() + rounding, _MOST_STRETCH)), alpha)
+    stretch = stretch_for(problem.plain, extents, plane, alpha, margins)
+    return attempt if stretch == 1 else problem.attempt(stretch * plane, alpha)

@@ -18,7 +18,7 @@ Starts = NDArray[np.uint64]
 _PIECE = 1 << 18
 _MOST_PIECES = 4
 # Past this many terms and rows, coordinate descent is worth trying.
-_WIDE, _LONG = 1000, 400
+WIDE_SPARSE, _LONG = 1000, 400
 
 
 class SparseRows:
@@ -30,7 +30,7 @@ class SparseRows:
         self.values = values
         self.width, self.count = width, len(starts) - 1
         self.signs: Floats = values[starts[1:] - 1]
-        self.is_wide = self.width > _WIDE and self.count > _LONG
+        self.is_wide = self.width > WIDE_SPARSE and self.count > _LONG
         self._pieces = self._cut(len(values))
 
     @classmethod
@@ -76,12 +76,12 @@ class SparseRows:
 
     def margins(self, plane: Floats) -> Floats:
         """A v."""
-        return np.concatenate(each(lambda at: _margins(*self._part(at), plane), self._pieces))
+        return np.concatenate(each(lambda at: sparse_margins(*self._part(at), plane), self._pieces))
 
     def combine(self, alpha: Floats) -> Floats:
         """Aᵀ α."""
         first, *others = each(
-            lambda at: _combine(*self._part(at), alpha[at], self.width), self._pieces
+            lambda at: sparse_combination(*self._part(at), alpha[at], self.width), self._pieces
         )
         return sum(others, first)
 
@@ -104,10 +104,12 @@ class SparseRows:
 
     def row_squares(self, used: Flags) -> Floats:
         """The diagonal of `row_products`."""
-        return _margins(self.starts, self.indices, self.values**2, used.astype(np.float64))
+        return sparse_margins(self.starts, self.indices, self.values**2, used.astype(np.float64))
 
     def column_squares(self) -> Floats:
-        return _combine(self.starts, self.indices, self.values**2, np.ones(self.count), self.width)
+        return sparse_combination(
+            self.starts, self.indices, self.values**2, np.ones(self.count), self.width
+        )
 
     def dense_columns(self, chosen: Flags) -> Floats:
         """The chosen columns, as (rows, chosen)."""
@@ -178,7 +180,7 @@ def _gather(
 
 
 @compiled
-def _margins(starts: Starts, indices: Indices, values: Floats, plane: Floats) -> Floats:
+def sparse_margins(starts: Starts, indices: Indices, values: Floats, plane: Floats) -> Floats:
     margins = np.empty(len(starts) - 1)
     for row in range(len(margins)):
         total = 0.0
@@ -189,7 +191,9 @@ def _margins(starts: Starts, indices: Indices, values: Floats, plane: Floats) ->
 
 
 @compiled
-def _combine(starts: Starts, indices: Indices, values: Floats, alpha: Floats, width: int) -> Floats:
+def sparse_combination(
+    starts: Starts, indices: Indices, values: Floats, alpha: Floats, width: int
+) -> Floats:
     total = np.zeros(width)
     for row in range(len(alpha)):
         share = alpha[row]

@@ -1,11 +1,11 @@
 """Problems and their answers as flat arrays, for a compiled loop to go through."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from marginline.numerics.arrays import Floats, Ints, runs
+from marginline.numerics.arrays import Floats, Ints, Matrix, runs
 from marginline.numerics.compiled import compiled
 from marginline.solvers.hinge import PlainLoss
 
@@ -26,15 +26,17 @@ class Batch(NamedTuple):
     # The answers follow.
     alpha: Floats  # (factors, rows)
     margins: Floats
-    planes: Floats  # (factors, pairs, weights + 1)
-    objectives: Floats  # (factors, pairs)
+    biases: Floats  # (factors, pairs)
+    objectives: Floats
     gaps: Floats  # NaN where there is no certified answer
     steps: Ints
 
 
-def batch_of(
-    groups: Groups, pairs: Ints, costs: Floats, factors: Sequence[float], weights: int
-) -> Batch:
+# Fills in a batch's answers, and gives the weights at each factor.
+SolveBatch: TypeAlias = Callable[[Batch], Sequence[Matrix]]
+
+
+def batch_of(groups: Groups, pairs: Ints, costs: Floats, factors: Sequence[float]) -> Batch:
     sizes = np.diff(groups.starts)[pairs]
     members = groups.rows[runs(groups.starts[pairs].ravel(), sizes.ravel())]
     # One sort orders every pair's rows: the pair is in the high bits, and the side in the lowest.
@@ -50,7 +52,7 @@ def batch_of(
         costs=np.outer(factors, costs[numbers]),
         alpha=np.zeros(each_row),
         margins=np.empty(each_row),
-        planes=np.empty((*each_pair, weights + 1)),
+        biases=np.empty(each_pair),
         objectives=np.empty(each_pair),
         gaps=np.full(each_pair, np.nan),
         steps=np.empty(each_pair, np.int64),

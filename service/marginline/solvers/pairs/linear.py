@@ -1,29 +1,20 @@
-"""A batch with the linear kernel: each pair is set out, taken to its optima, and certified."""
+"""A batch with the linear kernel and few terms, by the active-set method."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from marginline.numerics.arrays import Floats
-from marginline.numerics.compiled import compiled
-from marginline.solvers.certificate import (
-    EPSILON,
-    LINEAR_TOLERANCE,
-    bias_limits,
-    middle,
-    noise_allowance,
-    objective_and_gap,
-)
-from marginline.solvers.hinge import PlainLoss
+from marginline.numerics.arrays import Floats, Matrix, dense
+from marginline.numerics.compiled import compiled, frozen
+from marginline.solvers.certificate import LINEAR_TOLERANCE
 from marginline.solvers.linear.centring import column_medians
 from marginline.solvers.linear.problem import MARGIN_TOLERANCE
-from marginline.solvers.pairs.active_set import Walk, combine, set_out, to_optimum
-from marginline.solvers.pairs.batch import Batch, Groups, problem_of, signed_rows
+from marginline.solvers.pairs.active_set import combine, set_out, to_optimum
+from marginline.solvers.pairs.batch import Batch, Groups, SolveBatch, problem_of, signed_rows
 from marginline.solvers.pairs.free_rows import squared_norm
+from marginline.solvers.pairs.verdict import finish
 
 _CENTRE_SAMPLE = 16
-# Of how far the weights can move a score. Outside these, rounding blurs who is on the margin.
-_LEAST_REACH, _MOST_REACH = 1e-3, 1e5
 
 
 class Outlines(NamedTuple):
@@ -35,7 +26,19 @@ class Outlines(NamedTuple):
     highs: Floats
 
 
-def outlines_of(X: Floats, groups: Groups) -> Outlines:
+def by_active_set(X: Matrix, groups: Groups) -> SolveBatch:
+    rows = frozen(dense(X))
+    outlines = _outlines_of(rows, groups)
+
+    def solve(batch: Batch) -> list[Matrix]:
+        weights = np.empty((*batch.biases.shape, rows.shape[1]))
+        _solve_pairs(rows, outlines, batch, weights)
+        return list(weights)
+
+    return solve
+
+
+def _outlines_of(X: Floats, groups: Groups) -> Outlines:
     firsts, rows = groups.starts[:-1], X[groups.rows]
     samples = (group[:: len(group) // _CENTRE_SAMPLE + 1] for group in np.split(rows, firsts[1:]))
     sums, lows, highs = (each.reduceat(rows, firsts) for each in (np.add, np.minimum, np.maximum))
@@ -44,20 +47,27 @@ def outlines_of(X: Floats, groups: Groups) -> Outlines:
 
 
 @compiled
-def solve_linear_batch(X: Floats, outlines: Outlines, batch: Batch) -> None:
+def _solve_pairs(X: Floats, outlines: Outlines, batch: Batch, weights: Floats) -> None:
     for pair, (negative, positive) in enumerate(batch.pairs):
         centre = outlines.centres[negative]
         extents, first_plane = _extents_and_first_plane(outlines, negative, positive)
         walk = set_out(signed_rows(X, centre, batch, pair), extents, first_plane)
         for level in range(len(batch.costs)):
             loss, alpha, margins = problem_of(batch, pair, level)
-            plane, steps = batch.planes[level, pair], to_optimum(walk, loss, alpha)
-            if not (steps and _read_off(walk, loss, alpha, plane, margins)):
+            steps = to_optimum(walk, loss, alpha)
+            if not steps:
                 break
-            objective, gap = _judged(walk, loss, alpha, plane, margins)
+            plane, implied = walk.plane.copy(), np.empty_like(walk.plane)
+            combine(implied, walk.columns, alpha)
+            for i in range(len(margins)):
+                margins[i] = walk.margins[i]
+            answer = alpha, implied, plane, margins
+            objective, gap = finish(loss, extents[:-1], *answer, MARGIN_TOLERANCE)
             if gap > LINEAR_TOLERANCE:
                 break
-            plane[-1] -= np.dot(plane[:-1], centre)
+            for term in range(len(centre)):
+                weights[level, pair, term] = plane[term]
+            batch.biases[level, pair] = plane[-1] - np.dot(plane[:-1], centre)
             batch.objectives[level, pair], batch.gaps[level, pair] = objective, gap
             batch.steps[level, pair] = steps
 
@@ -80,36 +90,3 @@ def _extents_and_first_plane(
     for term in range(len(plane)):
         plane[term] *= factor
     return extents, plane
-
-
-@compiled
-def _read_off(walk: Walk, loss: PlainLoss, alpha: Floats, plane: Floats, margins: Floats) -> bool:
-    """Set the plane and the margins, and say whether every row is where its multiplier requires."""
-    least, greatest = bias_limits(loss, alpha, walk.margins)
-    # With no multiplier strictly between its bounds, any bias in an interval is optimal.
-    shift, reach = middle(least, greatest) if least < greatest else 0.0, 0.0
-    for term in range(len(plane) - 1):
-        reach += abs(walk.plane[term]) * walk.extents[term]
-    # Lengthen the plane a hair where a large C would multiply the rounding in the margins.
-    rounding = 4 * EPSILON * (reach + abs(walk.plane[-1]))
-    risk = rounding * loss.costs.max() * walk.free.size[0]
-    stretch = 1 + rounding if risk > LINEAR_TOLERANCE / 10 * squared_norm(walk.plane) else 1.0
-    for term in range(len(plane)):
-        plane[term] = stretch * walk.plane[term]
-    plane[-1] += shift
-    for i in range(len(margins)):
-        margins[i] = stretch * walk.margins[i] + shift * loss.signs[i]
-    return least - greatest <= 2 * MARGIN_TOLERANCE and _LEAST_REACH < reach < _MOST_REACH
-
-
-@compiled
-def _judged(
-    walk: Walk, loss: PlainLoss, alpha: Floats, plane: Floats, margins: Floats
-) -> tuple[float, float]:
-    """The objective and the gap, which is 1 if it would allow w = 0: that needs another proof."""
-    noise = noise_allowance(alpha, walk.extents[:-1])
-    implied = np.empty_like(plane)
-    combine(implied, walk.columns, alpha)
-    norm, dual_norm = squared_norm(plane), squared_norm(implied) + noise
-    objective, gap = objective_and_gap(loss, alpha, margins, plane[-1], norm, dual_norm)
-    return objective, gap if norm > 4 * LINEAR_TOLERANCE * objective else 1.0

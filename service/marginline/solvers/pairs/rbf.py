@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marginline.numerics.arrays import Floats, Ints
-from marginline.numerics.compiled import compiled, vectorised
+from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, dense
+from marginline.numerics.compiled import compiled, frozen, vectorised
+from marginline.numerics.kernels import Kernel
+from marginline.numerics.kernels.gram import Gram, Lift
 from marginline.numerics.kernels.loops import exp2
 from marginline.solvers.certificate import KERNEL_TOLERANCE, objective_and_gap
 from marginline.solvers.kernel.dual import bias_of
 from marginline.solvers.kernel.smo import AIM, MOST_ROWS, move, partner, step_pair
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
-from marginline.solvers.pairs.batch import Batch, problem_of, signed_rows
+from marginline.solvers.pairs.batch import Batch, SolveBatch, problem_of, signed_rows
 
 _MOST_VALUES = 1 << 22  # kept for one pair
 _MOST_STEPS_A_ROW = 50
@@ -28,12 +30,26 @@ class KernelRows(NamedTuple):
     point: Floats
 
 
+def by_smo(X: Matrix, rbf: Kernel) -> SolveBatch:
+    rows = dense(X)
+    points = Lift(rbf, rows)(rows)
+    lifted, is_far = frozen(dense(points.lifted)), np.zeros(len(points), np.bool_)
+    is_far[Gram(points).far] = True
+
+    def solve(batch: Batch) -> list[Matrix]:
+        has_far_row = np.logical_or.reduceat(is_far[batch.numbers], batch.starts[:-1])
+        _solve_pairs(lifted, has_far_row, batch)
+        return list(np.empty((*batch.biases.shape, 0)))
+
+    return solve
+
+
 @compiled
-def solve_rbf_batch(lifted: Floats, batch: Batch) -> None:
+def _solve_pairs(lifted: Floats, has_far_row: Flags, batch: Batch) -> None:
     origin, room = np.zeros(lifted.shape[1]), np.empty(_MOST_VALUES)
     for pair in range(len(batch.pairs)):
         size = batch.starts[pair + 1] - batch.starts[pair]
-        if size > MOST_ROWS:
+        if size > MOST_ROWS or has_far_row[pair]:
             continue
         columns, places = signed_rows(lifted, origin, batch, pair), np.full(size + 1, -1)
         places[-1] = 0
@@ -69,7 +85,7 @@ def _solve(
         objective, gap = objective_and_gap(loss, alpha, margins, bias, norm, norm)
         if gap <= KERNEL_TOLERANCE:
             batch.objectives[level, pair], batch.gaps[level, pair] = objective, gap
-            batch.planes[level, pair, 0] = bias
+            batch.biases[level, pair] = bias
             return True
     return False
 

@@ -5,26 +5,28 @@ The general solvers spend a millisecond on a problem however small it is, and 10
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from marginline.numerics import parallel
-from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, dense
-from marginline.numerics.compiled import frozen
+from marginline.numerics.arrays import Flags, Floats, Ints, Matrix, is_sparse, stacked
 from marginline.numerics.kernels import Kernel
-from marginline.numerics.kernels.gram import Gram, Lift
 from marginline.solvers.kernel.solver import ON_KERNEL_MARGIN
+from marginline.solvers.linear.dense import WIDE_DENSE
 from marginline.solvers.linear.problem import ON_MARGIN
+from marginline.solvers.linear.sparse import WIDE_SPARSE
 from marginline.solvers.pairs.batch import Batch, Groups, batch_of
-from marginline.solvers.pairs.linear import outlines_of, solve_linear_batch
-from marginline.solvers.pairs.rbf import solve_rbf_batch
+from marginline.solvers.pairs.linear import by_active_set
+from marginline.solvers.pairs.rbf import by_smo
+from marginline.solvers.pairs.wide import by_descent, suits_descent
+from marginline.solvers.solution import SolverName
 
 # Past these, the general solvers are as quick.
 _MOST_ROWS_A_PAIR_AND_TERMS = {"linear": (6000, 1024), "rbf": (2000, 128)}
 _MOST_LINEAR_WORK = 4e6  # a pair's rows, times its terms, times the fewer of the two
 _MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
+_MOST_WIDE_CELLS_A_PAIR = 1 << 21
 
 _ROWS_A_BATCH = 1 << 14
 _LEAST_BATCHES = 8  # for threads to share
@@ -34,7 +36,8 @@ class PairSolutions(NamedTuple):
     """The certified optima of some pairs, at one factor of the costs."""
 
     pairs: Ints  # their places among those asked for
-    planes: Floats  # (pairs, weights + 1): any weights, then the bias
+    weights: Matrix  # (pairs, terms), or with a kernel (pairs, 0)
+    biases: Floats
     objectives: Floats
     gaps: Floats
     steps: Ints
@@ -46,17 +49,24 @@ class PairSolutions(NamedTuple):
     is_on_margin: Flags
 
 
-def are_small(shape: tuple[int, int], groups: int, kernel: str) -> bool:
-    """Whether the pairs of so many groups of a matrix's rows are for `solve_pairs`."""
-    (rows, terms), size = shape, 2 * shape[0] / max(groups, 1)
-    if kernel == "linear" and size * terms * min(size, terms) > _MOST_LINEAR_WORK:
-        return False
+def method_for(X: Matrix, groups: int, kernel: str) -> SolverName | None:
+    """For `solve_pairs`, if the pairs of so many groups of these rows suit it."""
+    (rows, terms), size = X.shape, 2 * X.shape[0] / groups
     most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(kernel, (0, 0))
-    return groups > 2 and size <= most_rows and terms <= most_terms and rows * terms <= _MOST_CELLS
+    is_small = size <= most_rows and terms <= most_terms and rows * terms <= _MOST_CELLS
+    if kernel != "linear":
+        return "block_smo" if is_small else None
+    if is_small and size * terms * min(size, terms) <= _MOST_LINEAR_WORK:
+        return "active_set"
+    is_wide = terms > (WIDE_SPARSE if is_sparse(X) else WIDE_DENSE)
+    if is_wide and 2 * X.size / groups <= _MOST_WIDE_CELLS_A_PAIR and suits_descent(X):
+        return "coordinate_descent"
+    return None
 
 
 @np.errstate(all="ignore")
 def solve_pairs(
+    method: SolverName,
     X: Matrix,
     costs: Floats,
     members: Sequence[Ints],
@@ -68,32 +78,31 @@ def solve_pairs(
 
     `members` has each group's rows, and `pairs` each problem's negative and positive group.
     """
-    X, groups = dense(X), Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
-    if rbf is None:
-        solve = partial(solve_linear_batch, frozen(X), outlines_of(X, groups))
-        weights, tolerance = X.shape[1], ON_MARGIN
+    groups = Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
+    if rbf is not None:
+        solve, tolerance = by_smo(X, rbf), ON_KERNEL_MARGIN
     else:
-        points, costs = Lift(rbf, X)(X), costs.copy()
-        costs[Gram(points).far] = np.nan  # so that no pair with such a row is accepted
-        solve = partial(solve_rbf_batch, frozen(dense(points.lifted)))
-        weights, tolerance = 0, ON_KERNEL_MARGIN
+        solve = by_active_set(X, groups) if method == "active_set" else by_descent(X)
+        tolerance = ON_MARGIN
 
     @np.errstate(all="ignore")
     def solve_piece(piece: slice) -> list[PairSolutions]:
-        batch = batch_of(groups, pairs[piece], costs, factors, weights)
-        solve(batch)
-        return [_answers(batch, level, piece.start, tolerance) for level in range(len(factors))]
+        batch = batch_of(groups, pairs[piece], costs, factors)
+        path = enumerate(solve(batch))
+        return [_answers(batch, level, weights, piece.start, tolerance) for level, weights in path]
 
     rows_a_pair = 2 * len(groups.rows) // len(members)
     size = min(_ROWS_A_BATCH // rows_a_pair, len(pairs) // _LEAST_BATCHES) + 1
     paths = parallel.each(solve_piece, parallel.slices(len(pairs), size))
     return [
-        PairSolutions._make(map(np.concatenate, zip(*pieces, strict=True)))
+        PairSolutions._make(map(stacked, zip(*pieces, strict=True)))
         for pieces in zip(*paths, strict=True)
     ]
 
 
-def _answers(batch: Batch, level: int, first: int, margin_tolerance: float) -> PairSolutions:
+def _answers(
+    batch: Batch, level: int, weights: Matrix, first: int, margin_tolerance: float
+) -> PairSolutions:
     """Of the pairs that were certified at every factor. The batch's first has the place `first`."""
     solved = ~np.isnan(batch.gaps[-1])
     support = np.flatnonzero(batch.alpha[level] != 0)
@@ -102,7 +111,8 @@ def _answers(batch: Batch, level: int, first: int, margin_tolerance: float) -> P
     signs, margins = batch.signs[support], batch.margins[level, support]
     return PairSolutions(
         pairs=first + np.flatnonzero(solved),
-        planes=batch.planes[level, solved],
+        weights=weights if solved.all() else weights[solved],
+        biases=batch.biases[level, solved],
         objectives=batch.objectives[level, solved],
         gaps=batch.gaps[level, solved],
         steps=batch.steps[level, solved],
