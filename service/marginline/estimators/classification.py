@@ -161,7 +161,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
     def _by_rival(self, coefficients: Matrix, codes: Ints) -> Floats:
         """LIBSVM's layout: each vector's column has its coefficient against each other class."""
         cells = coefficients.tocoo()
-        first, second = np.array(self._head.sides)[cells.row].T
+        first, second = self._head.side_codes[cells.row].T
         by_rival = np.zeros((len(self.classes_) - 1, len(codes)))
         by_rival[np.where(codes[cells.col] == first, second - 1, first), cells.col] = cells.data
         return by_rival

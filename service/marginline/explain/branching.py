@@ -18,7 +18,7 @@ from marginline.explain.goal import Duel, Goal
 from marginline.explain.projection import shortest
 from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.model.scorers import LinearScorer
-from marginline.numerics.arrays import Floats, dense
+from marginline.numerics.arrays import Floats, Ints, dense
 
 _MOST_BRANCHES = 2000
 _BRANCHES_A_CLASS = 20  # where the answer cannot be called exact anyway
@@ -38,13 +38,22 @@ class Branch(NamedTuple):
     high: Floats
 
 
+class Lead(NamedTuple):
+    """By how much a duel is won: a signed sum of a few separators' scores."""
+
+    separators: Ints
+    signs: Floats
+    slope: Floats  # for each free number, in standard deviations
+    clearance: float  # that it must have
+
+
 class BranchAndBound:
     def __init__(self, scorer: LinearScorer, freedom: Freedom, goal: Goal) -> None:
         self._scorer, self._freedom, self._goal = scorer, freedom, goal
         self._own = freedom.start[: freedom.count]
         self._slopes = dense(scorer.weights[:, freedom.numbers.terms]) * freedom.numbers.deviations
         self._magnitudes = abs(scorer.weights) @ np.abs(freedom.row) + np.abs(scorer.biases)
-        self._contrasts: dict[Duel, Floats] = {}
+        self._leads: dict[Duel, Lead] = {}
         self._starts: dict[tuple[float, ...], Floats] = {}
         self._found: list[Floats] = []
         self._least = np.inf
@@ -88,9 +97,9 @@ class BranchAndBound:
     def _best_codes(self, duel: Duel) -> Iterator[tuple[float, ...]]:
         codes = self._freedom.start[self._freedom.count :].copy()
         yield tuple(codes)
-        switches = []
+        switches, lead = [], self._lead(duel)
         for at, (_, span) in enumerate(self._freedom.categories):
-            weights = self._contrast(duel) @ self._scorer.weights[:, span]
+            weights = lead.signs @ self._scorer.weights[lead.separators, span]
             gain = weights.max() - weights @ self._freedom.row[span]
             switches.append((gain, at, weights.argmax()))
         for gain, at, code in sorted(switches, reverse=True):
@@ -128,13 +137,15 @@ class BranchAndBound:
     def _least_moves(self, branch: Branch) -> Floats | None:
         if branch.codes not in self._starts:
             self._starts[branch.codes] = self._scores(np.append(self._own, branch.codes)[None])[0]
-        leads = self._starts[branch.codes] - self._goal.head.decision_level
-        contrasts = np.reshape([*map(self._contrast, sorted(branch.duels))], (-1, len(leads)))
-        slopes, deviations = contrasts @ self._slopes, self._freedom.numbers.deviations
-        clearance = _CLEARANCE * np.linalg.norm(slopes, axis=1)
-        clearance += _SCORE_ROUNDING * np.abs(contrasts) @ self._magnitudes
+        scores = self._starts[branch.codes] - self._goal.head.decision_level
+        leads, deviations = (
+            [*map(self._lead, sorted(branch.duels))],
+            self._freedom.numbers.deviations,
+        )
+        slopes = np.reshape([each.slope for each in leads], (len(leads), len(deviations)))
+        needs = np.array([each.clearance - each.signs @ scores[each.separators] for each in leads])
         low, high = (branch.low - self._own) / deviations, (branch.high - self._own) / deviations
-        return shortest(slopes, clearance - contrasts @ leads, low, high)
+        return shortest(slopes, needs, low, high)
 
     def _round(self, point: Floats) -> None:
         points = self._freedom.stretched(point, _STRETCHES)
@@ -153,7 +164,12 @@ class BranchAndBound:
     def _scores(self, points: Floats) -> Floats:
         return self._scorer.scores(self._freedom.rows_of(points))
 
-    def _contrast(self, duel: Duel) -> Floats:
-        if duel not in self._contrasts:
-            self._contrasts[duel] = duel.contrast(self._goal.head)
-        return self._contrasts[duel]
+    def _lead(self, duel: Duel) -> Lead:
+        if duel not in self._leads:
+            contrast = duel.contrast(self._goal.head)
+            used = np.flatnonzero(contrast != 0)
+            slope = contrast[used] @ self._slopes[used]
+            rounding = _SCORE_ROUNDING * np.abs(contrast[used]) @ self._magnitudes[used]
+            clearance = _CLEARANCE * float(np.linalg.norm(slope)) + rounding
+            self._leads[duel] = Lead(used, contrast[used], slope, clearance)
+        return self._leads[duel]

@@ -19,16 +19,13 @@ class Duel(NamedTuple):
 
     def contrast(self, head: Head) -> Floats:
         """For each separator, how its score counts towards the winner's lead."""
-        rivals = {self.winner, self.loser, None}
-        signs: dict[int | None, float] = {self.winner: 1.0, self.loser: -1.0}
-        return np.array(
-            [
-                signs.get(positive, 0) - signs.get(negative, 0)
-                if self.by_sums
-                else signs.get(positive, 0) * ({negative, positive} <= rivals)
-                for negative, positive in head.sides
-            ]
-        )
+        negative, positive = head.side_codes.T
+        signs = np.zeros(len(head.classes) + 1)  # the last is for a side that has no class
+        signs[[self.winner, self.loser]] = 1, -1
+        if self.by_sums:
+            return signs[positive] - signs[negative]
+        contrast: Floats = signs[positive] * ((signs[negative] != 0) | (negative < 0))
+        return contrast
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +49,7 @@ class Goal:
         leader = int(self.head.predict(scores[None], probabilities=False).codes[0])
         if not isinstance(self.head, OneAgainstOne):
             return [Duel(each, leader) for each in self.classes]
-        negative, positive = np.triu_indices(len(self.head.classes), 1)
+        negative, positive = self.head.side_codes.T
         winners, losers = np.where(scores > 0, [positive, negative], [negative, positive])
         votes = np.bincount(winners, minlength=len(self.head.classes)).tolist()
         ways = [Duel(each, leader) for each in losers[winners == leader].tolist()]

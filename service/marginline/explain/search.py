@@ -30,6 +30,8 @@ class Search:
         self._random = np.random.default_rng(0)
         work = model.scorer.work_per_row
         self._batch = int(np.clip(_WORK_A_BATCH // work, _LEAST_BATCH, _MOST_BATCH))
+        # Where even the least batch is over its share of work, fewer starts make up for it.
+        self._starts = int(np.clip(_STARTS * _WORK_A_BATCH // (work * self._batch), 1, _STARTS))
 
     def run(self, known: Floats) -> list[Floats]:
         """Points that meet the goal, the best first. None of the `known` ones is better."""
@@ -61,7 +63,7 @@ class Search:
         sizes = self._freedom.sizes(points)
         left, codes = np.argsort(sizes, kind="stable"), points[:, self._freedom.count :]
         chosen: list[Floats] = []
-        while len(left) and len(chosen) < _STARTS:
+        while len(left) and len(chosen) < self._starts:
             best, left = left[0], left[1:]
             chosen.append(points[best])
             is_alike = moves[left] @ moves[best] > 0.8 * sizes[left] * sizes[best]

@@ -39,7 +39,7 @@ def solve_together(
 
     started, costs = time.perf_counter(), data.costs(params)
     costs = np.ones(len(data.train.codes)) if costs is None else costs
-    pairs = np.array(head.sides)[indexes]
+    pairs = head.side_codes[indexes]
     path = []
     for found in solve_pairs(method, data.X, costs, data.by_class, pairs, factors, kernel):
         signs = np.sign(found.coefficients)

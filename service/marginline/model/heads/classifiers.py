@@ -135,7 +135,7 @@ class OneAgainstOne(Classifier):
     @cached_property
     def signs(self) -> Floats:
         """(separators, classes): 1 for the class above a separator, and -1 for the one below."""
-        negative, positive = np.triu_indices(len(self.classes), 1)
+        negative, positive = self.side_codes.T
         identity = np.eye(len(self.classes))
         return identity[positive] - identity[negative]
 

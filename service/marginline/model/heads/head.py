@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,6 +65,11 @@ class BaseHead(ABC):
 
     @abstractmethod
     def check(self) -> None: ...
+
+    @cached_property
+    def side_codes(self) -> Ints:
+        """(separators, 2): the `sides`, with -1 for None."""
+        return np.array([[-1 if code is None else code for code in each] for each in self.sides])
 
     @property
     def has_probabilities(self) -> bool:
