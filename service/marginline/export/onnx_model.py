@@ -72,17 +72,20 @@ def _kernel_values(scorer: KernelScorer, X: Tensor) -> Tensor:
         X = (X - scorer.scaling.center) / scorer.scaling.scale
     if kernel.name == "poly":
         return (X @ vectors.T * kernel.gamma + kernel.coef0).then("Pow", float(kernel.degree))
-    return (_squared_distances(X, vectors, kernel.gamma) * -kernel.gamma).then("Exp")
+    return _rbf_exponents(X, vectors, kernel.gamma).then("Exp")
 
 
-def _squared_distances(X: Tensor, vectors: Floats, gamma: float) -> Tensor:
+def _rbf_exponents(X: Tensor, vectors: Floats, gamma: float) -> Tensor:
     """By one matrix product, but for the terms that reach too far, which are subtracted."""
     middle = np.median(vectors, axis=0)
     is_far = gamma * ((vectors - middle) ** 2).max(axis=0) > _FAR
     near, near_vectors = (X - middle) * ~is_far, (vectors - middle) * ~is_far
-    products: Tensor = near @ (-2 * near_vectors.T)
-    distances: Tensor = products + (near * near).sum() + (near_vectors**2).sum(axis=1)
+    # The squares go into the product too, as every later step is a pass over all its values.
+    squares = (near * near).sum()
+    rows = X.graph.joined([near, squares, squares * 0 + 1])
+    columns = [-2 * near_vectors.T, np.ones(len(vectors)), (near_vectors**2).sum(axis=1)]
+    exponents: Tensor = rows @ (-gamma * np.vstack(columns))
     for term in np.flatnonzero(is_far):
         differences: Tensor = X.take([term]) - vectors[:, term]
-        distances += differences * differences
-    return distances
+        exponents -= differences * differences * gamma
+    return exponents
