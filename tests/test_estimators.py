@@ -4,6 +4,7 @@ import pickle
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,14 @@ from scipy.sparse import csr_array, csr_matrix, issparse
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from marginline.estimators import SVC, SVR, OneClassSVM
 
@@ -317,6 +320,34 @@ def test_a_model_that_has_been_used_pickles_and_clones(kind):
     assert_array_equal(scores(pickle.loads(pickle.dumps(fitted)), many_rows), expected)
     assert fitted_attributes(clone(fitted)) == set()
     assert_array_equal(scores(clone(fitted).fit(X, y), many_rows), expected)
+
+
+def test_fits_that_overlap_leave_the_limit_on_blas_threads_as_it_was():
+    X, y = make_blobs(2000, centers=20, random_state=0)
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        fits = list(pool.map(lambda _: SVC(kernel="linear").fit(X, y), range(12)))
+        assert threadpool_info() == before
+    with threadpool_limits(1):
+        alone = SVC(kernel="linear").fit(X, y)
+    assert all(np.array_equal(each.coef_, alone.coef_) for each in fits)
+
+
+@pytest.mark.slow
+def test_a_process_that_is_forked_after_a_fit_can_fit():
+    script = """
+import multiprocessing
+from sklearn.datasets import make_blobs
+from marginline.estimators import SVC
+
+def fit():
+    return len(SVC(kernel="linear").fit(*make_blobs(2000, centers=20, random_state=0)).coef_)
+
+fit()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(fit).get(60))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "190\n"
 
 
 @pytest.mark.slow

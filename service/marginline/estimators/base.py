@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from marginline.errors import InvalidInput, listing
 from marginline.estimators.inputs import MATRIX_FORM, canonical, resolved_gamma
+from marginline.estimators.threads import on_own_threads
 from marginline.model import KernelScorer, LinearScorer, Scorer
 from marginline.numerics.arrays import Floats, Ints, Matrix, dense, is_sparse, stacked
 from marginline.numerics.kernels import Kernel
@@ -81,7 +82,7 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
 
     def _solve(self, problem: Hinge, kernel: Kernel | None, rows: Ints) -> Part:
         """The problem is of these training rows."""
-        with _as_value_error():
+        with on_own_threads(), _as_value_error():
             solution = solve(problem, kernel)
         if not solution.certificate.converged:
             warnings.warn(
@@ -143,7 +144,7 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
         """(rows, separators)."""
         check_is_fitted(self)
         rows = canonical(validate_data(self, X, reset=False, **MATRIX_FORM))
-        with _as_value_error():
+        with on_own_threads(), _as_value_error():
             return self._scorer().scores(rows)
 
     def _scorer(self) -> Scorer:

@@ -15,6 +15,7 @@ from sklearn.utils.validation import validate_data
 from marginline.errors import listing
 from marginline.estimators.base import Part, SupportVectorMachine
 from marginline.estimators.inputs import MATRIX_FORM, canonical, row_weights
+from marginline.estimators.threads import on_own_threads
 from marginline.model.heads.classifiers import OneAgainstOne
 from marginline.numerics.arrays import Floats, Ints, Matrix
 from marginline.numerics.kernels import Kernel
@@ -143,7 +144,8 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         """By index, those of the pairs that are small and give no trouble."""
         if np.isinf(self.C) or not (method := method_for(X, len(members), self.kernel)):
             return {}
-        [found] = solve_pairs(method, X, costs, members, pairs, [1.0], kernel)
+        with on_own_threads():
+            [found] = solve_pairs(method, X, costs, members, pairs, [1.0], kernel)
         self._check_steps(found.steps.max(initial=0))
         ends = np.append(found.owners.searchsorted(found.pairs), len(found.owners)).tolist()
         return {

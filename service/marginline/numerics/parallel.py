@@ -8,13 +8,13 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _NAME = "marginline-parallel"
-_executor = ThreadPoolExecutor(os.cpu_count(), _NAME)
 _threads = 1
 
 
@@ -34,9 +34,15 @@ def each(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[R
     def run(lane: int) -> list[Result]:
         return [function(piece) for piece in pieces[lane::lanes]]
 
-    others = [_executor.submit(run, lane) for lane in range(1, lanes)]
+    others = [_executor(os.getpid()).submit(run, lane) for lane in range(1, lanes)]
     results = [run(0), *(future.result() for future in others)]
     return [results[index % lanes][index // lanes] for index in range(len(pieces))]
+
+
+@cache
+def _executor(process: int) -> ThreadPoolExecutor:
+    """One for each process, as a forked one has none of its parent's threads."""
+    return ThreadPoolExecutor(os.cpu_count(), _NAME)
 
 
 def slices(length: int, size: int) -> list[slice]:

@@ -58,7 +58,7 @@ def method_for(X: Matrix, groups: int, kernel: str) -> SolverName | None:
         return "block_smo" if is_small else None
     if is_small and size * terms * min(size, terms) <= _MOST_LINEAR_WORK:
         return "active_set"
-    is_wide = terms > (WIDE_SPARSE if is_sparse(X) else WIDE_DENSE)
+    is_wide = groups > 2 and terms > (WIDE_SPARSE if is_sparse(X) else WIDE_DENSE)
     if is_wide and 2 * X.size / groups <= _MOST_WIDE_CELLS_A_PAIR and suits_descent(X):
         return "coordinate_descent"
     return None
