@@ -51,9 +51,7 @@ def predictions(options):
             our_pace = _pace(ours.port, f"{url}/predict", as_json({"X": rows[:1]}))
             their_pace = _pace(theirs.port, "/v2/models/batched/infer", _tensor(rows[:1]))
             runs["one"].append((our_pace, their_pace, accuracy))
-    compare(
-        "1 row, 16 connections", "MLServer", runs["one"], 2.5, lambda pace: f"{1 / pace:,.0f}/s"
-    )
+    compare("1 row, 16 connections", "MLServer", runs["one"], 3, lambda pace: f"{1 / pace:,.0f}/s")
     compare("1,000 rows as JSON", "MLServer", runs["json"], 2)
     compare("1,000 rows as a binary tensor", "MLServer, JSON", runs["binary"], 6)
 

@@ -7,7 +7,7 @@ export function number(value, digits = 4) {
   return text.replace("e+", "e").replaceAll("-", "−");
 }
 
-export const count = (value) => value.toLocaleString("en");
+export const count = new Intl.NumberFormat("en").format;
 
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 

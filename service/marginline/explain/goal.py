@@ -22,9 +22,9 @@ class Duel(NamedTuple):
         negative, positive = head.side_codes.T
         signs = np.zeros(len(head.classes) + 1)  # the last is for a side that has no class
         signs[[self.winner, self.loser]] = 1, -1
-        if self.by_sums:
-            return signs[positive] - signs[negative]
-        contrast: Floats = signs[positive] * ((signs[negative] != 0) | (negative < 0))
+        above, below = signs[positive], signs[negative]
+        is_own = (below != 0) | (negative < 0)
+        contrast: Floats = above - below if self.by_sums else above * is_own
         return contrast
 
 

@@ -128,4 +128,6 @@ def _separators(model: Model, classes: list[int]) -> list[int]:
 
 def _rows_of(model: Model, classes: list[int]) -> Ints:
     codes = model.sample.codes
-    return np.flatnonzero(np.isin(codes, classes) | (len(classes) < 2))
+    if len(classes) < 2 or len(classes) == len(model.head.classes):
+        return np.arange(len(codes))
+    return np.flatnonzero(np.isin(codes, classes))

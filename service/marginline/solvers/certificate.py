@@ -18,6 +18,8 @@ from marginline.solvers.solution import Certificate
 LINEAR_TOLERANCE = 1e-8
 KERNEL_TOLERANCE = 1e-3
 EPSILON = sys.float_info.epsilon
+# Two sums that differ by less than this share of their terms are equal but for rounding.
+SUM_ROUNDING = 1e-12
 
 # How far Σ α s may be from B, as a share of Σ α, and still be put down to rounding.
 _IMBALANCE = 1e-11

@@ -58,11 +58,13 @@ function paint(canvas, { values, regions }, shading) {
   const { low, middle, high } = shading ?? {};
   const distance = (value) => (value - middle) / ((value > middle ? high : low) - middle);
   const image = new ImageData(regions[0].length, regions.length);
+  const { data } = image;
   regions.forEach((row, y) => {
     const start = (image.height - 1 - y) * image.width; // the grid runs upward, a canvas downward
     row.forEach((region, x) => {
-      image.data.set(region < 0 ? THE_REST : rgbOf(region), 4 * (start + x));
-      image.data[4 * (start + x) + 3] = 255 * (shading ? opacityAt(distance(values[y][x])) : FLAT);
+      const [colour, at] = [region < 0 ? THE_REST : rgbOf(region), 4 * (start + x)];
+      for (let channel = 0; channel < 3; channel++) data[at + channel] = colour[channel];
+      data[at + 3] = 255 * (shading ? opacityAt(distance(values[y][x])) : FLAT);
     });
   });
   canvas.width = image.width;

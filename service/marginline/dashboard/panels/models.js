@@ -4,6 +4,7 @@ import { get, pathOf, send } from "../api.js";
 import { count, learnerName, moment, number, percent } from "../format.js";
 import { Problem } from "../problem.js";
 import { stateOf } from "../requests.js";
+import { measured } from "../results/figures.js";
 import { modelOf } from "../scene.js";
 import { navigate, revise, state } from "../state.js";
 import { html, useAction, useEffect, useLatest, useRef, useState } from "../ui.js";
@@ -15,8 +16,6 @@ const HEADLINES = {
   regress: ({ rmse }) => `RMSE ${number(rmse, 3)}`,
   novelty: ({ outlier_share }) => `${percent(outlier_share)} outliers`,
 };
-// The most trustworthy first.
-const ROWS_SCORED = { validation: "held out", cross_validation: "cross-validated", train: "training" };
 
 async function openById(id) {
   const before = state;
@@ -79,12 +78,12 @@ function Models({ scene, version }) {
 
 function Entry({ model, isShown }) {
   const { id, name, task, label, features, metrics, created_at } = model;
-  const scored = Object.keys(ROWS_SCORED).find((rows) => metrics[rows]);
+  const [scored] = measured(metrics);
   const inputs = features.length > 2 ? `${count(features.length)} features` : features.join(", ");
   return html`<li>
     <button id=${id} aria-current=${isShown} onClick=${() => navigate(stateOf(model))}>
       <b>${name ?? id}</b>
-      <span>${scored ? `${HEADLINES[task](metrics[scored])} ${ROWS_SCORED[scored]}` : "Imported"}</span>
+      <span>${scored ? `${HEADLINES[task](scored)} ${scored.name.toLowerCase()}` : "Imported"}</span>
       <small>${recipeOf(model)}</small>
       <small>${label && task !== "novelty" ? `${label} from ${inputs}` : inputs} · ${moment(created_at)}</small>
     </button>

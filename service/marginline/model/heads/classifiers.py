@@ -137,7 +137,8 @@ class OneAgainstOne(Classifier):
         """(separators, classes): 1 for the class above a separator, and -1 for the one below."""
         negative, positive = self.side_codes.T
         identity = np.eye(len(self.classes))
-        return identity[positive] - identity[negative]
+        signs: Floats = identity[positive] - identity[negative]
+        return signs
 
     @cached_property
     def _pairs_by_class(self) -> tuple[Ints, Floats]:

@@ -6,8 +6,10 @@ import numpy as np
 
 from marginline.numerics.arrays import Flags, Floats, Ints
 from marginline.numerics.compiled import compiled
-from marginline.solvers.certificate import KERNEL_TOLERANCE, middle
+from marginline.solvers.certificate import KERNEL_TOLERANCE, SUM_ROUNDING, middle
 from marginline.solvers.kernel.uses import RowUses
+
+_NEGLIGIBLE = 1e-8  # a change in β that no residual need follow
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,21 @@ class Dual:
         terms = coefficients * sizes * sizes.max(initial=0)
         if not np.finfo(float).eps * np.linalg.norm(terms) < KERNEL_TOLERANCE / 4:
             raise vectors.kernel.beyond_precision()
+
+
+@compiled
+def put_on_bounds(lower: Floats, upper: Floats, beta: Floats) -> None:
+    """If that is where they all are, but for rounding.
+
+    Where two classes' costs have equal sums, some row is left a hair off its bound. Taken for
+    free, it would pull the bias to the end of its interval, where one class gets every row.
+    """
+    room = total = 0.0
+    for k, value in enumerate(beta):
+        room, total = room + min(upper[k] - value, value - lower[k]), total + abs(value)
+    if room <= min(SUM_ROUNDING * total, _NEGLIGIBLE):
+        for k, value in enumerate(beta):
+            beta[k] = upper[k] if upper[k] - value < value - lower[k] else lower[k]
 
 
 @compiled

@@ -11,7 +11,7 @@ from marginline.solvers.certificate import KERNEL_TOLERANCE, certify
 from marginline.solvers.hinge import Hinge
 from marginline.solvers.kernel import rough
 from marginline.solvers.kernel.descent import Descent
-from marginline.solvers.kernel.dual import Dual
+from marginline.solvers.kernel.dual import Dual, put_on_bounds
 from marginline.solvers.kernel.kept import KeptUses, kept_if_small
 from marginline.solvers.kernel.start import cold_start, warm_start
 from marginline.solvers.kernel.uses import RowUses
@@ -52,6 +52,7 @@ def _solve(problem: Hinge, dual: Dual, report: Report) -> Solution:
             dual.residuals[:] = goals - uses.sums(dual.beta, uses)
     for tolerance in TOLERANCES:
         descent.solve(dual, tolerance)
+        put_on_bounds(dual.lower, dual.upper, dual.beta)
         # The residuals are running sums in double precision. With RBF values, which are at most 1,
         # only very large multipliers can make them drift.
         if kernel.name == "poly" or problem.costs.sum() > MOST_TRUSTED_COST:

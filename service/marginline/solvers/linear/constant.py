@@ -9,15 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from marginline.numerics.arrays import Floats
-from marginline.solvers.certificate import LINEAR_TOLERANCE, bias_limits, middle
+from marginline.solvers.certificate import LINEAR_TOLERANCE, SUM_ROUNDING, bias_limits, middle
 from marginline.solvers.hinge import Hinge, power_of_two
 from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.method import solve_by_best_method
 from marginline.solvers.linear.problem import Attempt, LinearProblem, StepCounter
 from marginline.solvers.linear.working_set import solve_rows
-
-# Two sums that differ by less than this share of their terms are equal but for rounding.
-_ROUNDING = 1e-12
 
 
 class _BestConstant(NamedTuple):
@@ -70,7 +67,7 @@ def _best_constant(problem: LinearProblem) -> _BestConstant:
     levels, positive = np.unique(corners), float(costs @ (problem.signs > 0))
     first, last = (
         bisect_left(levels[:-1], positive * share, key=lambda level: costs @ (corners <= level))
-        for share in (1 - _ROUNDING, 1 + _ROUNDING)
+        for share in (1 - SUM_ROUNDING, 1 + SUM_ROUNDING)
     )
     bias = middle(float(levels[first]), float(levels[last]))
     shortfalls = np.maximum(problem.targets - problem.signs * bias, 0.0)
@@ -119,7 +116,7 @@ def _most_alpha(problem: LinearProblem) -> float:
 def _proves_constant(
     problem: LinearProblem, extents: Floats, alpha: Floats, best: _BestConstant
 ) -> bool:
-    rounding = _ROUNDING * alpha.sum()
+    rounding = SUM_ROUNDING * alpha.sum()
     if problem.targets @ alpha < best.objective - rounding:
         return False
     return bool((np.abs(problem.rows.combine(alpha)) <= rounding * np.append(extents, 1.0)).all())

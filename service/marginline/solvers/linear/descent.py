@@ -5,6 +5,7 @@ cannot move alone and keep S = Σ α s at 0, so S is penalised instead, by b S +
 gains k S after each sweep (the method of multipliers). That leaves b itself unpenalised.
 
 A caller sets out, and then in turn lets the descent settle, scores all the rows, and reviews it.
+Once that finds it close, the caller concludes it and certifies the answer.
 """
 
 import math
@@ -15,10 +16,17 @@ import numpy as np
 from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.compiled import compiled, vectorised
 from marginline.numerics.shuffle import shuffled
-from marginline.solvers.certificate import LINEAR_TOLERANCE
+from marginline.solvers.certificate import LINEAR_TOLERANCE, SUM_ROUNDING, bias_limits
 from marginline.solvers.hinge import PlainLoss
 from marginline.solvers.linear.sparse import Indices, Starts
-from marginline.solvers.linear.sweep import Multipliers, coast, squared_lengths, sweep
+from marginline.solvers.linear.sweep import (
+    Multipliers,
+    coast,
+    combination,
+    margins_of,
+    squared_lengths,
+    sweep,
+)
 
 # A descent is done when it is this near in its margins, and in its gap.
 LAST_VIOLATION, LAST_GAP = 3e-7, LINEAR_TOLERANCE / 2
@@ -127,16 +135,37 @@ def review(descent: LinearDescent, pace: Pace, margins: Floats) -> Pace:
 
 
 @compiled
-def balanced(descent: LinearDescent) -> Floats:
-    """α with what is left of Σ α s taken from the free rows, so that bounds stay exact."""
-    alpha, costs, signs = descent.multipliers.alpha.copy(), descent.multipliers.costs, descent.signs
-    excess, room = _dot(alpha, signs), 0.0
+def conclude(
+    starts: Starts,
+    indices: Indices | None,
+    values: Floats,
+    loss: PlainLoss,
+    descent: LinearDescent,
+    margins: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """The plane, multipliers and margins to certify, given the margins of the descent's own plane.
+
+    Where no row is free the bias has an interval, and a descent only creeps up on one end of that.
+    So the multipliers are first tried at their nearer bounds.
+    """
+    alpha, signs = descent.multipliers.alpha, loss.signs
+    result, room = np.empty(len(alpha)), 0.0
     for use in range(len(alpha)):
-        room += min(alpha[use], costs[use] - alpha[use])
-    if abs(excess) < room:
-        for use in range(len(alpha)):
-            alpha[use] -= excess / room * min(alpha[use], costs[use] - alpha[use]) * signs[use]
-    return alpha
+        result[use] = loss.costs[use] if 2 * alpha[use] > loss.costs[use] else 0.0
+        room += abs(alpha[use] - result[use])
+    if abs(_dot(result, signs)) <= SUM_ROUNDING * result.sum():
+        plane = combination(starts, indices, values, result, len(descent.plane))
+        plane[-1] = descent.plane[-1]
+        exact = margins_of(starts, indices, values, plane, len(alpha))
+        least, greatest = bias_limits(loss, result, exact)
+        if least <= greatest:
+            return plane, result, exact
+    # What is left of Σ α s is taken from the free rows, so that bounds stay exact.
+    excess = _dot(alpha, signs)
+    share = excess / room if abs(excess) < room else 0.0
+    for use in range(len(alpha)):
+        result[use] = alpha[use] - share * abs(alpha[use] - result[use]) * signs[use]
+    return descent.plane.copy(), result, margins
 
 
 @compiled

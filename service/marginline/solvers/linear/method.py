@@ -55,12 +55,13 @@ def _descend(problem: LinearProblem, start: Attempt | None, progress: StepCounte
     while True:
         settled = descent.settle(starts, indices, values, state, pace, allowed)
         progress.step(pace.gap, "coordinate_descent", settled.sweeps - pace.sweeps)
-        attempt = problem.attempt(plane.copy(), descent.balanced(state))
-        pace = descent.review(state, settled, attempt.margins)
+        margins = rows.margins(plane)
+        pace = descent.review(state, settled, margins)
         if pace.is_close:
-            attempt = problem.with_middle_bias(attempt)
+            answer = descent.conclude(starts, indices, values, problem.plain, state, margins)
+            attempt = problem.with_middle_bias(Attempt(*answer))
             if forgiving_gap(problem, attempt) <= descent.LAST_GAP:
                 return attempt
         allowed = least + int(_INTERIOR_STEPS * reads_per_step(rows, pace.active))
         if pace.work >= allowed:
-            return solve_around(problem, attempt, progress)
+            return solve_around(problem, Attempt(plane, alpha, margins), progress)

@@ -76,12 +76,12 @@ class SparseRows:
 
     def margins(self, plane: Floats) -> Floats:
         """A v."""
-        return np.concatenate(each(lambda at: sparse_margins(*self._part(at), plane), self._pieces))
+        return np.concatenate(each(lambda at: _margins(*self._part(at), plane), self._pieces))
 
     def combine(self, alpha: Floats) -> Floats:
         """Aᵀ α."""
         first, *others = each(
-            lambda at: sparse_combination(*self._part(at), alpha[at], self.width), self._pieces
+            lambda at: _combine(*self._part(at), alpha[at], self.width), self._pieces
         )
         return sum(others, first)
 
@@ -104,12 +104,10 @@ class SparseRows:
 
     def row_squares(self, used: Flags) -> Floats:
         """The diagonal of `row_products`."""
-        return sparse_margins(self.starts, self.indices, self.values**2, used.astype(np.float64))
+        return _margins(self.starts, self.indices, self.values**2, used.astype(np.float64))
 
     def column_squares(self) -> Floats:
-        return sparse_combination(
-            self.starts, self.indices, self.values**2, np.ones(self.count), self.width
-        )
+        return _combine(self.starts, self.indices, self.values**2, np.ones(self.count), self.width)
 
     def dense_columns(self, chosen: Flags) -> Floats:
         """The chosen columns, as (rows, chosen)."""
@@ -180,7 +178,7 @@ def _gather(
 
 
 @compiled
-def sparse_margins(starts: Starts, indices: Indices, values: Floats, plane: Floats) -> Floats:
+def _margins(starts: Starts, indices: Indices, values: Floats, plane: Floats) -> Floats:
     margins = np.empty(len(starts) - 1)
     for row in range(len(margins)):
         total = 0.0
@@ -191,9 +189,7 @@ def sparse_margins(starts: Starts, indices: Indices, values: Floats, plane: Floa
 
 
 @compiled
-def sparse_combination(
-    starts: Starts, indices: Indices, values: Floats, alpha: Floats, width: int
-) -> Floats:
+def _combine(starts: Starts, indices: Indices, values: Floats, alpha: Floats, width: int) -> Floats:
     total = np.zeros(width)
     for row in range(len(alpha)):
         share = alpha[row]

@@ -108,6 +108,31 @@ def squared_lengths(starts: Starts, values: Floats) -> Floats:
 
 
 @vectorised
+def margins_of(
+    starts: Starts, indices: Indices | None, values: Floats, plane: Floats, uses: int
+) -> Floats:
+    """A v."""
+    margins = np.empty(uses)
+    for use in range(uses):
+        row, sign = _stored_row(use, len(starts) - 1)
+        margins[use] = sign * _margin(starts, indices, values, row, plane)
+    return margins
+
+
+@vectorised
+def combination(
+    starts: Starts, indices: Indices | None, values: Floats, alpha: Floats, width: int
+) -> Floats:
+    """Aᵀ α."""
+    total = np.zeros(width)
+    for use in range(len(alpha)):
+        row, sign = _stored_row(use, len(starts) - 1)
+        if alpha[use] != 0:
+            _add(starts, indices, values, row, sign * alpha[use], total, 1.0)
+    return total
+
+
+@vectorised
 def _stored_row(use: int, stored: int) -> tuple[int, float]:
     """A row's second use is its mirror image."""
     return (use, 1.0) if use < stored else (use - stored, -1.0)

@@ -14,7 +14,7 @@ from marginline.numerics.kernels import Kernel
 from marginline.numerics.kernels.gram import Gram, Lift
 from marginline.numerics.kernels.loops import exp2
 from marginline.solvers.certificate import KERNEL_TOLERANCE, objective_and_gap
-from marginline.solvers.kernel.dual import bias_of
+from marginline.solvers.kernel.dual import bias_of, put_on_bounds
 from marginline.solvers.kernel.smo import AIM, MOST_ROWS, move, partner, step_pair
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
 from marginline.solvers.pairs.batch import Batch, SolveBatch, problem_of, signed_rows
@@ -78,6 +78,7 @@ def _solve(
         if steps < 0:
             return False
         batch.steps[level, pair] += steps
+        put_on_bounds(lower, upper, beta)
         bias, norm = bias_of(lower, upper, beta, residuals), 0.0
         for k, sign in enumerate(loss.signs):
             alpha[k], margins[k] = abs(beta[k]), 1 + sign * (bias - residuals[k])

@@ -49,6 +49,7 @@ class PairSolutions(NamedTuple):
     is_on_margin: Flags
 
 
+@np.errstate(all="ignore")
 def method_for(X: Matrix, groups: int, kernel: str) -> SolverName | None:
     """For `solve_pairs`, if the pairs of so many groups of these rows suit it."""
     (rows, terms), size = X.shape, 2 * X.shape[0] / groups

@@ -14,9 +14,10 @@ from marginline.solvers.linear.centring import CentredRows
 from marginline.solvers.linear.method import has_even_columns
 from marginline.solvers.linear.mirrored import stored_rows
 from marginline.solvers.linear.sparse import Indices, Starts
+from marginline.solvers.linear.sweep import combination, margins_of
 from marginline.solvers.pairs.batch import Batch, SolveBatch, problem_of
 from marginline.solvers.pairs.verdict import finish
-from marginline.solvers.pairs.wide_rows import combination, margins_of, pair_rows
+from marginline.solvers.pairs.wide_rows import pair_rows
 
 _SAMPLE = 300
 _MOST_PASSES = 400
@@ -117,11 +118,11 @@ def _descend(
     allowed = _MOST_PASSES * len(alpha)
     while pace.work < allowed:
         pace = descent.settle(starts, indices, values, state, pace, allowed)
-        margins = margins_of(starts, indices, values, running)
+        margins = margins_of(starts, indices, values, running, len(alpha))
         pace = descent.review(state, pace, margins)
         if not pace.is_close:
             continue
-        plane, found = running.copy(), descent.balanced(state)
+        plane, found, margins = descent.conclude(starts, indices, values, loss, state, margins)
         implied = combination(starts, indices, values, found, len(plane))
         tolerance = descent.LAST_VIOLATION
         objective, gap = finish(loss, extents, found, implied, plane, margins, tolerance)

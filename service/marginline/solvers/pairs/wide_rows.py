@@ -4,7 +4,7 @@ import numpy as np
 
 from marginline.numerics.arrays import Floats, Ints
 from marginline.numerics.compiled import compiled
-from marginline.solvers.linear.sparse import Indices, Starts, sparse_combination, sparse_margins
+from marginline.solvers.linear.sparse import Indices, Starts
 from marginline.solvers.pairs.batch import Batch
 
 
@@ -46,21 +46,3 @@ def _renumbered(
     for at in range(size):
         own_indices[at] = places[own_indices[at]]
     return own_indices, terms[: count - 1]  # the last column holds the signs
-
-
-@compiled
-def margins_of(starts: Starts, indices: Indices | None, values: Floats, plane: Floats) -> Floats:
-    """A v."""
-    if indices is None:
-        return values.reshape(-1, len(plane)) @ plane
-    return sparse_margins(starts, indices, values, plane)
-
-
-@compiled
-def combination(
-    starts: Starts, indices: Indices | None, values: Floats, alpha: Floats, width: int
-) -> Floats:
-    """Aᵀ α."""
-    if indices is None:
-        return alpha @ values.reshape(-1, width)
-    return sparse_combination(starts, indices, values, alpha, width)
