@@ -3,8 +3,11 @@
 One at either end of their interval gives every row the same class.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from marginline.data import table_from_arrays
 from marginline.learn import fit
@@ -20,21 +23,22 @@ def best_shifts(signs, scores, costs):
     return best.min(), best.max()
 
 
-@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("classes", "rows"), [(2, 450), (6, 40)])
 @pytest.mark.parametrize(
-    ("kernel", "terms"), [("linear", 5), ("linear", 250), ("rbf", 5), ("poly", 5)]
+    ("kernel", "terms"), [("linear", 5), ("linear", 3000), ("rbf", 5), ("poly", 5)]
 )
-def test_the_bias_is_the_middle_of_its_interval(kernel, terms, classes):
+def test_the_bias_is_the_middle_of_its_interval(kernel, terms, classes, rows):
     for seed in range(8):
         random = np.random.default_rng(seed)
-        y = random.choice(classes, 450, p=random.dirichlet(np.full(classes, 8)))
-        X = (
-            random.normal(size=(450, terms)) + random.normal(size=(classes, terms))[y]
-        ) / terms**0.5
+        y = np.append(np.arange(classes), random.integers(classes, size=rows))
+        X = random.normal(size=(len(y), terms)) + random.normal(size=(classes, terms))[y]
+        X *= random.random(X.shape) < 5 / terms
+        table = table_from_arrays(X, y.tolist(), None, Limits())
+        table = replace(table, block=csr_array(X)) if terms > 1000 else table
         params = SvmParams(
-            kernel=kernel, C=10.0 ** -(3 + seed % 3), class_weight="balanced", scale="none"
+            kernel=kernel, C=10.0 ** -(4 + seed % 2), class_weight="balanced", scale="none"
         )
-        model = fit(table_from_arrays(X, y.tolist(), None, Limits()), params, Limits())
+        model = fit(table, params, Limits())
         assert model.record.solver.converged
         for sides, scores in zip(model.head.sides, model.scorer.scores(X).T, strict=True):
             own = np.isin(y, sides)

@@ -90,6 +90,7 @@ FILES = {name: csv(rows) for name, rows in TABLES.items()} | {
     "numbered": csv([{"n": row + 1, **measures(row), "y": row // 18} for row in ROWS], False),
     "noted": csv([TABLES["two"][row] | {"": "checked" * (row == 3)} for row in ROWS]),
     "sparse": "".join(map(sparse, ROWS)),
+    "scattered": "".join(f"{row % 6} {1 + row % 6}:1 {10 + 30 * row}:0.5\n" for row in ROWS),
 }
 GRIDS = {
     "bare": [[row, *measures(row).values()] for row in ROWS],
@@ -122,6 +123,7 @@ MODELS = {
     "noted": (FIT, "noted", {}),
     "sparse": (FIT, "sparse", {}),
     "sparse-rbf": (FIT, "sparse", {"kernel": "rbf"}),
+    "sparse-weights": (FIT, "scattered", {}),
     "bare": (FIT, "bare", {}),
     "bare-text": (FIT, "bare-text", {}),
     "bare-text-perceptron": (TRAIN, "bare-text", {"epochs": 3}),
