@@ -138,10 +138,8 @@ class BranchAndBound:
         if branch.codes not in self._starts:
             self._starts[branch.codes] = self._scores(np.append(self._own, branch.codes)[None])[0]
         scores = self._starts[branch.codes] - self._goal.head.decision_level
-        leads, deviations = (
-            [*map(self._lead, sorted(branch.duels))],
-            self._freedom.numbers.deviations,
-        )
+        leads = [self._lead(each) for each in sorted(branch.duels)]
+        deviations = self._freedom.numbers.deviations
         slopes = np.reshape([each.slope for each in leads], (len(leads), len(deviations)))
         needs = np.array([each.clearance - each.signs @ scores[each.separators] for each in leads])
         low, high = (branch.low - self._own) / deviations, (branch.high - self._own) / deviations

@@ -24,8 +24,8 @@ def solve_by_best_method(
 ) -> Attempt:
     """`start` is the answer to the same problem at other costs, if there is one."""
     rows = problem.rows
+    # Steps on all the rows are then cheap, and centroids would spoil that.
     if rows.width > _MANY_CATEGORIES and category_columns(rows):
-        # Steps on all the rows are cheap, and centroids would spoil that.
         return solve_exactly(problem, Start(start.plane, 1.0) if start else None, progress)
     if stored_rows(rows).is_wide and has_even_columns(_sample(rows)):
         return _descend(problem, start, progress)
