@@ -22,7 +22,8 @@ def many(options):
                 _measure(server.http, kernel, *_blobs(11_000, 20, classes, spread=4))
         for rows, classes in ((11_000, 20), (8800, 77)):  # like embeddings of topics, or of intents
             X, y = _blobs(rows, 384, classes, spread=35)
-            _measure(server.http, "linear", normalize(X), y)
+            for kernel in PEERS:
+                _measure(server.http, kernel, normalize(X), y)
 
 
 def _blobs(rows, features, classes, spread):

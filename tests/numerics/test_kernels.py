@@ -41,11 +41,14 @@ def test_scores_follow_the_definition(kernel, rows, separators, vector_form, row
 @pytest.mark.parametrize("kernel", KERNELS[:3])
 @pytest.mark.parametrize("rows", [1, 300])
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
-def test_wide_rows(kernel, rows, form):
+@pytest.mark.parametrize("separators", [1, 300])
+def test_wide_rows(kernel, rows, form, separators):
     vectors, X = thin_rows(0, 300, 200) / 3, thin_rows(1, rows, 200) / 3
     assert_scores(kernel, vectors, form(X))
     assert_scores(kernel, vectors - 0.1, form(X - 0.1))  # sparse once centred
-    assert_scores(kernel, vectors + np.random.default_rng(0).random((300, 200)) / 9, form(X))
+    assert_scores(
+        kernel, vectors + np.random.default_rng(0).random((300, 200)) / 9, form(X), separators
+    )
 
 
 def test_wide_sparse_rows():

@@ -156,9 +156,11 @@ def test_descent_is_chosen_for_wide_rows_unless_a_few_columns_drown_the_rest():
     assert method_for(X, 10, "linear") is None
 
 
-def test_rbf_pairs_score_as_svc_does_and_their_gaps_are_true():
-    X, y = make_blobs(500, 3, centers=4, cluster_std=4, random_state=0)
-    rbf, costs = Kernel("rbf", 0.05), np.random.default_rng(0).uniform(0.5, 2, len(y))
+@pytest.mark.parametrize(("form", "gamma"), [("narrow", 0.05), ("dense", 1.0), ("sparse", 0.5)])
+def test_rbf_pairs_score_as_svc_does_and_their_gaps_are_true(form, gamma):
+    narrow = make_blobs(500, 3, centers=4, cluster_std=4, random_state=0)
+    X, y = narrow if form == "narrow" else topics(form)
+    rbf, costs = Kernel("rbf", gamma), np.random.default_rng(0).uniform(0.5, 2, len(y))
     answers = list(problems(X, y, [0.1, 1.0, 10.0], costs, rbf))
     assert len(answers) == 18
     for (rows, signs, scaled), ([bias], alpha, margins), reported in answers:
@@ -188,3 +190,8 @@ def test_threads_change_no_digit():
         parallel.use_threads(1)
     assert len(alone.pairs) == 435
     assert all(map(np.array_equal, alone, shared))
+
+
+def test_a_wide_rbf_pair_too_large_for_its_matrix_is_left_out():
+    X, y = topics("dense", rows=2100)[0], np.repeat([0, 1, 2], [2080, 10, 10])
+    assert solve(X, y, [1.0], rbf=Kernel("rbf", 1.0))[1][0].pairs.tolist() == [2]

@@ -51,5 +51,6 @@ def _fits(limits: Limits) -> Iterator[tuple[Table, Params]]:
         codes = np.arange(block.shape[0]) % 3
         table = table_from_arrays(dense(block), codes.tolist(), None, limits)
         yield replace(table, block=block), SvmParams(C=1.0)
+    yield replace(table, block=scattered), SvmParams(kernel="rbf")
     records = [{"a": row % 7, "b": f"c{row % 700}", "y": row % 3 > 0} for row in range(1500)]
     yield table_from_records(records, limits), SvmParams(C=1.0)

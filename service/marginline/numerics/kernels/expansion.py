@@ -65,9 +65,7 @@ class Sums:
     def _banded(self) -> Callable[[Floats, LiftedRows], None] | None:
         """With many sums, adding up the tiles would cost more than their values. So take a few
         points at a time, against all the vectors."""
-        vectors = self._vectors
-        is_narrow = not (vectors.is_wide or is_sparse(vectors.lifted))
-        if not is_narrow or self._coefficients.shape[1] <= _TILE_VECTORS:
+        if is_sparse(self._vectors.lifted) or self._coefficients.shape[1] <= _TILE_VECTORS:
             return None
         from marginline.numerics.kernels.loops import add_weighted, parts
 
@@ -76,7 +74,7 @@ class Sums:
         @np.errstate(all="ignore")
         def add(sums: Floats, points: LiftedRows) -> None:
             for rows in parallel.slices(len(points), _BAND_ROWS):
-                add_weighted(sums[rows], weights, Gram(points[rows]).values(vectors))
+                add_weighted(sums[rows], weights, Gram(points[rows]).values(self._vectors))
 
         return add
 

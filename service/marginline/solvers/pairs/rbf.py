@@ -19,13 +19,13 @@ from marginline.solvers.kernel.smo import AIM, MOST_ROWS, move, partner, step_pa
 from marginline.solvers.kernel.solver import MOST_TRUSTED_COST, TOLERANCES
 from marginline.solvers.pairs.batch import Batch, SolveBatch, problem_of, signed_rows
 
-_MOST_VALUES = 1 << 22  # kept for one pair
+MOST_VALUES = 1 << 22  # kept for one pair
 _MOST_STEPS_A_ROW = 50
 
 
 class KernelRows(NamedTuple):
     columns: Floats  # the signed rows, transposed
-    places: Ints  # of each row in `values`, or −1; and last, how many are there
+    places: Ints  # of each row in `values`, or −1; and last, how many were computed here
     values: Floats
     point: Floats
 
@@ -46,19 +46,24 @@ def by_smo(X: Matrix, rbf: Kernel) -> SolveBatch:
 
 @compiled
 def _solve_pairs(lifted: Floats, has_far_row: Flags, batch: Batch) -> None:
-    origin, room = np.zeros(lifted.shape[1]), np.empty(_MOST_VALUES)
+    origin, room = np.zeros(lifted.shape[1]), np.empty(MOST_VALUES)
     for pair in range(len(batch.pairs)):
         size = batch.starts[pair + 1] - batch.starts[pair]
         if size > MOST_ROWS or has_far_row[pair]:
             continue
         columns, places = signed_rows(lifted, origin, batch, pair), np.full(size + 1, -1)
         places[-1] = 0
-        values = room[: _MOST_VALUES // size * size].reshape(-1, size)
-        rows = KernelRows(columns, places, values, np.zeros(len(columns)))
-        beta, residuals = np.zeros(size), columns[-1].copy()
-        for level in range(len(batch.costs)):
-            if not _solve(rows, beta, residuals, batch, pair, level):
-                break
+        values = room[: MOST_VALUES // size * size].reshape(-1, size)
+        solve_in_turn(KernelRows(columns, places, values, np.zeros(len(columns))), batch, pair)
+
+
+@compiled
+def solve_in_turn(rows: KernelRows, batch: Batch, pair: int) -> None:
+    residuals = batch.signs[batch.starts[pair] : batch.starts[pair + 1]].copy()
+    beta = np.zeros(len(residuals))
+    for level in range(len(batch.costs)):
+        if not _solve(rows, beta, residuals, batch, pair, level):
+            break
 
 
 @compiled

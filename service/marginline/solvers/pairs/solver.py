@@ -20,13 +20,14 @@ from marginline.solvers.pairs.batch import Batch, Groups, batch_of
 from marginline.solvers.pairs.linear import by_active_set
 from marginline.solvers.pairs.rbf import by_smo
 from marginline.solvers.pairs.wide import by_descent, suits_descent
+from marginline.solvers.pairs.wide_rbf import by_smo_on_squares
 from marginline.solvers.solution import SolverName
 
 # Past these, the general solvers are as quick.
 _MOST_ROWS_A_PAIR_AND_TERMS = {"linear": (6000, 1024), "rbf": (2000, 128)}
 _MOST_LINEAR_WORK = 4e6  # a pair's rows, times its terms, times the fewer of the two
 _MOST_CELLS = 1 << 24  # as the rows are copied, and made dense
-_MOST_WIDE_CELLS_A_PAIR = 1 << 21
+_MOST_WIDE_CELLS_A_PAIR, _MOST_WIDE_RBF_ROWS_A_PAIR = 1 << 21, 1200
 
 _ROWS_A_BATCH = 1 << 14
 _LEAST_BATCHES = 8  # for threads to share
@@ -52,17 +53,25 @@ class PairSolutions(NamedTuple):
 @np.errstate(all="ignore")
 def method_for(X: Matrix, groups: int, kernel: str) -> SolverName | None:
     """For `solve_pairs`, if the pairs of so many groups of these rows suit it."""
-    (rows, terms), size = X.shape, 2 * X.shape[0] / groups
-    most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(kernel, (0, 0))
-    is_small = size <= most_rows and terms <= most_terms and rows * terms <= _MOST_CELLS
+    terms, size = X.shape[1], 2 * X.shape[0] / groups
+    is_small = _is_small(X, groups, kernel)
     if kernel != "linear":
-        return "block_smo" if is_small else None
+        has_squares = kernel == "rbf" and groups > 2 and size <= _MOST_WIDE_RBF_ROWS_A_PAIR
+        return "block_smo" if is_small or has_squares else None
     if is_small and size * terms * min(size, terms) <= _MOST_LINEAR_WORK:
         return "active_set"
     is_wide = groups > 2 and terms > (WIDE_SPARSE if is_sparse(X) else WIDE_DENSE)
     if is_wide and 2 * X.size / groups <= _MOST_WIDE_CELLS_A_PAIR and suits_descent(X):
         return "coordinate_descent"
     return None
+
+
+def _is_small(X: Matrix, groups: int, kernel: str) -> bool:
+    rows, terms = X.shape
+    most_rows, most_terms = _MOST_ROWS_A_PAIR_AND_TERMS.get(kernel, (0, 0))
+    return bool(
+        2 * rows / groups <= most_rows and terms <= most_terms and rows * terms <= _MOST_CELLS
+    )
 
 
 @np.errstate(all="ignore")
@@ -81,7 +90,8 @@ def solve_pairs(
     """
     groups = Groups(np.concatenate(members), np.cumsum([0, *map(len, members)]))
     if rbf is not None:
-        solve, tolerance = by_smo(X, rbf), ON_KERNEL_MARGIN
+        is_small, tolerance = _is_small(X, len(members), "rbf"), ON_KERNEL_MARGIN
+        solve = by_smo(X, rbf) if is_small else by_smo_on_squares(X, groups, rbf)
     else:
         solve = by_active_set(X, groups) if method == "active_set" else by_descent(X)
         tolerance = ON_MARGIN
